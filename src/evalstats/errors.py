@@ -1,0 +1,34 @@
+"""The one error that bad input raises."""
+
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Input or options that can't be scored: where, why, and what to do about it.
+
+    >>> str(InputError("the line is cut off", "Remove it.", file="run.jsonl", line=21))
+    'run.jsonl, line 21: the line is cut off. Remove it.'
+    """
+
+    def __init__(
+        self, cause: str, remedy: str = "", *, file: str | None = None, line: int | None = None, unit: str = "line"
+    ) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.remedy = remedy
+        self.file = file
+        self.line = line
+        self._unit = unit
+
+    def __str__(self) -> str:
+        place = ", ".join(filter(None, [self.file, f"{self._unit} {self.line}" if self.line else None]))
+        return f"{place + ': ' if place else ''}{self.cause}. {self.remedy}".rstrip()
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or nothing when none is near."""
+    import difflib
+
+    by_fold = {candidate.casefold(): candidate for candidate in known}
+    nearest = difflib.get_close_matches(name.casefold(), by_fold, n=1)
+    return f"Did you mean {by_fold[nearest[0]]}? " if nearest else ""

@@ -1,0 +1,1 @@
+"""Bytes to rows that remember their line."""

@@ -1,0 +1,80 @@
+"""The true pass rate, from a few human grades and many verdicts of an imperfect judge."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalstats.arrays import Floats
+from evalstats.results import Metric, MetricResult
+from evalstats.stats.estimate import finished
+from evalstats.stats.settings import Settings
+
+METRIC = Metric("corrected_pass_rate", direction=0, is_reference=True)
+
+
+@dataclass(frozen=True)
+class Grades:
+    """Rows by the human's verdict and then the judge's, and the rows that only the judge graded."""
+
+    pass_pass: float
+    pass_fail: float
+    fail_pass: float
+    fail_fail: float
+    judge_only_pass: float
+    judge_only_fail: float
+
+    @property
+    def total(self) -> int:
+        return round(sum(vars(self).values()))
+
+
+def stratified(grades: Grades, settings: Settings) -> MetricResult:
+    """For human grades on a random sample, or on samples of what the judge passed and of what it failed."""
+    rng = settings.generator(0)
+    strata = [(grades.pass_pass, grades.fail_pass), (grades.pass_fail, grades.fail_fail)]
+    sizes = np.array([sum(strata[0]) + grades.judge_only_pass, sum(strata[1]) + grades.judge_only_fail])
+    graded = sum(map(sum, strata))
+
+    def draw(hits: float, misses: float, upper: bool) -> Floats:
+        good, bad = (rng.standard_gamma(shape, settings.n_resamples) for shape in (hits + upper, misses + (not upper)))
+        return good / (good + bad)
+
+    found = []
+    for upper, tail in ((False, settings.tail), (True, 1 - settings.tail)):
+        judge_rate = draw(sizes[0], sizes[1], upper)
+        rate = judge_rate * draw(*strata[0], upper) + (1 - judge_rate) * draw(*strata[1], upper)
+        found.append(np.quantile(rate, tail))
+    # A stratum without a human grade could be anything; the estimate gives it the rate of the other.
+    overall = (grades.pass_pass + grades.pass_fail) / graded if graded else 0.0
+    rates = [passes / (passes + fails) if passes + fails else overall for passes, fails in strata]
+    point = float(sizes @ rates / sizes.sum()) if graded else None
+    result = MetricResult(point, None, None, grades.total, confidence_level=settings.confidence_level)
+    return finished(result, np.array(found), "stratified-beta", METRIC, settings)
+
+
+def rogan_gladen(grades: Grades, settings: Settings) -> MetricResult:
+    """For rows chosen by their human grade, with Lang and Reiczigel's interval."""
+    undefined = MetricResult(None, None, None, grades.total, None, "lang-reiczigel", settings.confidence_level)
+    passes, fails = grades.pass_pass + grades.pass_fail, grades.fail_pass + grades.fail_fail
+    others = grades.judge_only_pass + grades.judge_only_fail
+    if not (passes and fails and others):
+        return undefined
+    tpr, tnr = grades.pass_pass / passes, grades.fail_fail / fails
+    z2 = settings.z**2
+    rate = (grades.judge_only_pass + z2 / 2) / (others + z2)
+    shrunk_tpr, shrunk_tnr = (grades.pass_pass + 1) / (passes + 2), (grades.fail_fail + 1) / (fails + 2)
+    skill = shrunk_tpr + shrunk_tnr - 1
+    if tpr + tnr <= 1 or skill <= 0:
+        return undefined
+    share = (rate + shrunk_tnr - 1) / skill
+    tpr_variance = shrunk_tpr * (1 - shrunk_tpr) / (passes + 2)
+    tnr_variance = shrunk_tnr * (1 - shrunk_tnr) / (fails + 2)
+    centre = share + 2 * z2 * (share * tpr_variance - (1 - share) * tnr_variance)
+    variance = rate * (1 - rate) / (others + z2) + share**2 * tpr_variance + (1 - share) ** 2 * tnr_variance
+    half = settings.z * math.sqrt(variance) / skill
+    if centre + half <= 0 or centre - half >= 1:
+        return undefined
+    point = (grades.judge_only_pass / others + tnr - 1) / (tpr + tnr - 1)
+    result = MetricResult(point, None, None, grades.total, confidence_level=settings.confidence_level)
+    return finished(result, np.array([centre - half, centre + half]), "lang-reiczigel", METRIC, settings)

@@ -1,0 +1,182 @@
+"""The difference between two systems: on the same items (paired), or on separate samples."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from evalstats.arrays import Floats
+from evalstats.results import Difference, Metric, MetricResult, Verdict
+from evalstats.stats import bootstrap, means, shares
+from evalstats.stats.estimate import ANALYTIC_FROM, defined, finished, mean_limits, mean_statistic, size_of
+from evalstats.stats.measures import Family, Measure, Ratio, Statistic
+from evalstats.stats.settings import Settings
+from evalstats.stats.tally import Tally, fingerprints, matrix_of_columns, side_by_side
+
+_NO_LIMITS = np.full(2, np.nan)
+# A row of (lower limit, upper limit, p-value) for each metric, and the method's name.
+_Found = tuple[Floats, str]
+
+
+def paired_differences(
+    pairs: Tally, measures: Iterable[Measure], settings: Settings, *, analytic: bool = False
+) -> dict[str, Difference]:
+    """Second minus first, from a tally whose features are the first system's and then the second's."""
+    width = pairs.features.shape[1] // 2
+    first_totals, second_totals = pairs.totals[:width], pairs.totals[width:]
+    results = {}
+    # Rare labels mostly share a few patterns, and each pattern needs resampling only once.
+    seen: dict[object, _Found] = {}
+    for measure in measures:
+        if isinstance(measure, Ratio):
+            columns = np.array([measure.numerator, measure.denominator])
+            values = [(measure.value(first_totals), measure.value(second_totals))]
+            size = measure.denominator
+        elif isinstance(measure, Family):
+            columns, size = measure.columns, measure.size
+            sides = [map(defined, measure.statistic.at(totals[columns])) for totals in (first_totals, second_totals)]
+            values = list(zip(*sides, strict=True))
+        else:
+            continue
+        tally, sign = _oriented(pairs, columns, width)
+        if tally.units < 1 + tally.design.clustered:
+            found, method = np.full((len(values), 3), np.nan), "undefined"
+        elif isinstance(measure, Family):
+            found, method = _resampled(tally, measure.statistic, settings)
+        else:
+            pattern = (fingerprints(tally.features).tobytes(), tally.counts.tobytes())
+            key = (pattern, measure.rule, measure.transform, measure.metric.bounds)
+            if key not in seen:
+                seen[key] = _paired_ratio(tally, measure, settings, analytic)
+            found, method = seen[key]
+        n = size_of(max(first_totals[size], second_totals[size]))
+        is_stepwise = isinstance(measure, Family) and measure.statistic.is_stepwise
+        for metric, (first, second), row in zip(measure.metrics, values, found, strict=True):
+            limits = np.sort(sign * row[:2]) + 0.0
+            results[metric.name] = _difference(metric, first, second, n, limits, row[2], method, settings, is_stepwise)
+    return results
+
+
+def _oriented(pairs: Tally, columns: Floats, width: int) -> tuple[Tally, int]:
+    """The pairs' tally with its sides in an order of their own, so that swapping runs mirrors the result exactly."""
+    both = [pairs.narrow(np.concatenate([columns + one, columns + other])) for one, other in ((0, width), (width, 0))]
+    keys = [(fingerprints(tally.features).tobytes(), tally.counts.tobytes()) for tally in both]
+    return (both[0], 1) if keys[0] <= keys[1] else (both[1], -1)
+
+
+def _paired_ratio(tally: Tally, ratio: Ratio, settings: Settings, analytic: bool) -> _Found:
+    first, first_size, second, second_size = tally.columns(0, 1, 2, 3)
+    bounds = (0.0, 1.0) if ratio.is_share else ratio.metric.bounds
+    if ratio.transform or not np.allclose(first_size, second_size, rtol=1e-12, atol=0):
+        plain = mean_statistic(tally, bounds, denominator=1 if tally.totals[1] >= tally.totals[3] else 3)
+        statistic = replace(plain, evaluate=lambda sums: ratio.transformed(plain.evaluate(sums)))
+        return _resampled(tally, statistic, settings)
+
+    changes = second - first
+    if ratio.is_share and tally.design.is_plain and (ratio.rule == "wilson" or settings.is_guarded):
+        lost, gained = float(tally.counts @ (changes < 0)), float(tally.counts @ (changes > 0))
+        interval = shares.bonett_price(lost, gained, tally.units, settings)
+        return np.array([[*interval, shares.mid_p_mcnemar(lost, gained)]]), "bonett-price"
+
+    # Both sides count the same items, so the difference is the mean of the changes.
+    changes[np.abs(changes) <= 1e-13 * np.abs(first)] = 0
+    change_tally = Tally.of(matrix_of_columns(changes, first_size), tally.counts, tally.design)
+    analytic = analytic or len(change_tally.counts) > ANALYTIC_FROM
+    limits, method = mean_limits(change_tally, _difference_bounds(bounds), settings, analytic=analytic)
+    if analytic:
+        p_value = means.analytic_swap_p_value(tally.counts, changes)
+    else:
+        from_zero = Tally.of(matrix_of_columns(np.zeros(len(changes)), changes), tally.counts)
+        total_change = Statistic(lambda sums: sums[1:] - sums[:1], None, None)
+        p_value = bootstrap.swap_p_values(from_zero, total_change, settings)[0]
+    return np.array([[*limits, p_value]]), method
+
+
+def _resampled(pairs: Tally, statistic: Statistic, settings: Settings) -> _Found:
+    width = pairs.features.shape[1] // 2
+    is_bounded = statistic.worst is not None
+    difference = Statistic(
+        lambda sums: statistic.evaluate(sums[width:]) - statistic.evaluate(sums[:width]),
+        worst=side_by_side(statistic.best, statistic.worst) if is_bounded else None,
+        best=side_by_side(statistic.worst, statistic.best) if is_bounded else None,
+        is_stepwise=statistic.is_stepwise,
+    )
+    limits = bootstrap.limits(pairs, difference, settings)
+    p_values = bootstrap.swap_p_values(pairs, difference, settings)
+    return np.column_stack([limits, p_values]), bootstrap.method_name(difference, settings)
+
+
+def unpaired_difference(metric: Metric, first: MetricResult, second: MetricResult, settings: Settings) -> Difference:
+    """Square and add the two intervals; on Wilson's intervals that is Newcombe's method."""
+    n = min(first.n, second.n)
+    one, other = first.point_estimate, second.point_estimate
+    intervals = [(result.ci_lower, result.ci_upper) for result in (first, second)]
+    method, p_value = "square-and-add", None
+    is_plain_share = {first.method, second.method} <= {"wilson", "clopper-pearson"}
+    if is_plain_share and first.count is not None and second.count is not None:
+        intervals = [shares.wilson(first.count, first.n, settings), shares.wilson(second.count, second.n, settings)]
+        method, p_value = "newcombe", shares.pooled_p_value(first.count, first.n, second.count, second.n)
+    if one is None or other is None or None in (*intervals[0], *intervals[1]):
+        return _difference(metric, one, other, n, _NO_LIMITS, math.nan, "undefined", settings)
+    (first_down, first_up), (second_down, second_up) = np.abs(np.array(intervals, dtype=float) - [[one], [other]])
+    down, up, gap = math.hypot(first_up, second_down), math.hypot(first_down, second_up), other - one
+    if p_value is None:
+        towards_zero = down if gap > 0 else up
+        p_value = shares.two_sided_p(settings.z * gap / towards_zero) if towards_zero else float(gap == 0)
+    is_stepwise = "percentile" in first.method
+    return _difference(metric, one, other, n, np.array([gap - down, gap + up]), p_value, method, settings, is_stepwise)
+
+
+def _difference(
+    metric: Metric,
+    first: float | None,
+    second: float | None,
+    n: int,
+    limits: Floats,
+    p_value: float,
+    method: str,
+    settings: Settings,
+    may_be_a_point: bool = False,
+) -> Difference:
+    gap = None if first is None or second is None else second - first
+    if gap is not None and abs(gap) <= 1e-13 * abs(first or 0):
+        gap = 0.0
+    bare = MetricResult(gap, None, None, n, confidence_level=settings.confidence_level)
+    spread = replace(metric, bounds=_difference_bounds(metric.bounds))
+    result = Difference(
+        **vars(finished(bare, limits, method, spread, settings, may_be_a_point)),
+        p_value=None if gap is None else defined(p_value),
+        first=first,
+        second=second,
+    )
+    is_clear = interval_excludes_zero(result) and p_is_small(result)
+    return replace(result, verdict=verdict(result, metric, is_clear))
+
+
+def _difference_bounds(bounds: tuple[float, float] | None) -> tuple[float, float] | None:
+    return None if bounds is None else (bounds[0] - bounds[1], bounds[1] - bounds[0])
+
+
+def interval_excludes_zero(result: Difference) -> bool:
+    return result.ci_lower is not None and result.ci_upper is not None and not result.ci_lower <= 0 <= result.ci_upper
+
+
+def p_is_small(result: Difference) -> bool:
+    return result.p_value is not None and result.p_value < 1 - result.confidence_level
+
+
+def verdict(result: Difference, metric: Metric, is_clear: bool) -> Verdict | None:
+    if not metric.direction:
+        return None
+    if not is_clear or not result.point_estimate:
+        return "inconclusive"
+    return "better" if result.point_estimate * metric.direction > 0 else "worse"
+
+
+def holm(p_values: Sequence[float]) -> Floats:
+    """Holm's step-down adjustment for the number of tests."""
+    order = np.argsort(p_values, kind="stable")
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1.0)

@@ -1,0 +1,148 @@
+"""One system's metrics from its tally: picks the interval that fits each measure and the design."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from evalstats.arrays import Floats
+from evalstats.results import Metric, MetricResult
+from evalstats.stats import bootstrap, means, shares
+from evalstats.stats.measures import Family, Formula, Measure, Ratio, Statistic
+from evalstats.stats.settings import Settings
+from evalstats.stats.tally import Tally, matrix_of_columns
+
+# With more distinct values than this, a mean's closed form is as good as resampling, and far quicker.
+ANALYTIC_FROM = 500
+
+
+def estimate(tally: Tally, measures: Iterable[Measure], settings: Settings) -> dict[str, MetricResult]:
+    results: dict[str, MetricResult] = {}
+    for measure in measures:
+        if isinstance(measure, Ratio):
+            results[measure.metric.name] = estimate_ratio(tally, measure, settings)
+        elif isinstance(measure, Formula):
+            results[measure.metric.name] = measure.estimate(tally.totals, settings)
+        else:
+            results |= _estimate_family(tally, measure, settings)
+    return results
+
+
+def estimate_share(count: int, n: int, settings: Settings, *, exact: bool = False) -> MetricResult:
+    """The interval of a plain share that needs no tally."""
+    tally = Tally(np.array([count, n - count]), matrix_of_columns([1, 0], [1, 1]))
+    return estimate_ratio(tally, Ratio(Metric("share"), 0, 1, "exact" if exact else "wilson"), settings)
+
+
+def estimate_ratio(tally: Tally, ratio: Ratio, settings: Settings) -> MetricResult:
+    count, n = float(tally.totals[ratio.numerator]), float(tally.totals[ratio.denominator])
+    design = tally.design
+    is_counted = ratio.is_share and not design.averaged and not ratio.transform
+    result = MetricResult(
+        point_estimate=ratio.value(tally.totals),
+        ci_lower=None,
+        ci_upper=None,
+        n=size_of(n),
+        count=round(count) if is_counted else None,
+        confidence_level=settings.confidence_level,
+    )
+    if not n:
+        return finished(result, np.array([0.0, 1.0]), "undefined", ratio.metric, settings)
+    has_closed_form = ratio.rule == "wilson" or (ratio.rule == "exact" and settings.is_guarded)
+    if has_closed_form and design.is_plain:
+        formula, method = (
+            (shares.wilson, "wilson") if ratio.rule == "wilson" else (shares.clopper_pearson, "clopper-pearson")
+        )
+        found = np.array(formula(count, n, settings))
+        return finished(result, ratio.transformed(found), method, ratio.metric, settings)
+
+    tally = tally.narrow([ratio.numerator, ratio.denominator])
+    if design.clustered and tally.units < 2:
+        return replace(result, method="undefined")
+    if has_closed_form and design.clustered:
+        effective = shares.effective_size(tally.counts, *tally.columns(0, 1), settings)
+        found = np.array(shares.clopper_pearson(count / n * effective, effective, settings))
+        result, method = replace(result, effective_n=effective), "korn-graubard"
+    else:
+        found, method = mean_limits(tally, (0.0, 1.0) if ratio.is_share else ratio.metric.bounds, settings)
+    return finished(result, ratio.transformed(np.asarray(found)), method, ratio.metric, settings)
+
+
+def mean_statistic(tally: Tally, bounds: tuple[float, float] | None, denominator: int = 1) -> Statistic:
+    """The ratio of two sums, with a pseudo-item at each bound."""
+
+    def evaluate(sums: Floats) -> Floats:
+        return sums[:1] / sums[1:]
+
+    if bounds is None:
+        return Statistic(evaluate, None, None)
+    design = tally.design
+    # The pseudo-cluster is as large as the clusters that count towards this ratio.
+    size = tally.totals[denominator] / tally.units / design.items_per_unit if design.clustered else 1.0
+    worst, best = (matrix_of_columns([bound * size], [size]) for bound in bounds)
+    return Statistic(evaluate, worst, best)
+
+
+def mean_limits(
+    tally: Tally, bounds: tuple[float, float] | None, settings: Settings, *, analytic: bool = False
+) -> tuple[Floats, str]:
+    """Limits for the first sum of a two-column tally over its second, and the method's name."""
+    numerators, denominators = tally.columns(0, 1)
+    if settings.is_guarded and (analytic or len(tally.counts) > ANALYTIC_FROM):
+        found = means.analytic_limits(tally.counts, numerators, denominators, bounds, settings)
+        method = "abc-t" if bounds is None else "guarded-abc"
+    else:
+        statistic = mean_statistic(tally, bounds)
+        found, method = bootstrap.limits(tally, statistic, settings)[0], bootstrap.method_name(statistic, settings)
+        if settings.is_guarded and (bounds is None or tally.design.clustered):
+            moments = means.Moments.of(tally.counts, numerators, denominators)
+            found = bootstrap.widest(found, moments.student_limits(settings))
+            method += "-t"
+    return (found if bounds is None else np.clip(found, *bounds)), method
+
+
+def _estimate_family(tally: Tally, family: Family, settings: Settings) -> dict[str, MetricResult]:
+    n = size_of(tally.totals[family.size])
+    tally, statistic = tally.narrow(family.columns), family.statistic
+    points = statistic.at(tally.totals) if n else np.full(len(family.metrics), np.nan)
+    method = bootstrap.method_name(statistic, settings)
+    if tally.units < 1 + tally.design.clustered:
+        found, method = np.full((len(points), 2), np.nan), "undefined"
+    elif family.exact_guard and tally.design.is_plain and settings.is_guarded:
+        found = bootstrap.limits(tally, replace(statistic, worst=None, best=None), settings)
+        found = bootstrap.widest(found, np.array([family.exact_guard(tally.totals, settings)]))
+    else:
+        found = bootstrap.limits(tally, statistic, settings)
+    results = {}
+    for metric, point, limits in zip(family.metrics, points, found, strict=True):
+        result = MetricResult(defined(point), None, None, n, confidence_level=settings.confidence_level)
+        results[metric.name] = finished(result, limits, method, metric, settings, statistic.is_stepwise)
+    return results
+
+
+def finished(
+    result: MetricResult, found: Floats, method: str, metric: Metric, settings: Settings, may_be_a_point: bool = False
+) -> MetricResult:
+    """Attach limits that hold the estimate and stay in range, or none where they would claim certainty."""
+    point = result.point_estimate
+    lower, upper = float(found[0]), float(found[1])
+    if point is None or not (math.isfinite(lower) and math.isfinite(upper)):
+        return replace(result, method=method)
+    low, high = metric.bounds or (-math.inf, math.inf)
+    point = min(max(point, low), high)
+    lower, upper = max(min(lower, point), low), min(max(upper, point), high)
+    if upper - lower <= 1e-12 * abs(point) and not may_be_a_point:
+        if settings.is_guarded:
+            return replace(result, point_estimate=point, method=method)
+        lower, upper, method = point, point, f"{method}-degenerate"
+    return replace(result, point_estimate=point, ci_lower=lower, ci_upper=upper, method=method)
+
+
+def defined(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
+
+
+def size_of(total: float) -> int:
+    # Means over attempts make sums fractional.
+    return math.ceil(round(total, 6))

@@ -1,0 +1,38 @@
+"""How much a score wobbles, and how many items a gap needs."""
+
+import math
+
+import numpy as np
+from scipy.special import ndtri
+
+from evalstats.stats.settings import Settings
+from evalstats.stats.shares import binomial_cdf, binomial_quantile
+
+
+def score_range(rate: float, n: int, settings: Settings) -> tuple[float, float]:
+    """Where evals of n items land, as often as the confidence level says, when the true rate is `rate`."""
+    return binomial_quantile(settings.tail, n, rate) / n, binomial_quantile(1 - settings.tail, n, rate) / n
+
+
+def chance_gap(rate: float, n: int, gap: float) -> float:
+    """How often two identical systems, each on n items of its own, differ by the gap or more."""
+    apart = math.ceil(round(gap * n, 9))
+    # Counts outside this range are too unlikely to show in the sum.
+    counts = np.arange(binomial_quantile(1e-13, n, rate) - 1, binomial_quantile(1 - 1e-13, n, rate) + 1)
+    chances = np.diff(binomial_cdf(counts, n, rate))
+    return min(float(2 * chances @ binomial_cdf(counts[1:] - apart, n, rate)), 1.0)
+
+
+def standard_errors_needed(power: float, settings: Settings) -> float:
+    return settings.z + float(ndtri(power))
+
+
+def items_needed(gap: float, variance: float, power: float, settings: Settings) -> int:
+    """Items for a test to find the gap, when one item's difference has this variance."""
+    return max(math.ceil(round(standard_errors_needed(power, settings) ** 2 * variance / gap**2, 9)), 1)
+
+
+def detectable_gap(n: int, discordance: float, power: float, settings: Settings) -> float:
+    """The gap between paired shares for which `items_needed` is n."""
+    errors = standard_errors_needed(power, settings)
+    return errors * math.sqrt(discordance / (n + errors**2))

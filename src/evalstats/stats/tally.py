@@ -1,0 +1,116 @@
+"""A sample as counts of its distinct outcomes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+
+from evalstats.arrays import Floats, Ints, Sparse
+
+
+@dataclass(frozen=True)
+class Design:
+    """What one independent unit is: an item, an item's mean over its attempts, or a cluster's sum of either."""
+
+    averaged: bool = False
+    clustered: bool = False
+    items_per_unit: float = 1.0
+
+    @property
+    def is_plain(self) -> bool:
+        return not (self.averaged or self.clustered)
+
+
+PLAIN = Design()
+
+
+@dataclass(frozen=True)
+class Tally:
+    """`counts[i]` units each add `features[i]` to the sums from which every metric is computed."""
+
+    counts: Ints
+    features: Sparse
+    design: Design = PLAIN
+
+    @classmethod
+    def of(cls, features: Sparse, counts: ArrayLike, design: Design = PLAIN) -> "Tally":
+        """Merge equal rows, drop empty ones, and sort the rest so that the input's order can't matter."""
+        rows, position = distinct_rows(features)
+        merged = np.bincount(position, np.asarray(counts, dtype=float), rows.shape[0]).astype(np.int64)
+        keep = np.flatnonzero((merged > 0) & (np.diff(rows.indptr) > 0))
+        return cls(merged[keep], rows if len(keep) == len(merged) else rows[keep], design)
+
+    @cached_property
+    def totals(self) -> Floats:
+        return np.asarray(self.features.T @ self.counts.astype(float))
+
+    @cached_property
+    def units(self) -> int:
+        return int(self.counts.sum())
+
+    @cached_property
+    def by_column(self) -> Sparse:
+        return self.features.tocsc()
+
+    def narrow(self, columns: Sequence[int] | Ints) -> "Tally":
+        """The tally of these sums alone, in which outcomes that differ elsewhere are one."""
+        return Tally.of(self.by_column[:, np.asarray(columns)].tocsr(), self.counts, self.design)
+
+    def columns(self, *columns: int) -> Floats:
+        """These features for every outcome, a dense row each."""
+        return np.asarray(self.by_column[:, list(columns)].toarray().T)
+
+
+def matrix_of(rows: ArrayLike, columns: ArrayLike, values: ArrayLike, shape: tuple[int, int]) -> Sparse:
+    """A sparse matrix from coordinates; values at one place add up."""
+    rows = np.asarray(rows, dtype=np.int64)
+    data = np.broadcast_to(np.asarray(values, dtype=float), rows.shape)
+    return sparse.csr_array((data, (rows, np.asarray(columns, dtype=np.int64))), shape=shape)
+
+
+def matrix_from(rows: Iterable[Mapping[int, float]], width: int) -> Sparse:
+    """A sparse matrix from one {column: value} per row."""
+    columns: list[int] = []
+    values: list[float] = []
+    starts = [0]
+    for row in rows:
+        columns += row.keys()
+        values += row.values()
+        starts.append(len(columns))
+    parts = (np.array(values, dtype=float), np.array(columns, dtype=np.int64), np.array(starts))
+    return sparse.csr_array(parts, shape=(len(starts) - 1, width))
+
+
+def matrix_of_columns(*columns: ArrayLike) -> Sparse:
+    return sparse.csr_array(np.column_stack(columns).astype(float))
+
+
+def side_by_side(*matrices: Sparse) -> Sparse:
+    return sparse.hstack(matrices, format="csr")
+
+
+def distinct_rows(features: Sparse) -> tuple[Sparse, Ints]:
+    """The distinct rows in an order that depends only on their values, and each row's place among them."""
+    features.eliminate_zeros()
+    features.sort_indices()
+    _, first, position = np.unique(fingerprints(features), return_index=True, return_inverse=True)
+    return features[first], position
+
+
+def fingerprints(features: Sparse) -> NDArray[np.uint64]:
+    """64 bits for each row, from its values and their columns."""
+    entries = mix(mix(features.indices.astype(np.uint64) + np.uint64(1)) + features.data.view(np.uint64))
+    running = np.zeros(len(entries) + 1, dtype=np.uint64)
+    np.cumsum(entries, out=running[1:])
+    return running[features.indptr[1:]] - running[features.indptr[:-1]]
+
+
+def mix(bits: NDArray[Any]) -> NDArray[np.uint64]:
+    """Scramble 64-bit words one to one (the SplitMix64 finaliser)."""
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.asarray(bits ^ (bits >> np.uint64(31)))
