@@ -1,0 +1,85 @@
+"""What a single cell means, whichever kind of file it came from."""
+
+import json
+import re
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+
+from evalstats import limits
+from evalstats.errors import InputError
+
+SCALARS = frozenset({str, int, float, bool, type(None)})
+VERDICTS = {
+    **dict.fromkeys(("pass", "passed", "true", "yes", "1", "correct"), True),
+    **dict.fromkeys(("fail", "failed", "false", "no", "0", "incorrect"), False),
+}
+_NUMBER = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]+)?")
+_WHOLE_WITH_POINT = re.compile(r"(-?(?:0|[1-9][0-9]*+))\.0++")
+# Squares and cubes of anything larger overflow.
+_LARGEST = 1e100
+
+
+def is_missing(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return not cell or cell.isspace()
+    return cell is None or (isinstance(cell, float) and cell != cell)
+
+
+def text_of(cell: Any) -> str:
+    """A cell as a CSV file would hold it, so that 1, 1.0 and "1" are one text, and true is another."""
+    if isinstance(cell, str):
+        return cell
+    if is_missing(cell):
+        return ""
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return str(cell) if type(cell) in (int, float) else json.dumps(cell, ensure_ascii=False, default=str)
+
+
+def key_of(cell: Any) -> str:
+    """The text by which a cell names a slice, a cluster or a system."""
+    return without_point_zero(text_of(cell).strip())
+
+
+def without_point_zero(text: str) -> str:
+    whole = _WHOLE_WITH_POINT.fullmatch(text) if text.endswith("0") else None
+    return whole[1] if whole else text
+
+
+def number_of(cell: Any) -> float | None:
+    """The finite number that a cell holds or spells; true is not one."""
+    if isinstance(cell, str):
+        text = cell.strip().replace("−", "-")
+        cell = float(text) if _NUMBER.fullmatch(text) else None
+    return float(cell) if type(cell) in (int, float) and -_LARGEST < cell < _LARGEST else None
+
+
+def plain(value: Any, depth: int = 0) -> Any:
+    """A Python value as JSON would hold it: no arrays, models, tuples, dates or library-specific nulls."""
+    if type(value) in SCALARS:
+        return value
+    if depth >= limits.NESTING:
+        raise too_deep()
+    if isinstance(value, Mapping):
+        return {text_of(plain(key)): plain(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        return [plain(item, depth + 1) for item in value]
+    if hasattr(value, "model_dump"):
+        return plain(value.model_dump(), depth + 1)
+    if hasattr(value, "tolist"):
+        return plain(value.tolist(), depth + 1)
+    if hasattr(value, "_value_"):
+        return plain(value._value_, depth + 1)
+    if isinstance(value, Decimal):
+        return int(value) if value.is_finite() and value == value.to_integral_value() else float(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if type(value).__name__ in ("NAType", "NaTType"):
+        return None
+    return value.isoformat() if hasattr(value, "isoformat") else str(value)
+
+
+def too_deep(file: str | None = None, line: int | None = None) -> InputError:
+    cause = f"values nest more than {limits.NESTING} deep, which is the limit"
+    return InputError(cause, "Flatten them, or store the value as text.", file=file, line=line)

@@ -1,0 +1,120 @@
+"""Finding the column for each role, and following dotted paths into JSON."""
+
+import json
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from evalstats.errors import InputError, suggestion
+from evalstats.roles import EITHER_SIDE, USUAL_NAMES, Role
+from evalstats.wording import clipped, listed
+
+
+@dataclass(frozen=True)
+class Column:
+    """A top-level key, and the dotted path below it."""
+
+    key: str
+    path: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.key}.{self.path}" if self.path else self.key
+
+    def extract(self, cells: list[Any]) -> list[Any]:
+        return [value_at(cell, self.path) for cell in cells] if self.path else cells
+
+
+class ColumnError(InputError):
+    """A role has no column, or several. Keys later in the file may yet settle it."""
+
+
+def value_at(value: Any, path: str) -> Any:
+    """Follow a dotted path; a key that really has a dot wins. What isn't there is None."""
+    while True:
+        if isinstance(value, str):
+            value = _embedded_json(value)
+        if isinstance(value, dict):
+            key = path
+            while key not in value:
+                if "." not in key:
+                    return None
+                key = key.rpartition(".")[0]
+            value = value[key]
+        elif isinstance(value, list):
+            key = path.partition(".")[0]
+            if not re.fullmatch(r"-?[0-9]{1,9}", key) or not -len(value) <= int(key) < len(value):
+                return None
+            value = value[int(key)]
+        else:
+            return None
+        if key == path:
+            return value
+        path = path[len(key) + 1 :]
+
+
+def _embedded_json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _folded(name: str) -> str:
+    return name.strip().casefold()
+
+
+def _usual_form(name: str) -> str:
+    return re.sub(r"[ -]", "_", _folded(name))
+
+
+def named(name: str, columns: Collection[str]) -> Column | None:
+    """The column that a user's name or dotted path means."""
+    key = name
+    while True:
+        matches = [key] if key in columns else [column for column in columns if _folded(column) == _folded(key)]
+        if len(matches) > 1:
+            raise ColumnError(f"{name} could be any of the columns {listed(matches)}", "Give its exact spelling.")
+        if matches:
+            return Column(matches[0], name[len(key) + 1 :])
+        if "." not in key:
+            return None
+        key = key.rpartition(".")[0]
+
+
+def candidates(role: Role, columns: Collection[str]) -> list[str]:
+    """The columns that could play a role for which none was given."""
+    own = [column for column in columns if _folded(column) == role.name]
+    return own or [column for column in columns if _usual_form(column) in USUAL_NAMES.get(role.name, ())]
+
+
+def find(roles: Sequence[Role], columns: Collection[str], defaults: Mapping[str, str]) -> list[Column | None]:
+    """A column for each role; None for an optional role that has none."""
+    given = [role.given if role.given is not None else defaults.get(role.name) for role in roles]
+    found = [None if name is None else named(name, columns) for name in given]
+    free = [column for column in columns if Column(column) not in found]
+    for index, (role, name) in enumerate(zip(roles, given, strict=True)):
+        if name is None:
+            matches = candidates(role, free)
+            if len(matches) > 1:
+                cause = f"the {role.name} column could be any of {listed(matches)}"
+                raise ColumnError(cause, f"Pick one with {role.flag} COLUMN.")
+            found[index] = Column(matches[0]) if matches else None
+        elif found[index] is None and (role.given is not None or role.required):
+            raise ColumnError(f"there is no column {name} for {role.flag}", suggestion(name, columns) + _list(columns))
+
+    sides = [i for i, role in enumerate(roles) if role.name in ("gold", "pred") and found[i] is None]
+    either = [column for name in EITHER_SIDE for column in free if _folded(column) == name]
+    if either and (len(sides) == 1 or sum(roles[i].required for i in sides) == 1):
+        found[max(sides, key=lambda i: roles[i].required)] = Column(either[0])
+
+    absent = [role for role, column in zip(roles, found, strict=True) if column is None and role.required]
+    if absent:
+        options = " and ".join(f"{role.flag} COLUMN" for role in absent)
+        cause = f"no {' or '.join(role.name for role in absent)} column was found"
+        raise ColumnError(cause, f"{_list(columns)} Choose with {options}; a dotted path reaches inside JSON.")
+    return found
+
+
+def _list(columns: Collection[str]) -> str:
+    return f"The columns are: {listed([clipped(column, 40) for column in columns], 25) or 'none'}."

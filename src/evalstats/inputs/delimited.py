@@ -1,0 +1,114 @@
+"""CSV and its relatives: commas, semicolons, tabs or bars."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import accumulate, chain, islice
+from typing import Any
+
+from evalstats import limits
+from evalstats.decoding import LongLineError
+from evalstats.errors import InputError
+from evalstats.inputs.grid import HEADER_SEARCH_ROWS, Batch, Grid, find_header, names_in
+from evalstats.inputs.source import Source
+from evalstats.inputs.table import BLOCK_ROWS, Request
+from evalstats.wording import quoted
+
+_DELIMITERS = ",;\t|"
+_DECIMAL_COMMA = re.compile(r"\s*[+-]?(?:[0-9]++|[1-9][0-9]{0,2}(?:\.[0-9]{3})++),[0-9]++(?:[eE][+-]?[0-9]+)?\s*%?\s*")
+_MAYBE_THOUSANDS = re.compile(r"\s*[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}\s*")
+
+
+def delimited_table(source: Source, head: str, request: Request) -> "Delimited":
+    """Read with the delimiter under which the first rows have the wanted columns, or else are most regular."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
+
+    def reading(delimiter: str) -> tuple[tuple[bool, bool, float, int], str, list[list[str]], int]:
+        top: list[list[str]] = []
+        with suppress(csv.Error):
+            top.extend(islice(csv.reader(io.StringIO(head), delimiter=delimiter), HEADER_SEARCH_ROWS))
+        index, fits = find_header(top, request)
+        width = len(top[index]) if top else 0
+        widths = Counter(len(row) for row in top[index:] if row)
+        return (fits, width > 1, widths[width] / max(widths.total(), 1), width), delimiter, top, index
+
+    _, delimiter, top, index = max(map(reading, _DELIMITERS), key=lambda found: found[0])
+    # People who type a space after each comma put it before quoted cells too.
+    is_spaced = bool(top) and any(name.startswith(" ") for name in top[index][1:])
+    if is_spaced:
+        top[index] = next(csv.reader([delimiter.join(top[index])], delimiter=delimiter, skipinitialspace=True))
+    return Delimited(source, top, index, delimiter, is_spaced)
+
+
+class Delimited(Grid):
+    def __init__(self, source: Source, top: list[list[str]], header_index: int, delimiter: str, spaced: bool) -> None:
+        super().__init__(source.name, top, header_index)
+        self._source = source
+        self._delimiter = delimiter
+        self._is_spaced = spaced
+        self._is_one_column = bool(top) and len(names_in(top[header_index])) == 1
+        self._has_decimal_commas: set[str] = set()
+        self._doubtful: dict[str, tuple[int, str]] = {}
+
+    def is_blank(self, row: list[Any]) -> bool:
+        # In a file of one column, "" is how an empty cell differs from an empty line.
+        return not "".join(row).strip() and not (self._is_one_column and row == [""])
+
+    def batches(self) -> Iterator[Batch]:
+        lines = chain.from_iterable(io.StringIO(block.data.decode()) for block in self._source.text(self.notify))
+        reader = csv.reader(lines, delimiter=self._delimiter, strict=True, skipinitialspace=self._is_spaced)
+        size = 1
+        while True:
+            start, rows = reader.line_num + 1, list[list[str]]()
+            try:
+                rows.extend(islice(reader, size))
+            except csv.Error as error:
+                raise self._explained(error, _starts(rows, start)[-1]) from None
+            if not rows:
+                return
+            is_one_line_each = reader.line_num - start + 1 == len(rows)
+            yield range(start, start + len(rows)) if is_one_line_each else _starts(rows, start)[:-1], rows
+            # Long cells make for short batches.
+            size = max(1, min(2 * size, BLOCK_ROWS, limits.MIB // (1 + sum(map(len, rows[-1])))))
+
+    def _explained(self, error: csv.Error, line: int) -> InputError:
+        remedy = 'Close it, and write a quote inside a quoted cell as two ("").'
+        if "field limit" in str(error):
+            cause = f"a quote is never closed, or {LongLineError(self.name, line).cause}"
+        elif "end of data" in str(error):
+            cause = "a quote is never closed"
+        else:
+            cause = "a quote is not closed where its cell ends"
+        return self.error(cause, remedy, line)
+
+    def cleaned(self, key: str, lines: Sequence[int], cells: list[Any]) -> list[Any]:
+        """Decimal commas become points, unless the column leaves open whether a mark groups thousands."""
+        if self._delimiter == ",":
+            return cells
+        respelt = {}
+        for cell in dict.fromkeys(cells):
+            thousands = _MAYBE_THOUSANDS.fullmatch(cell)
+            if thousands and thousands[1] == ".":
+                self._doubtful.setdefault(key, (lines[cells.index(cell)], cell))
+            elif _DECIMAL_COMMA.fullmatch(cell):
+                respelt[cell] = cell.replace(".", "").replace(",", ".")
+                if not thousands or self._delimiter == ";":
+                    self._has_decimal_commas.add(key)
+        if key in self._has_decimal_commas and key in self._doubtful:
+            raise self._ambiguous(*self._doubtful[key])
+        if respelt and key not in self._has_decimal_commas:
+            cell = next(iter(respelt))
+            raise self._ambiguous(lines[cells.index(cell)], cell)
+        return [respelt.get(cell, cell) for cell in cells] if respelt else cells
+
+    def _ambiguous(self, line: int, cell: str) -> InputError:
+        cause = f"{quoted(cell)} is ambiguous: the mark could be a decimal one or separate thousands"
+        return self.error(cause, "Save the column with decimal points and no thousands separators.", line)
+
+
+def _starts(rows: list[list[str]], first: int) -> list[int]:
+    """The line on which each row starts, and the line after the last."""
+    return list(accumulate((1 + "".join(row).count("\n") for row in rows), initial=first))

@@ -1,0 +1,95 @@
+"""Tells by its content what form an input has, and opens it."""
+
+import os
+import re
+from itertools import islice
+from typing import Any
+
+from evalstats.decoding import LongLineError, text_blocks
+from evalstats.errors import InputError
+from evalstats.inputs import harnesses, json_document
+from evalstats.inputs.delimited import delimited_table
+from evalstats.inputs.frames import python_table
+from evalstats.inputs.jsonl import BETWEEN_ROWS, JsonLines
+from evalstats.inputs.source import Source
+from evalstats.inputs.table import Request, Table
+from evalstats.results import Note
+
+_JSON_ARRAY = re.compile(rb'\s*+\[\s*+(?:[{\["\]0-9-]|\Z)')
+_JSON_OBJECT = re.compile(rb"\s*+\{")
+_WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+
+
+def is_path(data: Any) -> bool:
+    return isinstance(data, str | os.PathLike)
+
+
+def open_table(data: Any, name: str, request: Request) -> Table:
+    """`data` is a path, a data frame or an iterable of dicts; `name` is for what has no path."""
+    table = _open_file(Source(data), request) if is_path(data) else python_table(data, name)
+    if next(table.rows(), None) is None:
+        raise table.error("there are no rows", "Check that the run wrote its results to this file.")
+    return table
+
+
+def _open_file(source: Source, request: Request) -> Table:
+    if source.magic == b"PAR1":
+        from evalstats.inputs.parquet import Parquet
+
+        return Parquet(source)
+    if source.magic == b"PK\x03\x04":
+        from evalstats.inputs.archive import Archive
+
+        archive = Archive(source)
+        if table := harnesses.from_archive(archive):
+            return table
+        if not _WORKBOOK_MEMBERS & archive.members.keys():
+            raise InputError("this zip file is no workbook and no Inspect log", "Unpack it first.", file=source.name)
+    elif source.magic != _OLD_EXCEL:
+        return _open_text(source, request)
+    from evalstats.inputs.spreadsheet import spreadsheet_table
+
+    return spreadsheet_table(source, request)
+
+
+def _open_text(source: Source, request: Request) -> Table:
+    head = _head(source)
+    if not (_JSON_ARRAY.match(head) or _JSON_OBJECT.match(head)):
+        return delimited_table(source, head.decode(), request)
+    notes: list[Note] = []
+    if _JSON_ARRAY.match(head):
+        table = json_document.array_table(json_document.read_whole(source, notes.append), source.name)
+    elif BETWEEN_ROWS.search(head):
+        table = JsonLines(source)
+    else:
+        table = _open_object(source, request, notes)
+    first = next(table.rows(), None)
+    if first and not table.defaults:
+        table = harnesses.from_rows(table, first[1]) or table
+    for note in notes:
+        table.notify(note)
+    return table
+
+
+def _open_object(source: Source, request: Request, notes: list[Note]) -> Table:
+    data = json_document.read_whole(source, notes.append)
+    try:
+        document = json_document.parse(data, source.name)
+    except json_document.NotOneValueError:
+        return JsonLines(source)
+    table = harnesses.from_document(document, source.name) if request.rows is None else None
+    return table or json_document.object_table(document, len(data), source.name, request)
+
+
+def _head(source: Source) -> bytes:
+    """The first lines, enough to see where a first row ends."""
+    try:
+        return b"".join(block.data for block in islice(source.text(lambda _: None), 2))
+    except LongLineError as error:
+        # A whole JSON document may stand on one line.
+        start = next(source.chunks())[:64]
+        start = b"".join(block.data for block in text_blocks([start], source.name, lambda _: None))
+        if error.line == 1 and (_JSON_ARRAY.match(start) or _JSON_OBJECT.match(start)):
+            return start
+        raise

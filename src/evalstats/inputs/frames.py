@@ -1,0 +1,52 @@
+"""Rows that are already in Python: data frames, and iterables of dicts."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from evalstats.cells import SCALARS, plain
+from evalstats.errors import InputError
+from evalstats.inputs.table import WHOLE_ROW, Block, RowTable, Table
+
+_BATCH_ROWS = 8192
+
+
+def plain_cells(cells: list[Any]) -> list[Any]:
+    return cells if set(map(type, cells)) <= SCALARS else [plain(cell) for cell in cells]
+
+
+def python_table(data: Any, name: str) -> Table:
+    if hasattr(data, "collect") and hasattr(data, "collect_schema"):
+        data = data.collect()
+    if hasattr(data, "columns") and hasattr(data, "shape"):
+        return Frame(data, name)
+    if isinstance(data, Mapping) or not hasattr(data, "__iter__"):
+        raise InputError(f"a {type(data).__name__} can't be scored", "Give a path, a list of dicts or a data frame.")
+    rows = list(data)
+    return RowTable(name, lambda: enumerate(map(plain, rows), 1))
+
+
+class Frame(Table):
+    """A pandas or Polars frame, by what the two have in common."""
+
+    unit = "row"
+
+    def __init__(self, frame: Any, name: str) -> None:
+        super().__init__(name)
+        index_names = [name for name in getattr(getattr(frame, "index", None), "names", ()) if name is not None]
+        # pandas keeps ids in the index as often as in a column.
+        self._frame = frame.reset_index() if index_names and not set(index_names) & set(frame.columns) else frame
+        self._labels = {str(label): label for label in self._frame.columns}
+        if len(self._labels) < len(self._frame.columns):
+            raise self.error("two columns have the same name", "Rename or remove one of them.")
+        self.columns = dict.fromkeys(self._labels)
+
+    def blocks(self, keys: Sequence[str]) -> Iterator[Block]:
+        for start in range(0, len(self._frame), _BATCH_ROWS):
+            part = getattr(self._frame, "iloc", self._frame)[start : start + _BATCH_ROWS]
+            yield Block(range(start + 1, start + 1 + len(part)), [self._cells(part, key) for key in keys])
+
+    def _cells(self, part: Any, key: str) -> list[Any]:
+        if key == WHOLE_ROW:
+            rows = zip(*(self._cells(part, column) for column in self.columns), strict=True)
+            return [dict(zip(self.columns, row, strict=True)) for row in rows]
+        return plain_cells(part[self._labels[key]].to_list())

@@ -1,0 +1,99 @@
+"""Rows of cells under a header, as CSV files and spreadsheets hold them."""
+
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import compress
+from operator import itemgetter
+from typing import Any
+
+from evalstats.cells import VERDICTS, number_of, text_of
+from evalstats.inputs.table import WHOLE_ROW, Block, Request, Table
+from evalstats.results import Note
+from evalstats.wording import counted, places
+
+HEADER_SEARCH_ROWS = 30
+
+Batch = tuple[Sequence[int], list[list[Any]]]
+
+
+def names_in(row: Sequence[Any]) -> list[str]:
+    """A row as column names, without the empty cells at its end."""
+    names = [text_of(cell).strip() for cell in row]
+    while names and not names[-1]:
+        names.pop()
+    return names
+
+
+def find_header(top: Sequence[Sequence[Any]], request: Request) -> tuple[int, bool]:
+    """Which of the first rows is the header, below any title, and whether it has the wanted columns."""
+    rows = [names_in(row) for row in top]
+    fitting = []
+    for index, names in enumerate(rows):
+        if not names or not request.fits([name for name in names if name]):
+            continue
+        # A row of data can look like a header: "pass" is a verdict as well as a column's name.
+        looks_like_data = any(name.casefold() in VERDICTS or number_of(name) is not None for name in names)
+        if not looks_like_data or all(len(above) < len(names) for above in rows[:index]):
+            fitting.append(index)
+    if fitting:
+        return max(fitting, key=lambda index: len(rows[index])), True
+    widths = Counter(len(names) for names in rows if names)
+    usual = widths.most_common(1)[0][0] if widths else 0
+    return next((index for index, names in enumerate(rows) if len(names) >= usual), 0), False
+
+
+class Grid(Table):
+    def __init__(self, name: str, top: Sequence[Sequence[Any]], header_index: int) -> None:
+        super().__init__(name)
+        self._header = list(top[header_index]) if top else []
+        self._header_index = header_index
+        self._names = names_in(self._header)
+        self.columns = dict.fromkeys(name for name in self._names if name)
+        if titles := sum(bool(names_in(row)) for row in top[:header_index]):
+            self.notify(Note("title_rows", f"{name}: {counted(titles, 'row')} above the header read as a title."))
+
+    @abstractmethod
+    def batches(self) -> Iterator[Batch]:
+        """Every record from the first, with its line; an empty line is an empty record."""
+
+    def cleaned(self, key: str, lines: Sequence[int], cells: list[Any]) -> list[Any]:
+        return cells
+
+    def is_blank(self, row: list[Any]) -> bool:
+        return not names_in(row)
+
+    def blocks(self, keys: Sequence[str]) -> Iterator[Block]:
+        for key in keys:
+            if self._names.count(key) > 1:
+                raise self.error(f"two columns are named {key}", "Rename or remove one of them.")
+        above, repeats = self._header_index + 1, list[int]()
+        for lines, rows in self.batches():
+            if above:
+                above, lines, rows = max(above - len(rows), 0), lines[above:], rows[above:]
+            keep = [not self.is_blank(row) for row in rows]
+            # With one column a row can equal the header by right: "pass" again.
+            if len(self._names) > 1 and self._header in rows:
+                repeats += [line for line, row in zip(lines, rows, strict=True) if row == self._header]
+                keep = [kept and row != self._header for kept, row in zip(keep, rows, strict=True)]
+                where = places(self.unit, repeats)
+                self.notify(Note("repeated_header", f"{self.name}: the header stands again on {where}; not a row."))
+            if not all(keep):
+                lines, rows = list(compress(lines, keep)), list(compress(rows, keep))
+            if rows:
+                self._check_widths(lines, rows)
+                yield Block(lines, [self._column(key, lines, rows) for key in keys])
+
+    def _column(self, key: str, lines: Sequence[int], rows: list[list[Any]]) -> list[Any]:
+        if key == WHOLE_ROW:
+            return [dict(zip(self._names, row, strict=False)) for row in rows]
+        return self.cleaned(key, lines, list(map(itemgetter(self._names.index(key)), rows)))
+
+    def _check_widths(self, lines: Sequence[int], rows: list[list[Any]]) -> None:
+        if set(map(len, rows)) == {len(self._header)}:
+            return
+        for line, row in zip(lines, rows, strict=True):
+            if len(row) < len(self._names) or len(names_in(row)) > len(self._header):
+                cause = f"the row has {counted(len(row), 'cell')} where the header has {len(self._names)}"
+                remedy = "Put double quotes around a cell that holds a comma or a line break, or mend the row."
+                raise self.error(cause, remedy, line)

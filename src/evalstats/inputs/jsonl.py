@@ -1,0 +1,130 @@
+"""JSON objects one after another: a line each, or pretty-printed as jq writes them."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from evalstats import limits
+from evalstats.cells import too_deep
+from evalstats.decoding import LongLineError, TextBlock
+from evalstats.errors import InputError
+from evalstats.inputs.nesting import first_too_deep
+from evalstats.inputs.source import Source
+from evalstats.inputs.table import WHOLE_ROW, Block, Table
+
+# Inside a value a comma would stand between the braces, and a string can't hold a line break.
+BETWEEN_ROWS = re.compile(rb"\}[ \t]*+\n\s*+(?=\{)")
+_SPACE = re.compile(r"\s*")
+_UNFIT_FOR_A_STRUCT = re.compile(r'["\\\x00-\x1f\ud800-\udfff]')
+_MOST_STRUCT_FIELDS = 200
+
+
+class JsonLines(Table):
+    def __init__(self, source: Source) -> None:
+        super().__init__(source.name)
+        self._source = source
+
+    def blocks(self, keys: Sequence[str]) -> Iterator[Block]:
+        known, decoder = -1, None
+        for text in self._whole_rows():
+            if known != len(self.columns):
+                known, decoder = len(self.columns), self._struct_decoder(keys)
+            lines = self._lines_that_open_a_value(text)
+            if decoder and (rows := _decoded(decoder, text, len(lines))):
+                yield Block(lines, [list(map(attrgetter(f"f{keys.index(key)}"), rows)) for key in keys])
+            elif rows := _decoded(msgspec.json.Decoder(), text, len(lines)):
+                yield self.block_of(lines, rows, keys)
+            elif numbered := list(self._values(text)):
+                yield self.block_of([line for line, _ in numbered], [row for _, row in numbered], keys)
+
+    def _struct_decoder(self, keys: Sequence[str]) -> msgspec.json.Decoder[Any] | None:
+        """Decodes the wanted keys alone, and fails on a key not seen before so that no late column is missed."""
+        names = {f"f{keys.index(key)}": key for key in keys}
+        unwanted = {f"r{index}": key for index, key in enumerate(self.columns) if key not in keys}
+        if WHOLE_ROW in keys or len(unwanted) > _MOST_STRUCT_FIELDS:
+            return None
+        if any(map(_UNFIT_FOR_A_STRUCT.search, [*keys, *self.columns])):
+            return None
+        fields = [*((name, Any, None) for name in names), *((name, msgspec.Raw, None) for name in unwanted)]
+        row = msgspec.defstruct("Row", fields, rename=names | unwanted, forbid_unknown_fields=True, gc=False)
+        return msgspec.json.Decoder(row)
+
+    def _whole_rows(self) -> Iterator[TextBlock]:
+        """The text in blocks that end between rows, even where a row spans lines."""
+        first_line, held = 1, list[bytes]()
+        for block in self._source.text(self.notify):
+            if held and held[-1].endswith(b"}\n") and block.data.startswith(b"{"):
+                yield TextBlock(first_line, b"".join(held))
+                first_line, held = block.first_line, []
+            elif held and (boundary := BETWEEN_ROWS.search(block.data)):
+                yield TextBlock(first_line, b"".join([*held, block.data[: boundary.end()]]))
+                first_line, held = block.line_at(boundary.end()), []
+                block = block._replace(data=block.data[boundary.end() :])
+            elif sum(map(len, held)) > limits.LINE_BYTES + limits.MIB:
+                raise LongLineError(self.name, first_line)
+            held.append(block.data)
+        if held:
+            yield TextBlock(first_line, b"".join(held))
+
+    def _lines_that_open_a_value(self, text: TextBlock) -> Sequence[int]:
+        """Where rows are, if each has a line of its own. Refuses nesting past the limit on the way."""
+        codes = np.frombuffer(text.data, dtype=np.uint8)
+        # Square and curly brackets differ in this one bit.
+        openings = np.flatnonzero(codes | 0x20 == ord("{"))
+        ends = np.flatnonzero(codes == ord("\n"))
+        per_line = np.diff(np.searchsorted(openings, ends), prepend=0)
+        has_one_line_rows = len(ends) > 0 and (codes[ends[per_line > 0] - 1] == ord("}")).all()
+        may_be_deep = not has_one_line_rows or per_line.max() > limits.NESTING
+        if may_be_deep and (deep := first_too_deep(text.data)) is not None:
+            raise too_deep(self.name, text.first_line + deep)
+        if per_line.all():
+            return range(text.first_line, text.first_line + len(ends))
+        return [text.first_line + index for index in np.flatnonzero(per_line).tolist()]
+
+    def _values(self, block: TextBlock) -> Iterator[tuple[int, Any]]:
+        """The slow way, which knows each value's line and accepts the NaN and lone surrogates that Python writes."""
+        text, decode = block.data.decode(), json.JSONDecoder().raw_decode
+        line, start, end = block.first_line, 0, 0
+        while (end := _end_of_space(text, end)) < len(text):
+            line += text.count("\n", start, end)
+            start = end
+            try:
+                value, end = decode(text, start)
+            except (ValueError, RecursionError) as error:
+                raise syntax_error(error, self.name, line, block.first_line) from None
+            yield line, value
+
+
+def _end_of_space(text: str, start: int) -> int:
+    space = _SPACE.match(text, start)
+    return space.end() if space else start
+
+
+def _decoded(decoder: msgspec.json.Decoder[Any], text: TextBlock, expected: int) -> list[Any] | None:
+    try:
+        rows = decoder.decode_lines(text.data)
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        return None
+    # Two values on one line would shift every line number after them.
+    return rows if len(rows) == expected else None
+
+
+def syntax_error(error: Exception, file: str, line: int | None, first_line: int = 1) -> InputError:
+    """Python's complaint about JSON text that starts on `first_line`, for the value that starts on `line`."""
+    if isinstance(error, RecursionError):
+        return too_deep(file, line)
+    if not isinstance(error, json.JSONDecodeError):
+        return InputError("a number has too many digits", "Store it as text.", file=file, line=line)
+    error_line = first_line + error.lineno - 1
+    if not error.doc[error.pos :].strip() or error.doc[error.pos] == "\n":
+        remedy = "Finish or remove this row; was the run still writing it?"
+        return InputError("the JSON is cut off", remedy, file=file, line=line or error_line)
+    where = f"column {error.colno}" if line in (None, error_line) else f"line {error_line}"
+    cause = f"this is not valid JSON ({error.msg.removesuffix(' at').lower()} at {where})"
+    remedy = "Mend or remove it; JSON has double quotes, no comments and no comma after a last item or between rows."
+    return InputError(cause, remedy, file=file, line=line or error_line)
