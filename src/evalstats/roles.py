@@ -33,6 +33,8 @@ class Role:
     given: str | None = None
     required: bool = True
     option: str | None = None
+    # Joins the id: rows that differ in it are different items.
+    is_key: bool = False
 
     @property
     def flag(self) -> str:

@@ -29,10 +29,12 @@ def estimate(tally: Tally, measures: Iterable[Measure], settings: Settings) -> d
     return results
 
 
-def estimate_share(count: int, n: int, settings: Settings, *, exact: bool = False) -> MetricResult:
-    """The interval of a plain share that needs no tally."""
-    tally = Tally(np.array([count, n - count]), matrix_of_columns([1, 0], [1, 1]))
-    return estimate_ratio(tally, Ratio(Metric("share"), 0, 1, "exact" if exact else "wilson"), settings)
+def estimate_share(count: float, n: float, settings: Settings) -> MetricResult:
+    """The interval of a bare count out of n, by the settings' method."""
+    if settings.is_guarded or count != int(count) or n != int(n):
+        return MetricResult(count / n, *shares.clopper_pearson(count, n, settings), method="clopper-pearson")
+    tally = Tally.of(matrix_of_columns([1, 0], [1, 1]), [count, n - count])
+    return estimate_ratio(tally, Ratio(Metric("share"), 0, 1, "exact"), settings)
 
 
 def estimate_ratio(tally: Tally, ratio: Ratio, settings: Settings) -> MetricResult:

@@ -1,7 +1,7 @@
 """The three ways in which a kind declares that sums become a metric."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -76,6 +76,10 @@ class Family:
     size: int
     # The guard's limits in closed form, for a plain sample of a single metric.
     exact_guard: Callable[[Floats, Settings], tuple[float, float]] | None = None
+
+    def only(self, indices: list[int]) -> "Family":
+        statistic = replace(self.statistic, evaluate=lambda sums: self.statistic.evaluate(sums)[indices])
+        return replace(self, metrics=[self.metrics[index] for index in indices], statistic=statistic)
 
 
 @dataclass(frozen=True)

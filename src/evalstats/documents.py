@@ -1,0 +1,123 @@
+"""Rubric and schema files: JSON or YAML, however they were saved, within the limits."""
+
+import json
+import os
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+
+from evalstats import limits
+from evalstats.cells import too_deep
+from evalstats.decoding import text_blocks
+from evalstats.errors import InputError
+
+# YAML 1.2's plain scalars. PyYAML's own rules would make Yes a boolean, 1:30 a number and 1e3 text.
+_WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_INTEGER = re.compile(r"[+-]?[0-9]{1,4000}")
+_FLOAT = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]+)?")
+
+KeyPath = tuple[Any, ...]
+
+
+@dataclass
+class Document:
+    name: str
+    value: Any = None
+    lines: dict[KeyPath, int] = field(default_factory=dict)
+
+    def error(self, cause: str, remedy: str, path: KeyPath = ()) -> InputError:
+        while path and path not in self.lines:
+            path = path[:-1]
+        return InputError(cause, remedy, file=self.name, line=self.lines.get(path))
+
+
+def load_document(path: str | os.PathLike[str]) -> Document:
+    document = Document(os.fspath(path))
+    try:
+        with open(path, "rb") as file:
+            data = file.read(limits.CONFIG_BYTES + 1)
+    except OSError as error:
+        raise document.error(f"it can't be read ({error.strerror})", "Check the path.") from None
+    if len(data) > limits.CONFIG_BYTES:
+        raise _too_large(document)
+    text = b"".join(block.data for block in text_blocks([data], document.name, lambda _: None)).decode()
+    try:
+        document.value = _parse(text, document)
+    except RecursionError:
+        raise too_deep(document.name) from None
+    return document
+
+
+def _parse(text: str, document: Document) -> Any:
+    try:
+        # JSON is YAML but for tabs and escaped surrogates; written again without them, one builder serves both.
+        if "\t" in text or "\\ud" in text.lower():
+            json.loads(text)
+            text = re.sub(r"\\u[dD][89abAB]\w\w\\u\w{4}", lambda pair: json.loads(f'"{pair[0]}"'), text)
+            text = text.replace("\t", " ")
+    except ValueError:
+        pass
+    try:
+        root = yaml.compose(text, Loader=yaml.BaseLoader)
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
+        mark = getattr(error, "problem_mark", None)
+        cause = f"this is neither JSON nor YAML ({getattr(error, 'problem', None) or str(error).splitlines()[0]})"
+        remedy = "Check the indentation (spaces, no tabs), quotes and brackets."
+        raise InputError(cause, remedy, file=document.name, line=mark.line + 1 if mark else None) from None
+    if root is None:
+        return None
+    if _expanded_size(root, {}, 0) > limits.CONFIG_BYTES:
+        raise _too_large(document)
+    return _build(root, (), document)
+
+
+def _too_large(document: Document) -> InputError:
+    cause = f"the file is larger than the limit of {limits.CONFIG_BYTES // limits.MIB} MiB with its aliases expanded"
+    return document.error(cause, "Make it smaller.")
+
+
+def _expanded_size(node: yaml.Node, sizes: dict[int, int], depth: int) -> int:
+    if isinstance(node, yaml.ScalarNode):
+        return len(node.value) + 2
+    if depth >= limits.NESTING:
+        raise RecursionError
+    if id(node) not in sizes:
+        children = [part for pair in node.value for part in pair] if isinstance(node, yaml.MappingNode) else node.value
+        sizes[id(node)] = 2 + sum(_expanded_size(child, sizes, depth + 1) for child in children)
+    return sizes[id(node)]
+
+
+def _build(node: yaml.Node, path: KeyPath, document: Document) -> Any:
+    if isinstance(node, yaml.ScalarNode):
+        return node.value if node.style else _plain_scalar(node.value)
+    if len(path) >= limits.NESTING:
+        raise RecursionError
+    if isinstance(node, yaml.SequenceNode):
+        return [_build(item, (*path, index), document) for index, item in enumerate(node.value)]
+    merged: dict[str, Any] = {}
+    own: dict[str, Any] = {}
+    for key_node, value_node in node.value:
+        key, line = key_node.value, key_node.start_mark.line + 1
+        if not isinstance(key_node, yaml.ScalarNode):
+            raise InputError("a key is not plain text", "Quote it.", file=document.name, line=line)
+        if key in own:
+            raise InputError(f"the key {key} is given twice", "Remove one.", file=document.name, line=line)
+        document.lines[(*path, key)] = line
+        value = _build(value_node, (*path, key), document)
+        bases = value if isinstance(value, list) else [value]
+        if key == "<<" and all(isinstance(base, dict) for base in bases):
+            for base in bases:
+                merged = base | merged
+        else:
+            own[key] = value
+    return merged | own
+
+
+def _plain_scalar(text: str) -> Any:
+    if text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    if _INTEGER.fullmatch(text):
+        return int(text)
+    return float(text) if _FLOAT.fullmatch(text) else text

@@ -1,0 +1,115 @@
+"""Raw text to labels: normalising, --extract and --map."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Any
+
+from evalstats import limits
+from evalstats.cells import is_missing, text_of, without_point_zero
+from evalstats.errors import InputError
+from evalstats.results import Note
+from evalstats.wording import clipped, listed, quoted
+
+_PAIRS = {'"': '"', "'": "'", "*": "*", "“": "”", "‘": "’", "«": "»", "„": "“", "「": "」"}
+_CLOSING = ".,!?:;。"
+_ALWAYS_STRIPPED = "`\u200b\ufeff"
+_LONGEST_KEY = 200
+# Marks an answer in which --extract found nothing, so that it can't pass for a label.
+_NOT_EXTRACTED = "\0"
+
+
+def normalised(text: str) -> str:
+    """
+    >>> normalised(' **"Bug."**'), normalised("A*"), normalised("?"), normalised("1.0")
+    ('bug', 'a*', '?', '1')
+    """
+    text = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold()).strip()
+    start, end = 0, len(text)
+    while start < end:
+        first, last = text[start], text[end - 1]
+        if first.isspace() or first in _ALWAYS_STRIPPED:
+            start += 1
+        elif last.isspace() or last in _ALWAYS_STRIPPED or last in _CLOSING:
+            end -= 1
+        elif _PAIRS.get(first) == last:
+            start, end = start + 1, end - 1
+        else:
+            break
+    return without_point_zero(text[start:end] or text)
+
+
+class Labeller:
+    """Turns cells into keys that are equal for one label."""
+
+    def __init__(self, extract: str | None, renames: Mapping[str, str], exact: bool = False) -> None:
+        try:
+            self._pattern = None if extract is None else re.compile(extract)
+        except (re.error, RecursionError, OverflowError) as error:
+            raise InputError(f"--extract {extract} is not a regular expression ({error})", "Mend it.") from None
+        self._exact = exact
+        self._cached_key = lru_cache(maxsize=2**15)(self._key)
+        self._renames = {self.key(old): new for old, new in renames.items()}
+        self._gold_keys: set[str] = set()
+        options = {"extract": extract, "map": dict(renames), "exact": exact}
+        self.settings = {name: value for name, value in options.items() if value}
+
+    def key(self, text: str) -> str:
+        return self._cached_key(text) if len(text) <= _LONGEST_KEY else self._key(text)
+
+    def _key(self, text: str) -> str:
+        key = text if self._exact else normalised(text)
+        # Prose needn't be remembered whole to be told apart.
+        return key if len(key) <= _LONGEST_KEY else f"{key[:_LONGEST_KEY]}{hash(key)}"
+
+    def spelling(self, text: str) -> str:
+        """A label as it is to be shown, after --map."""
+        text = self._renames.get(self.key(text), text) if self._renames else text
+        return text if self._exact else without_point_zero(text.strip())
+
+    def gold(self, cell: Any) -> str | None:
+        """Gold's spelling; None when there is no gold."""
+        if is_missing(cell):
+            return None
+        if isinstance(cell, list | dict):
+            remedy = "Reach one value inside it with a dotted path, or score it with structured or sets."
+            raise InputError(f"gold is {clipped(text_of(cell))}, not a single label", remedy)
+        spelling = self.spelling(text_of(cell))
+        self._gold_keys.add(self.key(spelling))
+        if len(self._gold_keys) > limits.GOLD_LABELS:
+            remedy = "Is this the right column? For free-form answers, record pass or fail and use score."
+            raise InputError(f"there are more than {limits.GOLD_LABELS:,} gold labels, which is the limit", remedy)
+        return spelling
+
+    def gold_key(self, cell: Any) -> str | None:
+        spelling = self.gold(cell)
+        return None if spelling is None else self.key(spelling)
+
+    def answer(self, cell: Any) -> str | None:
+        """A prediction's key; None when it is missing."""
+        if is_missing(cell):
+            return None
+        text = text_of(cell)
+        if self._pattern:
+            match = self._pattern.search(text)
+            if not match:
+                return _NOT_EXTRACTED + clipped(text)
+            text = match[1] if self._pattern.groups and match[1] is not None else match[0]
+        return self.key(self.spelling(text))
+
+    def label_set(self, spellings: Iterable[tuple[str, float]]) -> tuple[dict[str, str], list[Note]]:
+        """Each gold label's key and commonest spelling, commonest label first; and a note on merged spellings."""
+        by_key: dict[str, Counter[str]] = defaultdict(Counter)
+        for spelling, weight in spellings:
+            by_key[self.key(spelling)][spelling] += int(weight)
+        ranked = {key: sorted(counts, key=lambda text: (-counts[text], text)) for key, counts in by_key.items()}
+        order = sorted(by_key, key=lambda key: (-by_key[key].total(), ranked[key][0]))
+        merged = [" = ".join(map(quoted, ranked[key][:4])) for key in order if len(ranked[key]) > 1]
+        notes = [Note("labels_merged", f"Gold spellings read as one label: {listed(merged)}.")] if merged else []
+        return {key: ranked[key][0] for key in order}, notes
+
+
+def shown_answer(key: str | None) -> str | None:
+    return key and key.removeprefix(_NOT_EXTRACTED)

@@ -1,0 +1,127 @@
+"""Metrics of a confusion matrix, from per-label sums so that no labels-by-labels array is ever resampled."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalstats.arrays import Floats, Ints, Sparse
+from evalstats.results import Metric
+from evalstats.stats.measures import Family, Statistic
+from evalstats.stats.tally import matrix_of, matrix_of_columns
+
+# In place of a label's index: a prediction that is no label, and an item that doesn't count.
+NO_LABEL = -1
+ITEMS, RIGHT = 0, 1
+
+
+@dataclass(frozen=True)
+class LabelSums:
+    """Where each label's sums stand, after ITEMS and RIGHT."""
+
+    labels: int
+
+    @property
+    def width(self) -> int:
+        return 2 + 4 * self.labels
+
+    def right(self, label: int) -> int:
+        return 2 + label
+
+    def gold(self, label: int) -> int:
+        return 2 + self.labels + label
+
+    def predicted(self, label: int) -> int:
+        return 2 + 2 * self.labels + label
+
+    def either(self, label: int) -> int:
+        return 2 + 3 * self.labels + label
+
+    def gold_totals(self, totals: Floats) -> Floats:
+        return totals[self.gold(0) : self.predicted(0)]
+
+    def occurring(self, totals: Floats) -> Ints:
+        return np.flatnonzero(totals[self.either(0) : self.width])
+
+    def features(self, gold: Ints, predicted: Ints) -> Sparse:
+        """A row for each pair of label indices."""
+        counts = gold != NO_LABEL
+        is_right, is_label = counts & (gold == predicted), counts & (predicted != NO_LABEL)
+        entries = [
+            (counts, np.full(len(gold), ITEMS)),
+            (is_right, np.full(len(gold), RIGHT)),
+            (is_right, self.right(0) + gold),
+            (counts, self.gold(0) + gold),
+            (is_label, self.predicted(0) + predicted),
+            (counts, self.either(0) + gold),
+            (is_label & ~is_right, self.either(0) + predicted),
+        ]
+        rows = np.concatenate([np.flatnonzero(where) for where, _ in entries])
+        return matrix_of(rows, np.concatenate([at[where] for where, at in entries]), 1.0, (len(gold), self.width))
+
+    def family(self, metrics: Sequence[Metric], evaluate: Callable[[Floats], Floats], labels: Ints) -> Family:
+        """Metrics of these labels' right, gold and predicted sums; the pseudo-item is spread over the labels."""
+        columns = np.concatenate([start + labels for start in (self.right(0), self.gold(0), self.predicted(0))])
+        mistaken = np.roll(labels, 1) if len(labels) > 1 else np.full(len(labels), NO_LABEL)
+        worst, best = (self.features(labels, predicted)[:, columns] for predicted in (mistaken, labels))
+        return Family(metrics, columns, Statistic(evaluate, worst, best), ITEMS)
+
+
+def averages(sums: Floats) -> Floats:
+    """Macro precision, recall and F1, micro and weighted F1, and MCC. 0/0 is 0."""
+    right, gold, predicted = np.split(sums, 3)
+    tiny = np.finfo(float).tiny
+    both = gold + predicted
+    # A label that vanishes from a resample leaves its average.
+    present = np.count_nonzero(both, axis=0)
+    f1 = 2 * right / (both + tiny)
+    items, answers, hits = gold.sum(axis=0), predicted.sum(axis=0), right.sum(axis=0)
+    gold_spread = items**2 - _inner(gold, gold)
+    # Answers that are no label share a column of their own.
+    predicted_spread = items**2 - _inner(predicted, predicted) - (items - answers) ** 2
+    varies = np.minimum(gold_spread, predicted_spread) > 1e-14 * items**2
+    mcc = (hits * items - _inner(gold, predicted)) / np.sqrt(gold_spread * predicted_spread)
+    return np.stack(
+        [
+            (right / (predicted + tiny)).sum(axis=0) / present,
+            (right / (gold + tiny)).sum(axis=0) / present,
+            f1.sum(axis=0) / present,
+            2 * hits / (items + answers),
+            _inner(f1, gold) / items,
+            np.where(varies, mcc, 0.0),
+        ]
+    )
+
+
+def kappa(sums: Floats) -> Floats:
+    """Cohen's kappa; undefined when both sides always give the same one label."""
+    right, gold, predicted = np.split(sums, 3)
+    items = gold.sum(axis=0)
+    by_chance = _inner(gold, predicted) / items**2
+    return np.where(by_chance < 1 - 1e-14, (right.sum(axis=0) / items - by_chance) / (1 - by_chance), np.nan)[None]
+
+
+def f1_of_jaccard(share: Floats) -> Floats:
+    """F1 from the share TP / (TP + FP + FN)."""
+    return 2 * share / (1 + share)
+
+
+def distance_features(first: Ints, second: Ints, counts: Ints) -> Sparse:
+    """The sums that quadratic kappa needs, from two raters' places on a scale."""
+    parts = (np.ones(len(first)), first, second, first**2 + second**2, (first - second) ** 2)
+    return matrix_of_columns(*(part * counts for part in parts))
+
+
+def quadratic_kappa_family(metric: Metric, columns: Ints, levels: int) -> Family:
+    def evaluate(sums: Floats) -> Floats:
+        items, first, second, squares, distance = sums
+        by_chance = squares - 2 * first * second / items
+        return np.where(by_chance > 1e-12 * squares, 1 - distance / by_chance, np.nan)[None]
+
+    ends = np.array([0, levels - 1])
+    worst, best = (distance_features(ends, other, np.ones(2, dtype=int)) for other in (ends[::-1], ends))
+    return Family([metric], columns, Statistic(evaluate, worst, best), int(columns[0]))
+
+
+def _inner(one: Floats, other: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->j", one, other))
