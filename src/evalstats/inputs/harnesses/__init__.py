@@ -1,19 +1,31 @@
 """Logs of eval harnesses, recognised by their content and turned into plain rows."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from evalstats.inputs.archive import Archive
-from evalstats.inputs.table import Row, Table
+from evalstats.inputs.harnesses import anthropic_batch, inspect_ai, lm_eval, openai_batch, promptfoo
+from evalstats.inputs.table import Row, RowTable, Table
+
+if TYPE_CHECKING:
+    from evalstats.inputs.archive import Archive
 
 
 def from_rows(table: Table, first_row: Row) -> Table | None:
     """The harness's table when these rows are a harness's."""
+    for harness in (lm_eval, promptfoo, openai_batch, anthropic_batch):
+        if harness.is_row(first_row):
+            found: Table = harness.from_rows(table)
+            return found
     return None
 
 
 def from_document(document: dict[str, Any], name: str) -> Table | None:
-    return None
+    if inspect_ai.is_header(document):
+        return inspect_ai.from_document(document, name)
+    if promptfoo.is_document(document):
+        return promptfoo.from_document(document, name)
+    # A JSONL file of one line is a document too.
+    return from_rows(RowTable(name, lambda: [(1, document)], unit="line"), document)
 
 
-def from_archive(archive: Archive) -> Table | None:
-    return None
+def from_archive(archive: "Archive") -> Table | None:
+    return inspect_ai.from_archive(archive)

@@ -1,0 +1,51 @@
+"""The results of Anthropic's Message Batches API."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from evalstats.inputs.harnesses.log import Log, shaped
+from evalstats.inputs.table import Row, Table
+
+_ENDINGS = ("succeeded", "errored", "canceled", "expired")
+
+
+class _Block(Struct):
+    type: str
+    text: str = ""
+
+
+class _Message(Struct):
+    content: list[_Block] = []
+
+
+class _Result(Struct):
+    type: str
+    message: _Message | None = None
+
+    @property
+    def answer(self) -> str | None:
+        if self.type != "succeeded" or self.message is None:
+            return None
+        return "".join(block.text for block in self.message.content if block.type == "text") or None
+
+
+class _Request(Struct):
+    custom_id: str
+    result: _Result
+
+
+def is_row(row: Row) -> bool:
+    result = row.get("result")
+    return row.keys() == {"custom_id", "result"} and isinstance(result, dict) and result.get("type") in _ENDINGS
+
+
+def from_rows(origin: Table) -> Table:
+    def rows() -> Iterator[tuple[int, Row]]:
+        for line, row in origin.rows():
+            request = shaped(row, _Request, origin, line)
+            yield line, {**row, "id": request.custom_id, "pred": request.result.answer}
+
+    log = Log(origin, "Anthropic Message Batches output", rows)
+    log.offer("id", "pred")
+    return log

@@ -1,0 +1,253 @@
+"""Inspect logs: one JSON document, or an .eval zip file with a header and a member for each sample."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from msgspec import Struct, field
+
+from evalstats.cells import is_missing
+from evalstats.inputs.harnesses.log import SYSTEM, Log, no_samples, score_of, shaped, sole, system_names
+from evalstats.inputs.json_document import parse
+from evalstats.inputs.table import Row, RowTable, Table
+from evalstats.wording import counted, listed, quoted
+
+if TYPE_CHECKING:
+    from evalstats.inputs.archive import Archive
+
+# The second is all that a run has until it ends.
+_HEADERS = ("header.json", "_journal/start.json")
+# Nearly all of a log's bulk.
+_TRANSCRIPT = {"messages", "events", "events_data", "timelines", "transcript", "attachments", "error_retries"}
+_GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
+_WORDS = {"yes": 1.0, "no": 0.0}
+_ENDINGS = {"cancelled": "was cancelled", "error": "stopped on an error", "started": "had not finished"}
+
+
+class _Dataset(Struct):
+    sample_ids: list[Any] | None = None
+
+
+class _Config(Struct):
+    epochs: int | None = None
+    epochs_reducer: list[str] | None = None
+
+
+class _Task(Struct):
+    dataset: _Dataset = field(default_factory=_Dataset)
+    config: _Config = field(default_factory=_Config)
+
+
+class _Results(Struct):
+    total_samples: int = 0
+
+
+class _Header(Struct):
+    eval: _Task
+    status: str = "started"
+    results: _Results | None = None
+    invalidated: bool = False
+    samples: list[Any] | None = None
+
+
+class _Part(Struct):
+    type: str = ""
+    text: str | None = None
+
+
+class _Message(Struct):
+    content: str | list[_Part] = ""
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.content, str):
+            return self.content
+        return "\n".join(part.text or "" for part in self.content if part.type == "text")
+
+
+class _Choice(Struct):
+    message: _Message
+
+
+class _Output(Struct):
+    choices: list[_Choice] = []
+    completion: str = ""
+
+    @property
+    def text(self) -> str | None:
+        # Older logs have only the choices.
+        return self.completion or (self.choices[0].message.text if self.choices else None)
+
+
+class _Score(Struct):
+    value: Any = None
+    answer: str | None = None
+    explanation: Any = None
+    metadata: Any = None
+
+    @property
+    def by_metric(self) -> dict[str, Any]:
+        return self.value if isinstance(self.value, dict) else {"": self.value}
+
+
+class _Sample(Struct):
+    id: int | str
+    epoch: int = 1
+    input: str | list[_Message] = ""
+    target: Any = None
+    output: _Output = field(default_factory=_Output)
+    scores: dict[str, _Score] | None = None
+    error: Any = None
+
+
+class _Kept(NamedTuple):
+    sample: _Sample
+    original: Row
+
+
+def is_header(document: Any) -> bool:
+    task = document.get("eval") if isinstance(document, dict) else None
+    return isinstance(task, dict) and "version" in document and {"task", "model", "dataset", "created"} <= task.keys()
+
+
+def from_document(document: Row, name: str) -> Table:
+    origin: Table = RowTable(name, lambda: enumerate(header.samples or (), 1), unit="sample")
+    header = shaped(document, _Header, origin)
+    return _log(origin, header, [_kept(sample, origin, position) for position, sample in origin.rows()])
+
+
+def from_archive(archive: "Archive") -> Table | None:
+    header_member = next((member for member in _HEADERS if member in archive.members), None)
+    if header_member is None or not is_header(document := _parsed(archive, header_member)):
+        return None
+    origin = RowTable(archive.source.name, list, unit="sample")
+    # Not summaries.json, which shortens targets and metadata and has no output.
+    members = [member for member in archive.members if member.startswith("samples/") and member.endswith(".json")]
+    samples = [_kept(_parsed(archive, member), RowTable(_place(archive, member), list)) for member in members]
+    # Members stand in the order in which they finished; Inspect's own reader sorts them like this.
+    samples.sort(key=lambda kept: (kept.sample.epoch, _padded(kept.sample.id)))
+    return _log(origin, shaped(document, _Header, origin), samples)
+
+
+def _place(archive: "Archive", member: str) -> str:
+    return f"{archive.source.name}, {member}"
+
+
+def _parsed(archive: "Archive", member: str) -> Any:
+    return parse(archive.read(member), _place(archive, member))
+
+
+def _padded(sample_id: int | str) -> str:
+    return sample_id if isinstance(sample_id, str) else f"{sample_id:020}"
+
+
+def _kept(record: Any, origin: Table, position: int | None = None) -> _Kept:
+    sample = shaped(record, _Sample, origin, position)
+    return _Kept(sample, {key: cell for key, cell in record.items() if key not in _TRANSCRIPT})
+
+
+def _log(origin: Table, header: _Header, kept: list[_Kept]) -> Table:
+    if not kept:
+        raise no_samples(origin, "Let the run finish, and don't give it --no-log-samples.")
+    samples = [sample for sample, _ in kept]
+    systems = _systems(samples)
+    names = system_names(systems)
+    withheld = {"scores"} if len(systems) > 1 else set()
+
+    def rows() -> Iterator[tuple[int, Row]]:
+        for position, (sample, original) in enumerate(kept, 1):
+            shared = {key: cell for key, cell in original.items() if key not in withheld} | _sample_columns(sample)
+            if not systems:
+                yield position, shared
+            for (scorer, metric), name in zip(systems, names, strict=True):
+                yield position, shared | _score_columns(sample, scorer, metric) | {SYSTEM: name}
+
+    log = Log(origin, "an Inspect log", rows)
+    log.offer("id", "gold", "pred", *["score"] * bool(systems))
+    log.system_column = SYSTEM if systems else None
+    log.has_attempts = len({sample.epoch for sample in samples}) > 1
+    log.partial = _why_partial(header, len(samples))
+    for column in withheld:
+        log.withhold(column, "--where scorer=NAME or --where metric=KEY")
+    _remark_on_differences(log, header, samples)
+    return log
+
+
+def _scores(samples: Iterable[_Sample]) -> Iterator[tuple[str, str, Any]]:
+    for sample in samples:
+        for scorer, score in (sample.scores or {}).items():
+            for metric, value in score.by_metric.items():
+                yield scorer, metric, value
+
+
+def _systems(samples: list[_Sample]) -> list[tuple[str, str]]:
+    """Each scorer, or each key of one whose values are dicts."""
+    metrics: dict[str, dict[str, None]] = {}
+    for scorer, metric, value in _scores(samples):
+        keys = metrics.setdefault(scorer, {})
+        # NaN in place of a whole dict means "not scored", and is no system.
+        if metric or not is_missing(value):
+            keys[metric] = None
+    if not metrics and any(sample.error for sample in samples):
+        # Samples that crashed before any scorer ran still have a score to miss.
+        return [("", "")]
+    return [(scorer, metric) for scorer, keys in metrics.items() for metric in keys or [""]]
+
+
+def _sample_columns(sample: _Sample) -> Row:
+    return {
+        "input": sample.input if isinstance(sample.input, str) else "\n".join(part.text for part in sample.input),
+        "gold": sole(sample.target) if sample.target != [] else None,
+        "pred": None if sample.error else sample.output.text,
+        "completion": sample.output.text,
+    }
+
+
+def _score_columns(sample: _Sample, scorer: str, metric: str) -> Row:
+    score = (sample.scores or {}).get(scorer, _Score())
+    value = score.by_metric.get(metric)
+    # Some scorers give the whole completion back in lower case, which would spoil JSON and exact matches.
+    is_extracted = score.answer is not None and score.answer.casefold() != (sample.output.text or "").casefold()
+    return {
+        **({"pred": score.answer} if is_extracted and not sample.error else {}),
+        "score": None if sample.error else _number(value),
+        "scorer": scorer,
+        "metric": metric or None,
+        "value": value,
+        "explanation": score.explanation,
+        "score_metadata": score.metadata,
+    }
+
+
+def _number(value: Any) -> float | None:
+    """As Inspect's value_to_float, except that what has no number does not become 0."""
+    if isinstance(value, str):
+        return _GRADES.get(value, _WORDS.get(value.lower(), score_of(value)))
+    return score_of(value)
+
+
+def _why_partial(header: _Header, logged: int) -> str | None:
+    planned = len(header.eval.dataset.sample_ids or ()) * (header.eval.config.epochs or 1)
+    if header.results and header.results.total_samples:
+        planned = header.results.total_samples
+    extent = f"{logged:,} of {planned:,} samples" if planned >= logged else counted(logged, "sample")
+    if header.status != "success":
+        return f"The run {_ENDINGS.get(header.status, 'did not succeed')} after {extent}."
+    if logged < planned:
+        return f"The log has only {extent}."
+    return "Some of the run's samples were marked invalid." if header.invalidated else None
+
+
+def _remark_on_differences(log: Log, header: _Header, samples: list[_Sample]) -> None:
+    """Say where a number of ours may not be the one that Inspect shows."""
+    if errors := sum(bool(sample.error) for sample in samples):
+        message = f"{counted(errors, 'sample')} ended in an error. Inspect leaves those out, as --invalid skip does."
+        log.remark("harness_errors", message)
+    odd = {quoted(value): None for *_, value in _scores(samples) if _number(value) is None and not is_missing(value)}
+    if odd:
+        message = f"scores such as {listed(list(odd), 3)} stand for no number. --score value reads them as they are."
+        log.remark("harness_scores", message)
+    if log.has_attempts and (reducers := [name for name in header.eval.config.epochs_reducer or () if name != "mean"]):
+        log.remark("harness_reducer", f"Inspect reduced the epochs by {listed(reducers)}; here they are averaged.")
+    if several := sum(isinstance(sample.target, list) and len(sample.target) > 1 for sample in samples):
+        message = f"the target is a list in {counted(several, 'sample')}; as gold it is one value, not a choice of any."
+        log.remark("harness_targets", message)

@@ -1,0 +1,103 @@
+"""The samples_*.jsonl files that lm-evaluation-harness writes under --log_samples: a line per document and filter."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from evalstats.cells import is_missing, number_of
+from evalstats.inputs.columns import value_at
+from evalstats.inputs.harnesses.log import SYSTEM, Log, score_of, shaped, sole, system_names
+from evalstats.inputs.table import Row, Table
+from evalstats.wording import listed
+
+_ALWAYS = {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps"}
+_NOT_METRICS = _ALWAYS | {"filter", "metrics", "doc_hash", "prompt_hash", "target_hash"}
+_OUR_COLUMNS = {"id", "gold", "pred", "score", "input", "filter", "metric", SYSTEM}
+# A document's "perplexity" is its log-likelihood, and "bypass" stands in when nothing is scored.
+_NOT_AVERAGED = ("perplexity", "bypass")
+
+
+class _Sample(Struct):
+    doc_id: int | str
+    filtered_resps: list[Any]
+    filter: str = ""
+    metrics: list[str] | None = None
+
+    def metrics_in(self, row: Row) -> list[str]:
+        # Older versions don't list them.
+        return [key for key in row if key not in _NOT_METRICS] if self.metrics is None else self.metrics
+
+    @property
+    def log_likelihoods(self) -> list[float] | None:
+        """Of each choice, in a task that ranks continuations and generates no text."""
+        pairs = [pair for pair in self.filtered_resps if isinstance(pair, list) and len(pair) == 2]
+        if not pairs or not all(pair[1] in (True, False, "True", "False") for pair in pairs):
+            return None
+        return [float("-inf") if (number := number_of(pair[0])) is None else number for pair in pairs]
+
+
+def is_row(row: Row) -> bool:
+    metrics = row.get("metrics")
+    # Someone who added an answer or a score to these rows wants that one read.
+    added = {"gold", "pred", "score"} & row.keys()
+    return row.keys() >= _ALWAYS and all(isinstance(metrics, list) and key in metrics for key in added)
+
+
+def from_rows(origin: Table) -> Table:
+    survey = _Survey(origin)
+    names = dict(zip(survey.systems, system_names(survey.systems), strict=True))
+    withheld = survey.averaged - _OUR_COLUMNS if len(survey.averaged) > 1 else set()
+
+    def rows() -> Iterator[tuple[int, Row]]:
+        for line, row in origin.rows():
+            sample = shaped(row, _Sample, origin, line)
+            shared = {key: cell for key, cell in row.items() if key not in withheld} | _columns(sample, row)
+            for metric in sample.metrics_in(row) if survey.averaged else [""]:
+                if name := names.get((sample.filter, metric)):
+                    scored = {"metric": metric, "score": score_of(row.get(metric))} if metric else {}
+                    yield line, shared | scored | {SYSTEM: name}
+
+    log = Log(origin, "an lm-evaluation-harness samples file", rows)
+    log.offer("id", "gold", *["pred"] * survey.has_text, *["score"] * bool(survey.averaged))
+    log.system_column = SYSTEM
+    for metric in sorted(withheld):
+        log.withhold(metric, f"--where metric={metric}")
+    if survey.left_out:
+        log.remark("harness_metrics", f"left out, being no mean of a score per document: {listed(survey.left_out)}.")
+    return log
+
+
+class _Survey:
+    """A first pass, since the harness writes one filter after another and a metric may be absent from some lines."""
+
+    def __init__(self, origin: Table) -> None:
+        filters: dict[str, None] = {}
+        pairs: dict[tuple[str, str], None] = {}
+        left_out = set()
+        self.has_text = False
+        for line, row in origin.rows():
+            sample = shaped(row, _Sample, origin, line)
+            filters[sample.filter] = None
+            self.has_text = self.has_text or sample.log_likelihoods is None
+            for metric in sample.metrics_in(row):
+                pairs[sample.filter, metric] = None
+                value = row.get(metric)
+                if metric in _NOT_AVERAGED or (score_of(value) is None and not is_missing(value)):
+                    left_out.add(metric)
+        self.left_out = sorted(left_out)
+        self.averaged = {metric for _, metric in pairs} - left_out
+        self.systems = [pair for pair in pairs if pair[1] in self.averaged] or [(name, "") for name in filters]
+
+
+def _columns(sample: _Sample, row: Row) -> Row:
+    prompt = value_at(row, "arguments.gen_args_0.arg_0") or value_at(row, "arguments.0.0")
+    columns = {"id": sample.doc_id, "input": sole(prompt), "gold": row.get("target"), "filter": sample.filter}
+    likelihoods = sample.log_likelihoods
+    if likelihoods is None:
+        return columns | {"pred": sole(sample.filtered_resps)}
+    if "acc_mutual_info" in row:
+        # The second half repeats the choices without the question.
+        likelihoods = likelihoods[: len(likelihoods) // 2]
+    # Not "pred": the target may be a choice's index or its text, and acc_norm ranks the choices otherwise.
+    return columns | ({"likeliest_choice": likelihoods.index(max(likelihoods))} if len(likelihoods) > 1 else {})

@@ -1,0 +1,91 @@
+"""What the harness readers share: the table they fill, checked access to a log's parts, and names for systems."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import msgspec
+
+from evalstats.cells import number_of
+from evalstats.errors import InputError
+from evalstats.inputs.table import Block, Row, RowTable, Table
+from evalstats.results import Note
+from evalstats.wording import clipped
+
+Shape = TypeVar("Shape")
+
+SYSTEM = "system"
+
+
+class Log(RowTable):
+    """The plain rows that `read` makes of the records in `origin`."""
+
+    def __init__(self, origin: Table, harness: str, read: Callable[[], Iterable[tuple[int, Row]]]) -> None:
+        super().__init__(origin.name, read, origin.unit)
+        # Shared and not copied, since reading the origin may add to them.
+        self.notes = origin.notes
+        self._withheld: dict[str, str] = {}
+        self.remark("harness", f"read as {harness}.")
+
+    def remark(self, code: str, message: str) -> None:
+        self.notify(Note(code, f"{self.name}: {message}"))
+
+    def offer(self, *roles: str) -> None:
+        """Make the columns named after these roles their defaults."""
+        self.defaults = {role: role for role in roles}
+
+    def withhold(self, column: str, option: str) -> None:
+        """Refuse a column of the original that would give every system the scores of one."""
+        self.columns[column] = None
+        self._withheld[column] = option
+
+    def blocks(self, keys: Sequence[str]) -> Iterator[Block]:
+        for key in keys:
+            if key in self._withheld:
+                cause = f"each score in this log is a system of its own, so {key} is not read as a column"
+                raise self.error(cause, f"Pick the score with {self._withheld[key]} instead.")
+        return super().blocks(keys)
+
+
+def shaped(record: Any, shape: type[Shape], origin: Table, line: int | None = None) -> Shape:
+    """The parts of a record that a reader relies on, with their types checked."""
+    try:
+        return msgspec.convert(record, shape)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        cause = f"the log is not as its harness writes it ({clipped(str(error).replace('`', ''), 160)})"
+        raise origin.error(cause, "Export it again, or save the scores as plain rows.", line) from None
+
+
+def no_samples(origin: Table, remedy: str) -> InputError:
+    return origin.error("the log has no samples", remedy)
+
+
+def score_of(value: Any) -> float | None:
+    """A score as a number, so that a column which mixes true with 0.5 is of one type."""
+    if isinstance(value, bool):
+        return float(value)
+    if isinstance(value, str) and value.lower() in ("true", "false"):
+        return float(value.lower() == "true")
+    return number_of(value)
+
+
+def sole(value: Any) -> Any:
+    """The only item of a list, however deep; anything else as it is."""
+    while isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    return value
+
+
+def system_names(systems: Sequence[tuple[str, ...]]) -> list[str]:
+    """A different name for each system, from those of its parts in which the systems differ."""
+    varies = [len(set(part)) > 1 for part in zip(*systems, strict=True)]
+    names = [
+        "/".join(
+            clipped(" ".join(part.split()), 40)
+            for part, is_varied in zip(parts, varies, strict=True)
+            if part and (is_varied or not any(varies))
+        )
+        for parts in systems
+    ]
+    if all(names) and len(set(names)) == len(names):
+        return names
+    return [f"{name} #{position}".strip() for position, name in enumerate(names, 1)]

@@ -1,0 +1,83 @@
+"""The output and error files of OpenAI's Batch API."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from evalstats.inputs.harnesses.log import Log, shaped
+from evalstats.inputs.table import Row, Table
+
+_KEYS = {"id", "custom_id", "response", "error"}
+_HTTP_OK = 200
+
+
+class _Part(Struct):
+    type: str = ""
+    text: str | None = None
+
+
+class _Message(Struct):
+    type: str = ""
+    content: str | list[_Part] | None = None
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.content, list):
+            return "".join(part.text or "" for part in self.content if part.type in ("text", "output_text"))
+        return self.content or ""
+
+
+class _Choice(Struct):
+    message: _Message | None = None
+    text: str | None = None
+
+
+class _Body(Struct):
+    choices: list[_Choice] | None = None
+    output: list[_Message] | None = None
+    error: Any = None
+
+    @property
+    def answer(self) -> str | None:
+        if self.error:
+            return None
+        if self.choices:
+            first = self.choices[0]
+            return first.message.text if first.message else first.text
+        return "".join(item.text for item in self.output or () if item.type == "message")
+
+
+class _Response(Struct):
+    status_code: int
+    body: Any = None
+
+
+class _Request(Struct):
+    custom_id: str | int
+    response: _Response | None = None
+    error: Any = None
+
+
+def is_row(row: Row) -> bool:
+    # Any further key means that someone has worked on the file, and may have put a better answer in it.
+    if not {"custom_id", "response"} <= row.keys() <= _KEYS:
+        return False
+    response, error = row["response"], row.get("error")
+    if response is None:
+        return isinstance(error, dict) and {"code", "message"} <= error.keys()
+    return isinstance(response, dict) and {"status_code", "body"} <= response.keys()
+
+
+def from_rows(origin: Table) -> Table:
+    def rows() -> Iterator[tuple[int, Row]]:
+        for line, row in origin.rows():
+            request = shaped(row, _Request, origin, line)
+            answer = None
+            if request.response and request.response.status_code == _HTTP_OK and not request.error:
+                answer = shaped(request.response.body, _Body, origin, line).answer
+            yield line, {**row, "id": request.custom_id, "pred": answer or None}
+
+    log = Log(origin, "OpenAI Batch output, which lacks the requests that are in the batch's error file", rows)
+    log.offer("id", "pred")
+    return log

@@ -1,0 +1,182 @@
+"""The results that `promptfoo eval --output` writes, as JSON or JSONL: one for each test, prompt and provider."""
+
+import json
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct, field
+
+from evalstats.cells import text_of
+from evalstats.inputs.columns import value_at
+from evalstats.inputs.harnesses.log import SYSTEM, Log, no_samples, shaped, system_names
+from evalstats.inputs.table import Row, RowTable, Table
+from evalstats.wording import clipped
+
+_ALWAYS = {"testIdx", "promptIdx", "testCase", "prompt", "provider", "success", "score", "namedScores"}
+_FAILED_BY_ERROR = 2
+_OUT_OF_TIME = "Evaluation exceeded max duration"
+_LONGEST_ID = 60
+
+
+class _Options(Struct):
+    repeat: int | None = None
+
+
+class _Test(Struct):
+    description: Any = None
+    vars: dict[str, Any] | None = None
+    assertions: Any = field(default=None, name="assert")
+    options: _Options | None = None
+
+
+class _Prompt(Struct):
+    raw: Any = None
+    label: str | None = None
+
+
+class _Provider(Struct):
+    id: str | None = None
+    label: str | None = None
+
+
+class _Response(Struct):
+    output: Any = None
+
+
+class _Result(Struct, rename="camel"):
+    test_idx: int
+    prompt_idx: int
+    test_case: _Test
+    prompt: _Prompt
+    provider: _Provider
+    success: bool
+    score: Any = None
+    response: _Response | None = None
+    error: Any = None
+    failure_reason: int | None = None
+    grading_result: Any = None
+
+    @property
+    def is_error(self) -> bool:
+        # `error` also explains a failed assertion, and older versions give no reason.
+        if self.failure_reason:
+            return self.failure_reason == _FAILED_BY_ERROR
+        return not self.success and bool(self.error) and not self.grading_result
+
+
+class _Stats(Struct):
+    successes: int
+    failures: int
+    errors: int = 0
+
+
+class _Summary(Struct):
+    results: list[Any]
+    stats: _Stats
+
+
+def is_row(row: Row) -> bool:
+    return row.keys() >= _ALWAYS
+
+
+def is_document(document: Row) -> bool:
+    summary = _summary_in(document)
+    return {"version", "timestamp", "results"} <= summary.keys() and all(
+        value_at(summary, f"stats.{key}") is not None for key in ("successes", "failures", "tokenUsage")
+    )
+
+
+def _summary_in(document: Row) -> Row:
+    """The command wraps the summary, and the Node library does not."""
+    inner = document.get("results")
+    return inner if isinstance(inner, dict) else document
+
+
+def from_document(document: Row, name: str) -> Table:
+    origin: Table = RowTable(name, lambda: enumerate(summary.results, 1))
+    summary = shaped(_summary_in(document), _Summary, origin)
+    repeat = shaped(document.get("runtimeOptions") or {}, _Options, origin).repeat
+    log = from_rows(origin, repeat)
+    total = summary.stats.successes + summary.stats.failures + summary.stats.errors
+    if len(summary.results) < total:
+        log.partial = f"The file has only {len(summary.results):,} of the run's {total:,} results."
+    return log
+
+
+def from_rows(origin: Table, repeat: int | None = None) -> Table:
+    records = [(line, row, shaped(row, _Result, origin, line)) for line, row in origin.rows()]
+    if not records:
+        raise no_samples(origin, "Check that the config has tests, and let the run finish.")
+    # Results stand in the order in which they finished, which must not decide which system is first.
+    records.sort(key=lambda record: (record[2].test_idx, record[2].prompt_idx))
+    results = [result for *_, result in records]
+    tests = {result.test_idx: result.test_case for result in results}
+    ids = _ids(tests, repeat)
+    systems = _systems(results)
+
+    def rows() -> Iterator[tuple[int, Row]]:
+        for line, row, result in records:
+            yield line, row | systems[result.prompt_idx] | _columns(result) | {"id": ids[result.test_idx]}
+
+    log = Log(origin, "promptfoo results", rows)
+    log.offer("id", "pred", "score")
+    log.system_column = SYSTEM
+    log.has_attempts = len(set(ids.values())) < len(ids)
+    if log.has_attempts:
+        log.remark("harness_repeats", "tests with the same variables and assertions are read as repeats of one test.")
+    if any(result.is_error and str(result.error).startswith(_OUT_OF_TIME) for result in results):
+        log.partial = "The run reached its time limit before every test had run."
+    elif len(tests) <= max(tests):
+        log.partial = f"The file has results for only {len(tests):,} of at least {max(tests) + 1:,} tests."
+    return log
+
+
+def _columns(result: _Result) -> Row:
+    return {
+        "input": result.prompt.raw,
+        "pred": result.response.output if result.response else None,
+        "score": None if result.is_error else result.success,
+        "weighted_score": None if result.is_error else result.score,
+    }
+
+
+def _systems(results: list[_Result]) -> dict[int, Row]:
+    """promptIdx numbers the pairs of a prompt and a provider, even those whose labels are alike."""
+    labels = {
+        result.prompt_idx: (result.prompt.label or "", result.provider.label or result.provider.id or "")
+        for result in sorted(results, key=lambda result: result.prompt_idx)
+    }
+    return {
+        index: {"prompt": prompt, "provider": provider, SYSTEM: name}
+        for (index, (prompt, provider)), name in zip(labels.items(), system_names(list(labels.values())), strict=True)
+    }
+
+
+def _ids(tests: dict[int, _Test], run_repeat: int | None) -> dict[int, str]:
+    """An id for each testIdx. Every repeat has a testIdx of its own, and only its content shows what it repeats."""
+    ids: dict[int, str] = {}
+    items: dict[tuple[str, int], str] = {}
+    copies, namesakes = Counter[str](), Counter[str]()
+    for index, test in tests.items():
+        content = json.dumps([test.description, test.vars, test.assertions], sort_keys=True)
+        # An export may be stripped of variables, and then different tests look alike.
+        repeat = (test.options and test.options.repeat) or run_repeat or (len(tests) if test.vars else 1)
+        item = (content, copies[content] // max(repeat, 1))
+        copies[content] += 1
+        if item not in items:
+            name = _name(test)
+            namesakes[name] += 1
+            items[item] = name if namesakes[name] == 1 else f"{name} #{namesakes[name]}"
+        ids[index] = items[item]
+    return ids
+
+
+def _name(test: _Test) -> str:
+    """From the content, so that two runs still pair rightly after tests were added or moved."""
+    variables = ", ".join(f"{key}={text_of(value)}" for key, value in sorted((test.vars or {}).items()))
+    name = ": ".join(filter(None, [text_of(test.description), variables])) or "test"
+    if len(name) <= _LONGEST_ID and name == name.strip():
+        return name
+    return f"{clipped(name, _LONGEST_ID - 9)} {zlib.crc32(name.encode(errors='replace')):08x}"

@@ -1,0 +1,442 @@
+"""Harness logs give the numbers that the harness itself reported, and damaged ones give our own error."""
+
+import copy
+import gzip
+import json
+import random
+import struct
+import subprocess
+import sys
+import zipfile
+import zlib
+from collections import defaultdict
+from pathlib import Path
+from statistics import fmean
+
+import pytest
+import zstandard
+
+from evalstats import limits
+from evalstats.errors import InputError
+from evalstats.inputs.archive import Archive
+from evalstats.inputs.detect import open_table
+from evalstats.inputs.source import Source
+from evalstats.inputs.table import Request
+
+LOGS = Path(__file__).parents[1] / "fixtures" / "harnesses"
+BATCHES = ["openai_chat", "openai_completions", "openai_responses", "anthropic"]
+
+
+def read(path):
+    return open_table(LOGS / path, "x", Request(lambda columns: True))
+
+
+def rows_of(table):
+    return [row for _, row in table.rows()]
+
+
+def cells(table, column="score"):
+    """Each system's cells, in order."""
+    found = defaultdict(list)
+    for row in rows_of(table):
+        found[row.get("system")].append(row[column])
+    return dict(found)
+
+
+def means(table):
+    return {name: fmean(score for score in scores if score is not None) for name, scores in cells(table).items()}
+
+
+def load(path):
+    text = (LOGS / path).read_text()
+    return [json.loads(line) for line in text.splitlines()] if path.endswith(".jsonl") else json.loads(text)
+
+
+def members_of(path):
+    archive = Archive(Source(LOGS / path))
+    return {name: archive.read(name) for name in archive.members}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    """Writes a list as JSONL and a dict as JSON."""
+
+    def save(content):
+        path = tmp_path / "log"
+        path.write_text("".join(json.dumps(row) + "\n" for row in (content if type(content) is list else [content])))
+        return path
+
+    return save
+
+
+@pytest.fixture
+def zipped(tmp_path):
+    def save(members, method=zipfile.ZIP_DEFLATED):
+        path = tmp_path / "log.eval"
+        with zipfile.ZipFile(path, "w", method) as archive:
+            for name, data in members.items():
+                archive.writestr(name, data)
+        return path
+
+    return save
+
+
+class TestLmEval:
+    @pytest.mark.parametrize(
+        ("task", "systems"),
+        [
+            ("choice", {"acc": "acc,none", "acc_norm": "acc_norm,none"}),
+            ("words", {"plain": "exact_match,plain", "upper": "exact_match,upper"}),
+        ],
+    )
+    def test_each_filter_and_metric_has_the_reported_mean(self, task, systems):
+        reported = load("lm-eval/results.json")["results"][task]
+        table = read(f"lm-eval/samples_{task}.jsonl")
+        assert means(table) == pytest.approx({name: reported[key] for name, key in systems.items()})
+        assert (table.system_column, table.has_attempts, table.partial) == ("system", False, None)
+
+    def test_a_generated_row_keeps_its_line_and_its_document(self):
+        line, row = list(read("lm-eval/samples_words.jsonl").rows())[6]
+        assert (line, row["id"], row["gold"], row["pred"], row["filter"]) == (7, 1, "LOL", "LOL", "upper")
+        assert (row["input"], row["doc"]["topic"]) == ("A big animal?", "animals")
+
+    def test_one_of_several_metrics_is_not_a_column(self):
+        with pytest.raises(InputError, match="--where metric=acc_norm"):
+            read("lm-eval/samples_choice.jsonl").blocks(["acc_norm"])
+
+    def test_the_likeliest_choice_is_what_acc_scores(self):
+        table = read("lm-eval/samples_choice.jsonl")
+        rows = [row for row in rows_of(table) if row["metric"] == "acc"]
+        assert [str(row["likeliest_choice"]) == row["gold"] for row in rows] == [row["score"] for row in rows]
+        assert "pred" not in table.defaults
+
+    @pytest.mark.parametrize(("metric", "value"), [("f1", [0, 1]), ("perplexity", -2.5), ("bleu", ["a", "b"])])
+    def test_a_corpus_metric_is_not_averaged(self, saved, metric, value):
+        rows = [row | {"metrics": [metric, "acc"], metric: value} for row in load("lm-eval/samples_choice.jsonl")]
+        table = read(saved(rows))
+        assert means(table) == {"none/acc": 0.4}
+        assert metric in table.notes["harness_metrics"].message
+
+    def test_with_only_corpus_metrics_the_answers_remain(self, saved):
+        rows = [row | {"metrics": ["bleu"], "bleu": ["a", "b"]} for row in load("lm-eval/samples_words.jsonl")]
+        table = read(saved(rows))
+        assert cells(table, "pred") == {"plain": ["lol"] * 5, "upper": ["LOL"] * 5}
+        assert "score" not in table.defaults
+
+    def test_an_older_file_lists_neither_filter_nor_metrics(self, saved):
+        rows = load("lm-eval/samples_choice.jsonl")
+        for row in rows:
+            del row["filter"], row["metrics"]
+        assert means(read(saved(rows))) == {"acc": 0.4, "acc_norm": 0.8}
+
+    def test_notes_on_the_file_are_passed_on(self, tmp_path):
+        text = (LOGS / "lm-eval/samples_words.jsonl").read_text().replace("A pet?", "A café pet?")
+        (tmp_path / "log").write_bytes(gzip.compress(text.encode("cp1252")))
+        assert read(tmp_path / "log").notes.keys() == {"harness", "encoding"}
+
+
+def inspect_means(header):
+    return {score["name"]: next(iter(score["metrics"].values()))["value"] for score in header["results"]["scores"]}
+
+
+class TestInspect:
+    def test_a_json_log_has_the_reported_accuracy(self):
+        table = read("inspect/quiz.json")
+        assert means(table) == inspect_means(load("inspect/quiz.json"))
+        assert (table.has_attempts, table.partial, list(table.notes)) == (False, None, ["harness"])
+
+    @pytest.mark.parametrize("name", ["epochs", "errors"])
+    @pytest.mark.parametrize("method", [None, zipfile.ZIP_DEFLATED, zipfile.ZIP_STORED])
+    def test_an_eval_log_has_the_reported_means(self, zipped, name, method):
+        members = members_of(f"inspect/{name}.eval")
+        table = read(f"inspect/{name}.eval" if method is None else zipped(members, method))
+        assert means(table) == pytest.approx(inspect_means(json.loads(members["header.json"])))
+        assert (table.has_attempts, table.partial) == (name == "epochs", None)
+
+    def test_a_row_has_the_sample_without_its_transcript(self):
+        row = rows_of(read("inspect/epochs.eval"))[3]
+        assert (row["id"], row["gold"], row["scorer"], row["value"]) == ("q2", "Lima", "includes", "C")
+        assert (row["input"], row["completion"]) == ("Capital of Peru?", "Lima, I think")
+        assert row["metadata"] == {"topic": "places"}
+        assert not {"events", "messages"} & row.keys()
+
+    def test_the_prediction_is_what_the_scorer_extracted(self, saved):
+        log = load("inspect/quiz.json")
+        for sample, answer in zip(log["samples"], ["paris", "Lima", None, "8"], strict=True):
+            sample["scores"]["match"]["answer"] = answer
+        assert cells(read(saved(log)), "pred") == {"match": ["Paris", "Lima", "5", "8"]}
+
+    def test_a_sample_that_errored_is_missing_in_every_system(self):
+        table = read("inspect/errors.eval")
+        assert cells(table) == {"right": [1, 0.5, None, 0], "length": [5, 13, None, 1]}
+        assert "1 sample ended in an error" in table.notes["harness_errors"].message
+
+    def test_a_run_in_which_every_sample_errored_has_missing_scores(self, saved):
+        log = load("inspect/quiz.json")
+        log["samples"] = [sample | {"scores": {}, "error": {"message": "down"}} for sample in log["samples"]]
+        assert [row["score"] for row in rows_of(read(saved(log)))] == [None] * 4
+
+    def test_the_scores_of_several_scorers_are_not_a_column(self):
+        with pytest.raises(InputError, match="--where scorer="):
+            read("inspect/epochs.eval").blocks(["scores"])
+
+    @pytest.mark.parametrize(
+        ("value", "score"),
+        [("N", 0), ("P", 0.5), ("Yes", 1), ("FALSE", 0), (True, 1), ("0.25", 0.25), (7, 7), (float("nan"), None)],
+    )
+    def test_values_map_as_in_inspect(self, saved, value, score):
+        log = load("inspect/quiz.json")
+        log["samples"][0]["scores"]["match"]["value"] = value
+        table = read(saved(log))
+        assert cells(table) == {"match": [score, 0, 0, 0]}
+        assert list(table.notes) == ["harness"]
+
+    @pytest.mark.parametrize("value", ["c", "good", [1, 0]])
+    def test_a_value_with_no_number_is_not_guessed(self, saved, value):
+        log = load("inspect/quiz.json")
+        log["samples"][0]["scores"]["match"]["value"] = value
+        table = read(saved(log))
+        assert cells(table) == {"match": [None, 0, 0, 0]}
+        assert str(value) in table.notes["harness_scores"].message
+
+    def test_nan_in_place_of_a_dict_is_no_system(self, saved):
+        log = load("inspect/quiz.json")
+        for sample, value in zip(log["samples"], [float("nan"), {"a": 1}, {"a": 0, "b": 1}, {"b": 0}], strict=True):
+            sample["scores"]["match"]["value"] = value
+        assert cells(read(saved(log))) == {"a": [None, 1, 0, None], "b": [None, None, 1, 0]}
+
+    def test_another_reducer_and_several_targets_are_noted(self, saved):
+        log = load("inspect/quiz.json")
+        log["eval"]["config"]["epochs_reducer"] = ["max"]
+        log["samples"][0] |= {"epoch": 2, "target": ["Paris", "Lutetia"]}
+        assert read(saved(log)).notes.keys() == {"harness", "harness_reducer", "harness_targets"}
+
+    @pytest.mark.parametrize(
+        ("status", "sentence"),
+        [("cancelled", "The run was cancelled after 3 of 4 samples."), ("success", "The log has only 3 of 4 samples.")],
+    )
+    def test_a_run_that_lacks_samples_is_partial(self, saved, status, sentence):
+        log = load("inspect/quiz.json")
+        assert read(saved(log | {"status": status, "samples": log["samples"][:3]})).partial == sentence
+
+    def test_a_run_that_an_error_stopped_is_partial(self):
+        assert "stopped on an error" in read("inspect/stopped.eval").partial
+
+    def test_a_running_eval_has_only_its_journal(self, zipped):
+        members = members_of("inspect/epochs.eval")
+        kept = ["_journal/start.json", "samples/q2_epoch_1.json", "samples/q1_epoch_1.json"]
+        table = read(zipped({name: members[name] for name in kept}))
+        assert table.partial == "The run had not finished after 2 of 8 samples."
+        assert cells(table, "id")["match"] == ["q1", "q2"]
+
+    @pytest.mark.filterwarnings("ignore:Duplicate name")
+    def test_a_sample_that_was_logged_again_counts_once(self, zipped):
+        members = members_of("inspect/errors.eval")
+        path = zipped(members)
+        with zipfile.ZipFile(path, "a") as archive:
+            archive.writestr("samples/q3_epoch_1.json", members["samples/q1_epoch_1.json"].replace(b'"q1"', b'"q3"'))
+        assert cells(read(path))["right"] == [1, 0.5, 1, 0]
+
+    def test_no_samples(self, saved, zipped):
+        header_alone = {"header.json": members_of("inspect/epochs.eval")["header.json"]}
+        for path in saved(load("inspect/quiz.json") | {"samples": None}), zipped(header_alone):
+            with pytest.raises(InputError, match="no samples"):
+                read(path)
+
+    @pytest.mark.parametrize(
+        ("data", "cause"), [("[" * 201 + "]" * 201, "nest more than 200"), ('{"id": 1', "cut off"), ("{}", "field id")]
+    )
+    def test_a_bad_member_is_named(self, zipped, data, cause):
+        with pytest.raises(InputError, match=f"samples/bad.json.*{cause}"):
+            read(zipped(members_of("inspect/epochs.eval") | {"samples/bad.json": data}))
+
+
+class TestPromptfoo:
+    @pytest.mark.parametrize(
+        ("path", "summary", "names"),
+        [
+            ("prompts.json", "prompts.json", ["plain", "polite"]),
+            ("prompts.jsonl", "prompts.json", ["plain", "polite"]),
+            ("repeats.json", "repeats.json", ["echo", "flaky"]),
+        ],
+    )
+    def test_each_prompt_and_provider_has_the_reported_counts(self, path, summary, names):
+        table = read(f"promptfoo/{path}")
+        assert list(cells(table)) == names
+        for name, column in zip(names, load(f"promptfoo/{summary}")["results"]["prompts"], strict=True):
+            reported = [column["metrics"][f"test{outcome}Count"] for outcome in ("Pass", "Fail", "Error")]
+            assert [cells(table)[name].count(outcome) for outcome in (True, False, None)] == reported
+            assert sum(filter(None, cells(table, "weighted_score")[name])) == column["metrics"]["score"]
+        assert (table.has_attempts, table.partial) == (path == "repeats.json", None)
+
+    def test_repeats_share_an_id_with_or_without_the_summary(self, saved):
+        for path in "promptfoo/repeats.json", saved(load("promptfoo/repeats.json")["results"]["results"]):
+            assert cells(read(path), "id")["echo"] == ["word=tea", "word=milk"] * 2
+
+    def test_tests_that_look_alike_are_not_repeats_in_a_run_without_any(self, saved):
+        table = read(saved(load("promptfoo/repeats.json") | {"runtimeOptions": {"repeat": 1}}))
+        assert cells(table, "id")["echo"] == ["word=tea", "word=milk", "word=tea #2", "word=milk #2"]
+        assert not table.has_attempts
+
+    def test_tests_stripped_of_their_variables_stay_apart(self, saved):
+        rows = [row | {"testCase": {}} for row in load("promptfoo/prompts.jsonl")]
+        assert cells(read(saved(rows)), "id")["plain"] == ["test", "test #2", "test #3"]
+
+    def test_an_id_does_not_depend_on_the_order_of_tests(self, saved):
+        def answers(rows):
+            return {(row["id"], row["pred"]) for row in rows_of(read(saved(rows)))}
+
+        rows = load("promptfoo/prompts.jsonl")
+        for row in rows:
+            row["testCase"]["vars"]["context"] = "long " * 50
+        assert answers(rows) == answers([row | {"testIdx": 2 - row["testIdx"]} for row in rows])
+
+    def test_columns_with_the_same_labels_are_not_pooled(self, saved):
+        rows = [row | {"prompt": {"label": "same"}} for row in load("promptfoo/prompts.jsonl")]
+        assert means(read(saved(rows))) == {"same/echo #1": 2 / 3, "same/echo #2": 1 / 3}
+
+    def test_an_older_file_tells_errors_by_their_lack_of_a_grade(self, saved):
+        log = load("promptfoo/repeats.json")
+        for result in log["results"]["results"]:
+            del result["failureReason"]
+        assert cells(read(saved(log))) == cells(read("promptfoo/repeats.json"))
+
+    def test_incomplete_runs_are_partial(self, saved):
+        rows, log = load("promptfoo/prompts.jsonl"), load("promptfoo/prompts.json")
+        assert "2 of at least 3" in read(saved([row for row in rows if row["testIdx"] != 1])).partial
+        rows[-1] |= {"failureReason": 2, "error": "Evaluation exceeded max duration of 5ms"}
+        assert "time limit" in read(saved(rows)).partial
+        log["results"]["results"].pop()
+        assert "5 of the run's 6" in read(saved(log)).partial
+
+    def test_no_samples(self, saved):
+        log = load("promptfoo/prompts.json")
+        log["results"]["results"] = []
+        with pytest.raises(InputError, match="no samples"):
+            read(saved(log))
+
+
+@pytest.mark.parametrize("name", BATCHES)
+class TestBatches:
+    def test_a_failed_or_expired_request_has_no_answer(self, name):
+        table = read(f"batch/{name}.jsonl")
+        answers = [(line, row["id"], row["pred"]) for line, row in table.rows()]
+        assert answers == [(1, "t5", None), (2, "t2", "question"), (3, "t1", "Bug."), (4, "t3", "bug"), (5, "t4", None)]
+        assert table.defaults == {"id": "id", "pred": "pred"}
+
+    def test_a_batch_of_one(self, saved, name):
+        assert cells(read(saved(load(f"batch/{name}.jsonl")[1:2])), "pred") == {None: ["question"]}
+
+    def test_a_foreign_line_is_named(self, saved, name):
+        with pytest.raises(InputError, match=r"line 6: .*custom_id"):
+            rows_of(read(saved([*load(f"batch/{name}.jsonl"), {"pred": "bug"}])))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        [{"custom_id": "a", "response": "yes"}] * 2,
+        [{"custom_id": "a", "response": None, "error": "timeout"}] * 2,
+        [{"custom_id": "a", "result": {"type": "bug"}}] * 2,
+        [{"doc_id": 1, "doc": "text", "target": "a", "pred": "a"}] * 2,
+        [{"prompt": "p", "provider": "x", "success": True, "score": 1}] * 2,
+        [row | {"prediction": "bug"} for row in load("batch/openai_chat.jsonl")],
+        [row | {"score": 1} for row in load("lm-eval/samples_words.jsonl")],
+        {"version": 2, "eval": {"task": "t", "model": "m"}, "samples": [{"id": 1, "score": 1}]},
+        {"version": 3, "timestamp": "now", "stats": {"successes": 1}, "results": [{"success": True}]},
+    ],
+)
+def test_an_ordinary_file_is_no_log(saved, content):
+    table = read(saved(content))
+    assert (table.defaults, table.notes) == ({}, {})
+
+
+def places_in(value, depth=6):
+    for key in value if type(value) is dict else range(len(value)) if type(value) is list else ():
+        yield value, key
+        if depth and key not in ("events", "messages", "tokenUsage"):
+            yield from places_in(value[key], depth - 1)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "inspect/quiz.json",
+        "promptfoo/repeats.json",
+        "promptfoo/prompts.jsonl",
+        "lm-eval/samples_choice.jsonl",
+        "lm-eval/samples_words.jsonl",
+        *(f"batch/{name}.jsonl" for name in BATCHES),
+    ],
+)
+def test_oddly_typed_logs_are_read_or_refused_by_name(saved, path):
+    generator, original, refusals = random.Random(0), load(path), []
+    oddities = [None, True, -1, 0.5, float("nan"), 10**30, "", "x", "\ud83d", [], [[]], [None], {}, {"\ud83d": []}]
+    for _ in range(150):
+        log = copy.deepcopy(original)
+        for parent, key in generator.sample(list(places_in(log)), 3):
+            parent[key] = generator.choice(oddities)
+        try:
+            rows_of(read(saved(log)))
+        except InputError as error:
+            refusals.append(error)
+    assert refusals
+    assert all(error.file and error.remedy for error in refusals)
+
+
+class TestArchive:
+    @pytest.fixture
+    def forged(self, zipped):
+        """An archive of one member whose directory entry says what the test wants."""
+
+        def forge(packed, method, declared, flags=0):
+            path = zipped({"a": packed}, zipfile.ZIP_STORED)
+            data = bytearray(path.read_bytes())
+            entry = data.rindex(b"PK\x01\x02")
+            struct.pack_into("<HH", data, entry + 8, flags, method)
+            struct.pack_into("<III", data, entry + 16, zlib.crc32(declared), len(packed), len(declared))
+            path.write_bytes(data)
+            return Archive(Source(path))
+
+        return forge
+
+    def test_a_zstd_member_may_have_several_frames(self, forged):
+        frames = zstandard.compress(b"one " * 10**5) + zstandard.compress(b"two")
+        assert forged(frames, 93, b"one " * 10**5 + b"two").read("a") == b"one " * 10**5 + b"two"
+
+    @pytest.mark.parametrize("declared", [b"abd", b"ab", b"abcd"], ids=["checksum", "longer", "shorter"])
+    @pytest.mark.parametrize(
+        ("method", "packed"), [(0, b"abc"), (8, zlib.compress(b"abc", wbits=-15)), (93, zstandard.compress(b"abc"))]
+    )
+    def test_a_member_must_be_what_the_directory_says(self, forged, method, packed, declared):
+        with pytest.raises(InputError, match="damaged"):
+            forged(packed, method, declared).read("a")
+
+    @pytest.mark.parametrize(("method", "flags", "cause"), [(12, 0, "method 12"), (8, 1, "encrypted")])
+    def test_what_cannot_be_unpacked_says_why(self, forged, method, flags, cause):
+        with pytest.raises(InputError, match=cause):
+            forged(b"abc", method, b"abc", flags).read("a")
+
+    def test_a_member_past_the_limit_is_refused(self, monkeypatch):
+        monkeypatch.setattr(limits, "DOCUMENT_BYTES", 1000)
+        with pytest.raises(InputError, match="larger than the limit"):
+            read("inspect/epochs.eval")
+
+    def test_a_damaged_file_is_refused_or_gives_no_other_score(self, tmp_path):
+        generator, original = random.Random(0), (LOGS / "inspect/errors.eval").read_bytes()
+        expected, refused = cells(read("inspect/errors.eval")), 0
+        for _ in range(300):
+            data = bytearray(original)
+            data[generator.randrange(4, len(data))] ^= 1 << generator.randrange(8)
+            (tmp_path / "log").write_bytes(data)
+            try:
+                table = read(tmp_path / "log")
+                assert table.partial or cells(table) == expected
+            except InputError:
+                refused += 1
+        assert refused
+
+
+def test_start_up_does_not_import_the_unpackers():
+    code = "import sys, evalstats.inputs.harnesses; print({'evalstats.inputs.archive', 'zstandard'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
