@@ -16,6 +16,8 @@ VERDICTS = {
 }
 _NUMBER = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]+)?")
 _WHOLE_WITH_POINT = re.compile(r"(-?(?:0|[1-9][0-9]*+))\.0++")
+_MAYBE_THOUSANDS = re.compile(r"\s*[1-9][0-9]{0,2}\.[0-9]{3}\s*")
+_FLAT_LIST = re.compile(r"""\s*\[((?:\s*+["']?[\w.+-]++["']?\s*+(?:,|(?=\])))*+)\]\s*""")
 # Squares and cubes of anything larger overflow.
 _LARGEST = 1e100
 
@@ -53,6 +55,24 @@ def number_of(cell: Any) -> float | None:
         text = cell.strip().replace("−", "-")
         cell = float(text) if _NUMBER.fullmatch(text) else None
     return float(cell) if type(cell) in (int, float) and -_LARGEST < cell < _LARGEST else None
+
+
+def count_of(cell: Any) -> int:
+    """How many items a row stands for."""
+    number = number_of(cell)
+    if isinstance(cell, str) and _MAYBE_THOUSANDS.fullmatch(cell):
+        raise InputError(f"the count {cell} is ambiguous", "Save counts without thousands separators.")
+    if number is None or number < 0 or number >= limits.ITEMS or not number.is_integer():
+        cause = f"the count is {text_of(cell)[:40] or 'missing'}"
+        raise InputError(cause, "--count takes whole numbers of items, 0 or more, without separators; not weights.")
+    return int(number)
+
+
+def list_in(cell: Any) -> list[Any] | None:
+    """The list that a cell holds, as JSON does or as a CSV file does: [true, false] or [True, False]."""
+    if isinstance(cell, str) and (match := _FLAT_LIST.fullmatch(cell)):
+        return [None if item in ("null", "None") else item for item in re.findall(r"[\w.+-]+", match[1])]
+    return cell if isinstance(cell, list) else None
 
 
 def plain(value: Any, depth: int = 0) -> Any:

@@ -8,6 +8,8 @@ from typing import Any, Literal, Protocol
 
 SCHEMA_VERSION = 1
 LARGEST_MATRIX = 100
+# With fewer gold items than this, a label's own scores say little.
+THIN_LABEL = 10
 
 Verdict = Literal["better", "worse", "inconclusive"]
 
@@ -194,9 +196,11 @@ class Evidence(Protocol):
 
     def mistakes(self) -> Iterator[dict[str, Any]]: ...
 
-    def rows_at(self, system: int, lines: set[int]) -> Iterator[dict[str, Any]]: ...
+    def examples(self, system: int, most: int, lines: Sequence[int] = ()) -> list[dict[str, Any]]:
+        """A system's first mistakes, or those on these lines."""
 
-    def files(self) -> list[str]: ...
+    def changes(self, most: int) -> list[dict[str, Any]]:
+        """The first items that were fixed, and the first that broke."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -244,13 +248,13 @@ class Report:
         }
 
     def __repr__(self) -> str:
-        return str(_formats().plain_text(self))
+        return str(_formats().rendered(self, "table"))
 
     def __rich__(self) -> object:
         return _formats().rich_renderable(self)
 
     def _repr_html_(self) -> str:
-        return str(_formats().notebook_html(self))
+        return str(_formats().rendered(self, "notebook"))
 
 
 def _formats() -> ModuleType:

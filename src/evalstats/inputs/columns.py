@@ -28,6 +28,12 @@ class Column:
 class ColumnError(InputError):
     """A role has no column, or several. Keys later in the file may yet settle it."""
 
+    is_ambiguity = False
+
+
+class _AmbiguityError(ColumnError):
+    is_ambiguity = True
+
 
 def value_at(value: Any, path: str) -> Any:
     """Follow a dotted path; a key that really has a dot wins. What isn't there is None."""
@@ -74,7 +80,7 @@ def named(name: str, columns: Collection[str]) -> Column | None:
     while True:
         matches = [key] if key in columns else [column for column in columns if _folded(column) == _folded(key)]
         if len(matches) > 1:
-            raise ColumnError(f"{name} could be any of the columns {listed(matches)}", "Give its exact spelling.")
+            raise _AmbiguityError(f"{name} could be any of the columns {listed(matches)}", "Give its exact spelling.")
         if matches:
             return Column(matches[0], name[len(key) + 1 :])
         if "." not in key:
@@ -98,7 +104,7 @@ def find(roles: Sequence[Role], columns: Collection[str], defaults: Mapping[str,
             matches = candidates(role, free)
             if len(matches) > 1:
                 cause = f"the {role.name} column could be any of {listed(matches)}"
-                raise ColumnError(cause, f"Pick one with {role.flag} COLUMN.")
+                raise _AmbiguityError(cause, f"Pick one with {role.flag} COLUMN.")
             found[index] = Column(matches[0]) if matches else None
         elif found[index] is None and (role.given is not None or role.required):
             raise ColumnError(f"there is no column {name} for {role.flag}", suggestion(name, columns) + _list(columns))

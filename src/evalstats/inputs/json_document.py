@@ -79,6 +79,7 @@ def object_table(document: dict[str, Any], size: int, name: str, request: Reques
     """The rows inside an object, or the object as the only row."""
     lists = dict(_lists_of_objects(document, "", _SEARCH_DEPTH))
     if request.rows is not None:
+        request.used.add("rows")
         rows = value_at(document, request.rows)
         if not isinstance(rows, list):
             remedy = f"The lists of objects are: {listed(list(lists), 25) or 'none'}."

@@ -30,6 +30,7 @@ class Sheet(Grid):
 
 
 def spreadsheet_table(source: Source, request: Request) -> Table:
+    request.used.add("sheet")
     try:
         with open(source.path, "rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             names = _wanted_sheets(workbook.sheet_names, request.sheet, source.name)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -30,6 +30,8 @@ class Request:
     fits: Callable[[Sequence[str]], bool]
     sheet: str | None = None
     rows: str | None = None
+    # Which of those two options a format has acted on.
+    used: set[str] = field(default_factory=set)
 
 
 class Table(ABC):
@@ -57,6 +59,10 @@ class Table(ABC):
     def rows(self) -> Iterator[tuple[int, Row]]:
         for block in self.blocks([WHOLE_ROW]):
             yield from zip(block.lines, block.cells[0], strict=True)
+
+    def find_late_columns(self) -> int:
+        """Read to the end, so that `columns` is complete. Returns the number of rows."""
+        return sum(len(block.lines) for block in self.blocks([]))
 
     def notify(self, note: Note) -> None:
         self.notes[note.code] = note

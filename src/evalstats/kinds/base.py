@@ -54,6 +54,8 @@ class Scoring(ABC):
     unmatched_means: str
     # The worst value that the headline's items can take, when the metric has no bounds to say it.
     worst_value: float | None = None
+    # The option, if any was given, whose method assumes that items are independent.
+    needs_independent_items: str | None = None
 
     def __init__(self) -> None:
         # Whatever shaped the numbers, for the report's settings.
@@ -63,6 +65,10 @@ class Scoring(ABC):
     @abstractmethod
     def measures(self, totals: Floats) -> list[Measure]:
         """Every metric of a sample with these sums, headline first."""
+
+    def ordered(self, names: list[str]) -> list[str]:
+        """The metrics' names in the order of the report, where that isn't the order of the measures."""
+        return names
 
     def describe(self, seen: Seen, settings: Settings) -> Description:
         return Description()

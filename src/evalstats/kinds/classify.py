@@ -10,20 +10,19 @@ from evalstats.errors import InputError
 from evalstats.kinds.base import ANSWERED, MISSING, UNASKED, UNMATCHED, Description, Kind, Reducer, Scoring, Seen
 from evalstats.kinds.confusion import confusion_of
 from evalstats.kinds.labels import Labeller, shown_answer
-from evalstats.results import Metric, Note
+from evalstats.results import THIN_LABEL, Metric, Note
 from evalstats.roles import Role
 from evalstats.stats.confusion import ITEMS, NO_LABEL, RIGHT, LabelSums, averages, f1_of_jaccard
 from evalstats.stats.measures import Family, Measure, Ratio
 from evalstats.stats.settings import Settings
 from evalstats.wording import counted, listed, quoted
 
-# With fewer gold items than this, a label's own scores say little.
-THIN_LABEL = 10
 ACCURACY = Ratio(Metric("accuracy"), RIGHT, ITEMS, "exact")
 _AVERAGES = [
     *map(Metric, ("precision_macro", "recall_macro", "f1_macro", "f1_micro", "f1_weighted")),
     Metric("mcc", bounds=(-1.0, 1.0)),
 ]
+SUMMARY_NAMES = ("accuracy", *(metric.name for metric in _AVERAGES))
 
 # Gold's spelling and the answer's key.
 Record = tuple[str | None, str | None]
@@ -125,6 +124,9 @@ class _LabelScoring(Scoring):
             Ratio(f1, commonest, ITEMS, "exact", lambda share: f1_of_jaccard(share) / gold_labels),
             *(ratio for index, name in enumerate(self._names) for ratio in label_measures(sums, index, name)),
         ]
+
+    def ordered(self, names: list[str]) -> list[str]:
+        return [*SUMMARY_NAMES, *(name for name in names if name not in SUMMARY_NAMES)]
 
     def unmatched_text(self, record: int) -> str | None:
         return shown_answer(self._records[record][1])

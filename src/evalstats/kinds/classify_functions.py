@@ -11,7 +11,7 @@ from evalstats import limits
 from evalstats.arrays import Floats, Ints
 from evalstats.cells import is_missing, plain
 from evalstats.errors import InputError
-from evalstats.kinds.classify import label_measures, summary_measures
+from evalstats.kinds.classify import SUMMARY_NAMES, label_measures, summary_measures
 from evalstats.kinds.confusion import matrix_with_limits
 from evalstats.kinds.direct import as_list, check_lengths
 from evalstats.results import ConfusionMatrixResult, MetricResult
@@ -20,7 +20,6 @@ from evalstats.stats.estimate import estimate
 from evalstats.stats.settings import Settings
 from evalstats.stats.tally import Tally
 
-_ORDER = ("accuracy", "precision_macro", "recall_macro", "f1_macro", "f1_micro", "f1_weighted", "mcc")
 _WIDEST_INTEGER_RANGE = 2048
 
 
@@ -45,7 +44,7 @@ def classification_metrics(
     settings = Settings(n_resamples, confidence_level, seed, method)
     sums, tally = _Pairs.of(y_pred, y_true, labels).tally()
     results = estimate(tally, summary_measures(sums, tally.totals), settings)
-    return {name: results[name] for name in _ORDER}
+    return {name: results[name] for name in SUMMARY_NAMES}
 
 
 def per_class_metrics(

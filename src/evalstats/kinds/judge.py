@@ -195,6 +195,7 @@ class _VerdictScoring(_AgreementScoring):
         judge_only = [self.is_ungraded & (self.judge == verdict) for verdict in (_PASS, _FAIL)]
         self.features = side_by_side(self.features, matrix_of_columns(*judge_only))
         if kind.sampling:
+            self.needs_independent_items = "--sampling"
             # The correction rests on these rows too, so their lost verdicts must be counted.
             is_lost = self.is_ungraded & (self.judge == NO_LABEL)
             self.status[is_lost, 0] = np.where(self.is_missing, MISSING, UNMATCHED)[is_lost]

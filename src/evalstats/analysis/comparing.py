@@ -1,0 +1,193 @@
+"""Two systems make a comparison; more make a leaderboard of all pairs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+
+from evalstats import progress
+from evalstats.analysis.pairing import Pairing, Side
+from evalstats.analysis.runs import Run
+from evalstats.analysis.systems import Context, Scored, interval_notes, weakest_first
+from evalstats.errors import InputError
+from evalstats.results import Comparison, Difference, Metric, MetricResult, Note
+from evalstats.stats import difference, planning
+from evalstats.wording import counted, listed, quoted
+
+_POWER = 0.8
+# Holm multiplies the smallest p by the number of pairs, and a resampled p is never below 1 / resamples.
+_MOST_RESAMPLED_PAIRS = 10
+
+
+@dataclass
+class Compared:
+    comparisons: list[Comparison] = field(default_factory=list)
+    ranks: dict[str, dict[str, tuple[int, int]]] = field(default_factory=dict)
+    notes: list[Note] = field(default_factory=list)
+    # Why the systems weren't run on the same items.
+    partial: str | None = None
+    # With exactly two paired systems.
+    pairing: Pairing | None = None
+
+
+def compare(systems: Sequence[Scored], context: Context, unpaired: bool) -> Compared:
+    found = Compared()
+    pairs = list(combinations(range(len(systems)), 2))
+    sides = [Side(scored.run, scored.items, context.itemiser) for scored in systems]
+    for done, (one, other) in enumerate(pairs):
+        progress.announce("Comparing", done / len(pairs))
+        if unpaired:
+            comparison = _unpaired(systems[one], systems[other], context, is_whole=len(pairs) == 1)
+        else:
+            comparison = _paired(Pairing(sides[one], sides[other]), context, len(pairs), found)
+        found.comparisons.append(comparison)
+    if len(pairs) == 1:
+        found.comparisons = [_with_planning(found.comparisons[0], context)]
+        found.notes += _comparison_notes(found.comparisons[0], systems[0].metrics, context)
+    elif pairs:
+        for metric in context.headline:
+            _adjust(found.comparisons, metric)
+            for scored in systems:
+                name = scored.system.name
+                found.ranks.setdefault(name, {})[metric.name] = _rank(name, metric, found.comparisons, len(systems))
+    return found
+
+
+def _paired(pairing: Pairing, context: Context, pair_count: int, found: Compared) -> Comparison:
+    first, second = pairing.first.run, pairing.second.run
+    n = pairing.weight(pairing.compared)
+    if not n:
+        cause = f"{first.name} and {second.name} have no scored item in common"
+        raise InputError(cause, "Check --id, or compare runs on different items with --unpaired.")
+    if not found.partial:
+        found.notes += _overlap_notes(pairing, found)
+    tally = pairing.joint_items().tally()
+    fixed, broke = pairing.fixed, pairing.broke
+    comparison = Comparison(
+        first.name, second.name, True, n, {}, fixed_count=pairing.weight(fixed), broke_count=pairing.weight(broke)
+    )
+    if pair_count > 1:
+        headline, analytic = context.ledger.scoring.headline, pair_count > _MOST_RESAMPLED_PAIRS
+        results = difference.paired_differences(tally, headline, context.settings, analytic=analytic)
+        return replace(comparison, metrics=results)
+
+    found.pairing = pairing
+    measures = context.itemiser.measures(tally.totals.reshape(2, -1).sum(axis=0))
+    measures = [measure for measure in measures if not measure.metrics[0].is_reference]
+    results = difference.paired_differences(tally, measures, context.settings)
+    return replace(
+        comparison,
+        metrics={name: results[name] for name in context.ledger.scoring.ordered(list(results))},
+        slices=None if first.by is None else _paired_slices(first, second, context, n, found),
+        fixed=pairing.ids(fixed),
+        broke=pairing.ids(broke),
+    )
+
+
+def _overlap_notes(pairing: Pairing, found: Compared) -> list[Note]:
+    notes = []
+    for side, alone in pairing.unshared():
+        other = pairing.second if side is pairing.first else pairing.first
+        ids = listed([quoted(text) for text in side.run.id_texts(side.rows(alone[:3]))], 3, len(alone))
+        found.partial = f"{other.run.name} lacks {counted(side.weight(alone), 'item')} of {side.run.name}"
+        notes.append(Note("unshared_items", f"{found.partial} ({ids}). A difference uses only items on both sides."))
+    if half := pairing.weight(pairing.half_scored):
+        message = (
+            f"{counted(half, 'item')} scored for only one of {pairing.first.run.name} and {pairing.second.run.name}"
+        )
+        notes.append(Note("half_scored_items", f"{message} stayed out of the difference."))
+    return notes
+
+
+def _paired_slices(
+    first: Run, second: Run, context: Context, n: int, found: Compared
+) -> dict[str, dict[str, Difference]]:
+    slices, second_parts = {}, context.slices(second)
+    for value, part in context.slices(first).items():
+        if value in second_parts:
+            sides = [Side(run, context.itemiser.items(run), context.itemiser) for run in (part, second_parts[value])]
+            pairing = Pairing(*sides)
+            if size := pairing.weight(pairing.compared):
+                tally, n = pairing.joint_items().tally(), n - size
+                slices[value] = difference.paired_differences(tally, context.ledger.scoring.headline, context.settings)
+    if n > 0:
+        message = f"{counted(n, 'item')} with another --by value on each side stayed out of the slices' differences."
+        found.notes.append(Note("slices_differ", message))
+    return {value: slices[value] for value in weakest_first(slices, context.headline[0])}
+
+
+def _unpaired(first: Scored, second: Scored, context: Context, is_whole: bool) -> Comparison:
+    def differences(
+        one: Mapping[str, MetricResult], other: Mapping[str, MetricResult], names: Sequence[str]
+    ) -> dict[str, Difference]:
+        return {
+            name: difference.unpaired_difference(first.metrics[name], one[name], other[name], context.settings)
+            for name in names
+            if name in other
+        }
+
+    one, other, headline = first.system, second.system, [metric.name for metric in context.headline]
+    results = differences(one.metrics, other.metrics, list(one.metrics) if is_whole else headline)
+    slices = None
+    if is_whole and one.slices is not None and other.slices is not None:
+        shared = one.slices.keys() & other.slices.keys()
+        slices = {value: differences(one.slices[value], other.slices[value], headline) for value in shared}
+        slices = {value: slices[value] for value in weakest_first(slices, context.headline[0])}
+    return Comparison(one.name, other.name, False, results[headline[0]].n, results, slices)
+
+
+def _with_planning(comparison: Comparison, context: Context) -> Comparison:
+    """For each inconclusive headline: the gap that this set could have shown, and the items that this gap needs."""
+    plans: dict[str, dict[str, float | None]] = {}
+    settings = context.settings
+    for metric in context.headline:
+        result = comparison.metrics[metric.name]
+        gap, lower, upper = result.point_estimate, result.ci_lower, result.ci_upper
+        if result.verdict != "inconclusive" or gap is None or lower is None or upper is None or lower == upper:
+            continue
+        changed = (comparison.fixed_count or 0) + (comparison.broke_count or 0)
+        if result.method == "bonett-price" and changed and len(context.headline) == 1:
+            variance = changed / result.n - gap**2
+            detectable = planning.detectable_gap(result.n, changed / result.n, _POWER, settings)
+        else:
+            error = (upper - lower) / (2 * settings.z)
+            variance, detectable = result.n * error**2, planning.standard_errors_needed(_POWER, settings) * error
+        needed = max(planning.items_needed(abs(gap), variance, _POWER, settings), result.n + 1) if gap else None
+        plans[metric.name] = {"detectable_gap": detectable, "items_needed": needed}
+    return replace(comparison, planning=plans)
+
+
+def _comparison_notes(comparison: Comparison, metrics: Mapping[str, Metric], context: Context) -> list[Note]:
+    results, notes = comparison.metrics, []
+    split = [
+        name
+        for name, result in results.items()
+        if result.verdict and difference.interval_excludes_zero(result) != difference.p_is_small(result)
+    ]
+    if split:
+        message = f"The interval and the p-value disagree, so the verdict stays inconclusive for {listed(split)}."
+        notes.append(Note("borderline", message))
+    if comparison.slices or len(context.headline) > 1 or any(metrics[name].is_detail for name in results):
+        message = "Verdicts on many labels, fields, levels or slices are not adjusted for their number: at 95%, about"
+        notes.append(Note("not_adjusted", f"{message} 1 in 20 can look real by chance."))
+    return notes + interval_notes(results, context.settings, "diff.")
+
+
+def _adjust(comparisons: list[Comparison], metric: Metric) -> None:
+    """Holm's adjustment over all pairs, from which a leaderboard's verdicts come."""
+    results = [comparison.metrics[metric.name] for comparison in comparisons]
+    adjusted = difference.holm([1.0 if result.p_value is None else result.p_value for result in results])
+    for comparison, result, p_value in zip(comparisons, results, adjusted.tolist(), strict=True):
+        if result.p_value is not None:
+            result = replace(result, p_value=p_value, p_unadjusted=result.p_value)
+        verdict = difference.verdict(result, metric, difference.p_is_small(result))
+        comparison.metrics[metric.name] = replace(result, verdict=verdict)
+
+
+def _rank(name: str, metric: Metric, comparisons: Sequence[Comparison], systems: int) -> tuple[int, int]:
+    beats = beaten_by = 0
+    for comparison in comparisons:
+        verdict = comparison.metrics[metric.name].verdict
+        if verdict in ("better", "worse") and name in (comparison.first, comparison.second):
+            wins = (verdict == "better") == (name == comparison.second)
+            beats, beaten_by = beats + wins, beaten_by + (not wins)
+    return 1 + beaten_by, systems - beats

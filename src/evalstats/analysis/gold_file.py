@@ -1,0 +1,106 @@
+"""Gold that lives in a file of its own, joined to the answers."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from evalstats.analysis.batches import ROW, Batch, Coder, batches_of, shown_id
+from evalstats.analysis.binding import Binding, bind_gold, has_columns
+from evalstats.analysis.options import Options
+from evalstats.arrays import Bools
+from evalstats.cells import key_of
+from evalstats.errors import InputError
+from evalstats.inputs.detect import open_table
+from evalstats.inputs.table import Request, Table
+from evalstats.kinds.base import Kind
+from evalstats.wording import counted, quoted
+
+SYSTEM_ROLES = ("system", "harness")
+
+
+class GoldFile:
+    def __init__(self, kind: Kind, options: Options, used_options: set[str]) -> None:
+        role = next((role for role in kind.roles(lambda _: False) if role.is_gold), None)
+        if role is None:
+            raise InputError(f"{kind.command} has no gold for --gold-file to give", "Leave the option out.")
+        request = Request(lambda columns: has_columns([role], columns), options.sheet, options.rows, used_options)
+        self.table = table = open_table(options.gold_file, "gold", request)
+        table.find_late_columns()
+        self.binding = bind_gold(table, role, options)
+        id_roles = self.binding.id_roles
+        self.cells: dict[str, list[Any]] = {name: [] for name in self.binding.columns}
+        self.index: dict[str, int] = {}
+        check = Coder(lambda cell: kind.gold_key(cell) is None, [role.name], table)
+        lines: list[int] = []
+        for batch in batches_of(table, self.binding):
+            check(batch)
+            start = len(lines)
+            lines += batch.lines
+            for name, column in self.cells.items():
+                column += batch.cells[name]
+            for position, text in enumerate(batch.ids(id_roles) if id_roles else (), start):
+                if not text:
+                    raise table.error(
+                        "the row has no id", "Give it one, or join by position: --no-id.", lines[position]
+                    )
+                if self.index.setdefault(text, position) != position:
+                    cause = f"the id {quoted(shown_id(text))} is also on {table.unit} {lines[self.index[text]]}"
+                    raise table.error(cause, "Gold needs one row for each item.", lines[position])
+        self.size = len(lines)
+
+
+class GoldJoin:
+    """One pass over a file of answers: adds gold to its rows, then gives the gold that no row answered."""
+
+    def __init__(self, gold: GoldFile, table: Table, binding: Binding) -> None:
+        self._gold, self._table, self._binding = gold, table, binding
+        self.is_by_id = bool(gold.binding.id_roles and binding.id_roles)
+        self._position = 0
+        self._has_joined = False
+        # For each system, which gold was met on a row that was kept, and on one that --where left out.
+        self._met: dict[tuple[str, ...], Bools] = defaultdict(lambda: np.zeros((2, gold.size + 1), dtype=bool))
+        self._kept_systems: dict[tuple[str, ...], None] = {}
+        if not self.is_by_id and (size := table.find_late_columns()) != gold.size:
+            cause = f"it has {counted(size, 'row')} and {gold.table.name} has {gold.size:,}, with no ids to join them"
+            raise table.error(cause, "Give both files an id column, and name it with --id.")
+
+    def add_gold(self, batch: Batch) -> list[int]:
+        """Returns each row's position in gold; -1 when it has none."""
+        if self.is_by_id:
+            positions = [self._gold.index.get(text, -1) for text in batch.ids(self._binding.id_roles)]
+        else:
+            positions = list(range(self._position, self._position + len(batch.lines)))
+            self._position += len(positions)
+        for role, column in self._gold.cells.items():
+            if role not in batch.cells:
+                batch.cells[role] = [column[position] if position >= 0 else None for position in positions]
+        self._has_joined = self._has_joined or max(positions) >= 0
+        return positions
+
+    def mark(self, batch: Batch, positions: list[int], keep: list[bool] | None) -> None:
+        systems = [map(key_of, batch.cells[role]) for role in SYSTEM_ROLES if role in batch.cells]
+        for position, is_kept, *system in zip(positions, keep or [True] * len(positions), *systems, strict=True):
+            self._met[tuple(system)][int(not is_kept), position] = True
+            if is_kept:
+                self._kept_systems[tuple(system)] = None
+
+    def unanswered(self) -> Iterator[Batch]:
+        if not self._has_joined:
+            example = quoted(shown_id(next(iter(self._gold.index))))
+            cause = f"none of its ids is in {self._gold.table.name}, whose first is {example}"
+            raise self._table.error(cause, "Name the shared key with --id, or join by position with --no-id.")
+        for system in self._kept_systems:
+            kept, left_out = self._met[system][:, :-1]
+            # Where the filter picks among several rows for an item, the other rows are another run's answers.
+            absent = np.flatnonzero(~kept if (kept & left_out).any() else ~(kept | left_out)).tolist()
+            if not absent:
+                continue
+            cells = {
+                role: [None] * len(absent) for role in (*self._binding.columns, ROW) if not role.startswith("where")
+            }
+            cells |= {role: [column[position] for position in absent] for role, column in self._gold.cells.items()}
+            roles = [role for role in SYSTEM_ROLES if role in cells]
+            same = {**dict(zip(roles, system, strict=True)), **({"count": 1} if "count" in cells else {})}
+            yield Batch([0] * len(absent), cells | {role: [value] * len(absent) for role, value in same.items()})

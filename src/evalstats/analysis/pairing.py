@@ -1,0 +1,149 @@
+"""Lines up two runs item by item, and refuses whatever would misalign them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from evalstats.analysis.items import Itemiser, Items, per_entry
+from evalstats.analysis.runs import Run
+from evalstats.arrays import Floats, Ints
+from evalstats.errors import InputError
+from evalstats.stats.tally import side_by_side
+from evalstats.wording import counted, quoted
+
+
+@dataclass(frozen=True)
+class Side:
+    """A run's items, ready to be paired with any other's."""
+
+    run: Run
+    items: Items
+    itemiser: Itemiser
+
+    def rows(self, items: Ints) -> Ints:
+        return items if self.items.rows is None else self.items.rows[items]
+
+    @cached_property
+    def by_id(self) -> tuple[Ints, Ints]:
+        """The ids in order, and the item that each belongs to."""
+        assert self.run.ids is not None
+        ids = self.run.ids if self.items.rows is None else self.run.ids[self.items.rows]
+        order = np.argsort(ids)
+        return ids[order], order
+
+    @cached_property
+    def counted(self) -> Floats:
+        """For each outcome and headline metric, 1 if it counts towards it."""
+        headline = self.itemiser.scoring.headline
+        return np.column_stack([self.items.column(ratio.denominator) > 0 for ratio in headline]).astype(float)
+
+    @cached_property
+    def merit(self) -> Floats:
+        headline = self.itemiser.scoring.headline
+        return np.column_stack([ratio.metric.direction * self.items.column(ratio.numerator) for ratio in headline])
+
+    def weight(self, items: Ints) -> int:
+        return len(items) if self.items.counts is None else int(self.items.counts[items].sum())
+
+
+class Pairing:
+    """The items that two sides share."""
+
+    def __init__(self, first: Side, second: Side) -> None:
+        self.first, self.second = first, second
+        (first_ids, first_order), (second_ids, second_order) = first.by_id, second.by_id
+        places = np.minimum(np.searchsorted(second_ids, first_ids), len(second_ids) - 1)
+        is_shared = second_ids[places] == first_ids
+        self.first_items, self.second_items = first_order[is_shared], second_order[places[is_shared]]
+        self._check_agreement()
+
+        stride = second.items.features.shape[0]
+        codes = (
+            first.items.outcomes[self.first_items].astype(np.int64) * stride + second.items.outcomes[self.second_items]
+        )
+        joint, self._outcomes = np.unique(codes, return_inverse=True)
+        self._sides = np.divmod(joint, stride)
+        # An answer left out on one side takes its partner out of the difference.
+        first_counts, second_counts = first.counted[self._sides[0]], second.counted[self._sides[1]]
+        self._on_both = first_counts * second_counts
+        self._on_one = (first_counts != second_counts).any(axis=1)
+        change = (second.merit[self._sides[1]] - first.merit[self._sides[0]]) * self._on_both
+        self._is_broken = (change < -1e-12).any(axis=1)
+        self._is_fixed = (change > 1e-12).any(axis=1) & ~self._is_broken
+
+    def joint_items(self) -> Items:
+        """Each pair as one item, with the first side's features and then the second's."""
+        halves = [side.items.features[rows] for side, rows in zip((self.first, self.second), self._sides, strict=True)]
+        if not self._on_both.all():
+            for half in halves:
+                half.data *= per_entry(self._on_both, half, self.first.itemiser.column_parts)
+        items = self.first.items
+        counts, cluster = (
+            None if column is None else column[self.first_items] for column in (items.counts, items.cluster)
+        )
+        return Items(side_by_side(*halves), self._outcomes, counts, cluster, items.is_averaged)
+
+    def _pairs(self, joint_outcomes: Ints) -> Ints:
+        return np.flatnonzero(joint_outcomes[self._outcomes])
+
+    @property
+    def fixed(self) -> Ints:
+        return self._pairs(self._is_fixed)
+
+    @property
+    def broke(self) -> Ints:
+        return self._pairs(self._is_broken)
+
+    @property
+    def compared(self) -> Ints:
+        return self._pairs(self._on_both.any(axis=1))
+
+    @property
+    def half_scored(self) -> Ints:
+        return self._pairs(self._on_one)
+
+    def weight(self, pairs: Ints) -> int:
+        return self.first.weight(self.first_items[pairs])
+
+    def ids(self, pairs: Ints) -> list[str]:
+        """In an order of their own, which puts numbers in theirs."""
+        return sorted(sorted(self.first.run.id_texts(self.first.rows(self.first_items[pairs]))), key=len)
+
+    def unshared(self) -> list[tuple[Side, Ints]]:
+        """For each side that has any, the scored items that the other lacks."""
+        found = []
+        for side, shared in ((self.first, self.first_items), (self.second, self.second_items)):
+            if len(shared) < len(side.items.outcomes):
+                is_alone = side.counted.any(axis=1)[side.items.outcomes]
+                is_alone[shared] = False
+                found += [(side, np.flatnonzero(is_alone))] if is_alone.any() else []
+        return found
+
+    def _check_agreement(self) -> None:
+        one, other = self.first.run, self.second.run
+        rows = self.first.rows(self.first_items), self.second.rows(self.second_items)
+        hint = "Are the rows in the same order? Give them ids" if one.is_positional else "Score both against one gold"
+        remedies = {
+            "gold": f"{hint}, or use --unpaired for runs on different items.",
+            "cluster": "An item must be in the same --cluster on both sides.",
+            "counts": "Paired rows must stand for the same items; use --unpaired for separate samples.",
+        }
+        for column, remedy in remedies.items():
+            left, right = getattr(one, column), getattr(other, column)
+            if left is None or right is None or (column == "counts" and self.first.items.is_averaged):
+                continue
+            left, right = left[rows[0]], right[rows[1]]
+            differing = np.flatnonzero((left != right) & ((left != 0) & (right != 0) | (column != "gold")))
+            if len(differing):
+                at = differing[np.argmin(rows[0][differing])][None]
+                here, there = (_place(run, side[at]) for run, side in zip((one, other), rows, strict=True))
+                which = "" if one.is_positional else f"the id {quoted(one.id_texts(rows[0][at])[0])}, "
+                what = "the count" if column == "counts" else column
+                cause = f"{what} differs on {counted(len(differing), 'item')}, first on {which}{here} and {there}"
+                raise InputError(cause, remedy)
+
+
+def _place(run: Run, row: Ints) -> str:
+    table = run.origin.stream.table
+    return f"{table.name} {table.unit} {run.lines(row)[0]}"

@@ -1,0 +1,47 @@
+"""Plans an eval; reads no file."""
+
+from evalstats.analysis.evaluate import base_settings
+from evalstats.errors import InputError
+from evalstats.results import Note, Report
+from evalstats.stats import planning
+from evalstats.stats.settings import Settings
+
+_MOST_ITEMS = 10**9
+_USAGE = (
+    "Give --rate and --n for how far a score wobbles (with --gap, how often chance makes that gap); "
+    "or --discordance with --gap for the items needed, or with --n for the gap that they can show."
+)
+
+
+def plan(
+    rate: float | None, n: int | None, gap: float | None, discordance: float | None, power: float, settings: Settings
+) -> Report:
+    given = {"rate": rate, "n": n, "gap": gap, "discordance": discordance}
+    for name, share in (("rate", rate), ("gap", gap), ("discordance", discordance), ("power", power)):
+        if share is not None and not (0 <= share <= 1 if name == "rate" else 1e-9 <= share <= 1):
+            raise InputError(f"--{name} is {share:g}", "Give a share between 0 and 1, such as 0.1 for 10 points.")
+    if not 0.5 <= power < 1:
+        raise InputError(f"--power is {power:g}", "Give a chance from 0.5 to below 1; 0.8 is usual.")
+    if n is not None and not (1 <= n <= _MOST_ITEMS and n == int(n)):
+        raise InputError(f"--n is {n}", "Give a number of items from 1 to a billion.")
+    if gap is not None and discordance is not None and gap > discordance:
+        cause = "--gap is larger than --discordance"
+        raise InputError(cause, "Two runs that are a gap apart differ on at least that share of the items.")
+
+    found: dict[str, float | None] = {}
+    notes = []
+    if rate is not None and n is not None:
+        found["range_lower"], found["range_upper"] = planning.score_range(rate, int(n), settings)
+        if gap is not None:
+            found["chance_gap"] = planning.chance_gap(rate, int(n), gap)
+    if discordance is not None and gap is not None:
+        found["items_needed"] = planning.items_needed(gap, discordance - gap**2, power, settings)
+    if discordance is not None and n is not None:
+        found["detectable_gap"] = detectable = planning.detectable_gap(int(n), discordance, power, settings)
+        if detectable > discordance:
+            message = "That gap is more than runs with this discordance can have, so no gap would show reliably."
+            notes.append(Note("too_few_items", message))
+    if not found or (rate is not None and n is None):
+        raise InputError("these options don't ask a whole question", _USAGE)
+    inputs = {name: value for name, value in given.items() if value is not None}
+    return Report("power", {**base_settings(settings), **inputs, "power": power}, [], notes=notes, plan=found)

@@ -1,0 +1,34 @@
+"""The entry point, and the one place where errors become exit statuses."""
+
+import sys
+
+from evalstats.errors import InputError
+
+BAD_INPUT, BUG, INTERRUPTED = 2, 70, 130
+
+
+def main() -> None:
+    try:
+        from evalstats.cli.app import app
+
+        app(prog_name="evalstats")
+    except InputError as error:
+        _say(str(error))
+        sys.exit(BAD_INPUT)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except MemoryError:
+        _say("out of memory. Group equal rows first and use --count, or save the rows as JSONL or CSV.")
+        sys.exit(BAD_INPUT)
+    except Exception:
+        import traceback
+
+        traceback.print_exc()
+        _say("this is a bug in evalstats, not in your input. Please report it with the lines above.")
+        sys.exit(BUG)
+
+
+def _say(message: str) -> None:
+    from evalstats.render.document import visible
+
+    print(f"evalstats: {visible(message)}", file=sys.stderr)

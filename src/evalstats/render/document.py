@@ -1,0 +1,120 @@
+"""The one model of a report's layout, behind the terminal, Markdown and HTML."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+Tone = Literal["plain", "strong", "dim", "good", "bad", "warn"]
+
+# Controls, line separators, direction overrides, lone surrogates, and what XML forbids.
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def visible(text: str) -> str:
+    r"""
+    >>> print(visible("a\x1b[2J\n"))
+    a\x1b[2J\n
+    """
+    return UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+@dataclass(frozen=True)
+class Medium:
+    """How much a format has room for."""
+
+    # Characters across, for deciding whether a matrix fits.
+    width: int
+    # Rows of a long table; None shows them all.
+    rows: int | None
+    # Whether there is room for example rows and wide pictures.
+    is_page: bool = False
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    tone: Tone = "plain"
+    link: str | None = None
+
+
+@dataclass(frozen=True)
+class Plot:
+    """An interval on its column's axis; every position is from 0 to 1."""
+
+    point: float
+    lower: float | None
+    upper: float | None
+    reference: float | None = None
+    tone: Tone = "plain"
+    # Drawn as a bar from the axis's start to the point.
+    is_bar: bool = False
+
+
+@dataclass(frozen=True)
+class Heat:
+    """A cell of a matrix, shaded by its share of its row."""
+
+    text: str
+    share: float
+    tone: Tone
+    interval: str
+    link: str | None = None
+
+
+Cell: TypeAlias = str | Text | Plot | Heat
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    is_number: bool = False
+    # The labels of a plot's two ends.
+    axis: tuple[str, str] | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Cell]]
+    caption: str = ""
+    anchor: str | None = None
+
+    @property
+    def is_matrix(self) -> bool:
+        return any(isinstance(cell, Heat) for cell in self.rows[0])
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Short statements, each behind a mark such as PASS or a note's number."""
+
+    title: str
+    items: Sequence[tuple[Text, str]]
+
+
+@dataclass(frozen=True)
+class Stacks:
+    """Stacked bars: for each name, every level's label, share and whether it passes."""
+
+    title: str
+    bars: Sequence[tuple[str, Sequence[tuple[str, float, bool]]]]
+
+
+Block: TypeAlias = Paragraph | Table | Lines | Stacks
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    # The answer, in words.
+    lead: Sequence[Paragraph]
+    blocks: Sequence[Block]
+    signature: str

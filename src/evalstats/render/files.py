@@ -1,0 +1,68 @@
+"""Writes reports to files: checked before any work, replaced atomically, and never over an input."""
+
+import os
+import shutil
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from evalstats.errors import InputError
+from evalstats.render.exports import mistake_lines
+from evalstats.render.formats import EXTENSIONS, rendered
+from evalstats.results import Report
+
+
+class Destinations:
+    def __init__(self, reports: Sequence[Any], mistakes: Any, inputs: Sequence[Any]) -> None:
+        self._reports = [Path(path) for path in reports]
+        self._mistakes = None if mistakes is None else Path(mistakes)
+        for path in self._reports:
+            if path.suffix.lower() not in EXTENSIONS:
+                raise InputError(
+                    "the extension names no format", f"Use one of {', '.join(EXTENSIONS)}.", file=str(path)
+                )
+        if mistakes == "-":
+            raise InputError("mistakes='-' is for the command line", "Iterate over the report's mistakes() instead.")
+        paths = [*self._reports, *filter(None, [self._mistakes])]
+        sources = [0 if item == "-" else item for item in inputs if isinstance(item, str | os.PathLike)]
+        for index, path in enumerate(paths):
+            if os.path.isdir(path) or not os.path.isdir(path.parent):
+                raise InputError("it is a folder, or its folder isn't there", "Name another file.", file=str(path))
+            if any(_is_same_file(path, source) for source in sources):
+                raise InputError("this is an input, and would be overwritten", "Name another file.", file=str(path))
+            if os.path.realpath(path) in map(os.path.realpath, paths[:index]):
+                raise InputError("two outputs would go to this file", "Give each its own.", file=str(path))
+
+    def write(self, report: Report) -> None:
+        for path in self._reports:
+            _replace(path, [rendered(report, EXTENSIONS[path.suffix.lower()])])
+        if self._mistakes:
+            _replace(self._mistakes, mistake_lines(report))
+
+
+def _is_same_file(path: Path, source: Any) -> bool:
+    try:
+        return path.is_file() and os.path.samestat(os.stat(path), os.stat(source))
+    except (OSError, ValueError):
+        return False
+
+
+def _replace(path: Path, parts: Iterable[str]) -> None:
+    target = Path(os.path.realpath(path))
+    # A device or a named pipe must be written to, not replaced.
+    is_stream = os.path.exists(path) and not os.path.isfile(path)
+    draft = path if is_stream else target.with_name(f".evalstats-{os.urandom(6).hex()}.part")
+    try:
+        with open(draft, "w" if is_stream else "x", encoding="utf-8", newline="") as file:
+            file.writelines(parts)
+        if not is_stream:
+            with suppress(FileNotFoundError):
+                shutil.copymode(target, draft)
+            os.replace(draft, target)
+    except OSError as error:
+        raise InputError(f"it can't be written ({error.strerror})", "Name another file.", file=str(path)) from None
+    finally:
+        if not is_stream:
+            with suppress(OSError):
+                draft.unlink()

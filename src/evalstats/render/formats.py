@@ -1,0 +1,35 @@
+"""Every format by name. Each loads only what it needs."""
+
+from typing import IO
+
+from evalstats.render import exports
+from evalstats.results import Report
+
+EXTENSIONS = {".json": "json", ".md": "markdown", ".csv": "csv", ".html": "html", ".xml": "junit"}
+
+
+def rendered(report: Report, form: str, show_all: bool = False, stream: IO[str] | None = None) -> str:
+    """`stream` is where a table is to go, which decides its width and colours."""
+    if form == "json":
+        return exports.json_text(report)
+    if form == "csv":
+        return exports.csv_text(report)
+    if form == "junit":
+        return exports.junit_text(report, rendered(report, "table"))
+    if form == "markdown":
+        from evalstats.render.markdown import markdown_text
+
+        return markdown_text(report, show_all)
+    if form in ("html", "notebook"):
+        from evalstats.render.html import html_text
+
+        return html_text(report, is_fragment=form == "notebook")
+    from evalstats.render.terminal import terminal_text
+
+    return terminal_text(report, show_all, stream)
+
+
+def rich_renderable(report: Report) -> object:
+    from evalstats.render.terminal import TerminalReport
+
+    return TerminalReport(report)

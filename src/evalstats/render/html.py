@@ -1,0 +1,32 @@
+"""A report as one self-contained page, or as a fragment for a notebook."""
+
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from evalstats.render.document import Medium, Table, visible
+from evalstats.render.sections import lay_out
+from evalstats.results import Report
+from evalstats.wording import percent
+
+
+def _shown(value: Any) -> Any:
+    return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def html_text(report: Report, is_fragment: bool = False) -> str:
+    environment = Environment(
+        loader=PackageLoader("evalstats.render"),
+        autoescape=True,
+        finalize=_shown,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"kind": lambda block: type(block).__name__, "percent": percent}
+    document = lay_out(report, Medium(width=130, rows=40, is_page=True))
+    examples = [block for block in document.blocks if isinstance(block, Table) and block.anchor]
+    blocks = [block for block in document.blocks if block not in examples]
+    template = environment.get_template("report.html" if is_fragment else "page.html")
+    return template.render(document=document, blocks=blocks, examples=examples)

@@ -1,0 +1,58 @@
+"""A report as GitHub-flavoured Markdown, for a pull request comment or a job summary."""
+
+import re
+
+from evalstats.render.document import Block, Cell, Heat, Lines, Medium, Paragraph, Plot, Table, Text, visible
+from evalstats.render.plots import drawn
+from evalstats.render.sections import lay_out
+from evalstats.results import Report
+
+_PLOT_WIDTH = 15
+_SPECIAL = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=^\d)[.)](?= )")
+# An invisible joiner keeps GitHub from making mentions, references, emoji and links of plain text.
+_LIVE = re.compile(r"@(?=[A-Za-z])|#(?=\d)|:(?=[\w+-]+:|//)|www(?=\.)")
+
+
+def escaped(text: str) -> str:
+    r"""
+    >>> print(escaped("a|b <i> *x* f1_macro"))
+    a\|b &lt;i&gt; \*x\* f1_macro
+    """
+    text = _SPECIAL.sub(
+        lambda match: "\\" + match[0], _LIVE.sub(lambda match: match[0] + "\u2060", visible(text).strip())
+    )
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def markdown_text(report: Report, show_all: bool = False) -> str:
+    document = lay_out(report, Medium(width=140, rows=None if show_all else 20))
+    parts = [f"### {document.title}", *map(_block, [*document.lead, *document.blocks])]
+    return "\n\n".join([*filter(None, parts), f"<sub>{escaped(document.signature)}</sub>"]) + "\n"
+
+
+def _block(block: Block) -> str:
+    if isinstance(block, Paragraph):
+        return escaped(block.text) if block.tone in ("plain", "dim") else f"**{escaped(block.text)}**"
+    title = f"#### {escaped(block.title)}\n\n" if block.title else ""
+    if isinstance(block, Lines):
+        marks = (mark.text if mark.text[0].isdigit() else f"- **{escaped(mark.text)}**" for mark, _ in block.items)
+        return title + "\n".join(f"{mark} {escaped(text)}" for mark, (_, text) in zip(marks, block.items, strict=True))
+    if not isinstance(block, Table):
+        return ""
+    rows = [
+        [" to ".join(column.axis) if column.axis else escaped(column.title) for column in block.columns],
+        ["--:" if column.is_number else ":--" for column in block.columns],
+        *([_cell(cell) for cell in row] for row in block.rows),
+    ]
+    caption = f"\n\n{escaped(block.caption)}" if block.caption else ""
+    return title + "\n".join(f"| {' | '.join(row)} |" for row in rows) + caption
+
+
+def _cell(cell: Cell) -> str:
+    if isinstance(cell, Plot):
+        marks = drawn(cell, _PLOT_WIDTH).rstrip()
+        return f"`{marks}`" if marks else ""
+    if isinstance(cell, Text | Heat):
+        is_marked = cell.text and (cell.tone == "good" or (cell.tone == "bad" and isinstance(cell, Text)))
+        return f"**{escaped(cell.text)}**" if is_marked else escaped(cell.text)
+    return escaped(cell)

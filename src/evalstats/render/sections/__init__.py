@@ -1,0 +1,69 @@
+"""Lays a Report out as a Document: the answer, then the evidence, then the caveats."""
+
+from evalstats.render.document import Block, Document, Lines, Medium, Text
+from evalstats.render.sections import comparison, kinds, leaderboard, plan
+from evalstats.results import GateResult, Report
+from evalstats.wording import counted
+
+_NOTES_OF_A_KIND = 5
+_METHODS = {
+    "guarded-bca": "guarded BCa",
+    "guarded-bca-t": "guarded BCa",
+    "bca": "BCa",
+    "bca-t": "BCa",
+    "abc-t": "ABC",
+    "guarded-abc": "guarded ABC",
+    "guarded-percentile": "guarded percentile",
+    "percentile": "percentile",
+    "square-and-add": "square-and-add",
+    "stratified-beta": "stratified Beta",
+}
+
+
+def lay_out(report: Report, medium: Medium) -> Document:
+    sections = {0: plan.section, 1: kinds.section, 2: comparison.section}
+    lead, blocks = sections.get(len(report.systems), leaderboard.section)(report, medium)
+    return Document(
+        f"evalstats {report.command}", lead, [*_gates(report), *blocks, *_notes(report, medium)], _signature(report)
+    )
+
+
+def _gates(report: Report) -> list[Block]:
+    def item(gate: GateResult) -> tuple[Text, str]:
+        if not gate.passed:
+            return Text("FAIL", "bad"), f"{gate.expression}: {gate.reason}"
+        return Text(
+            "PASS", "good"
+        ), f"{gate.expression}: the value is {gate.value:{',' if isinstance(gate.value, int) else '.4g'}}"
+
+    return [Lines("Gates", [item(gate) for gate in report.gates])] if report.gates else []
+
+
+def _notes(report: Report, medium: Medium) -> list[Block]:
+    messages = []
+    for code in dict.fromkeys(note.code for note in report.notes):
+        alike = [note.message for note in report.notes if note.code == code]
+        # Fifty systems can each have a note of one kind.
+        shown = alike if medium.rows is None else alike[:_NOTES_OF_A_KIND]
+        more = len(alike) - len(shown)
+        messages += [*shown, *([f"{counted(more, 'more note')} like that; --all shows them."] if more else [])]
+    items = [(Text(f"{number}.", "dim"), message) for number, message in enumerate(messages, 1)]
+    return [Lines("Notes", items)] if items else []
+
+
+def _signature(report: Report) -> str:
+    settings = report.settings
+    parts = [f"evalstats {settings['version']}"]
+    if report.systems:
+        every = settings.get("columns_by_system", {"": settings["columns"]}).values()
+        roles = dict.fromkeys(role for columns in every for role in columns)
+        names = ("|".join(dict.fromkeys(columns[role] for columns in every if role in columns)) for role in roles)
+        parts.append(" ".join(f"{role}={name}" for role, name in zip(roles, names, strict=True)))
+        parts += [f"{name} {settings[name]}" for name in ("as", "positive", "sampling") if settings.get(name)]
+        holders = [*report.systems, *report.comparisons]
+        used = dict.fromkeys(r.method.removesuffix("-degenerate") for h in holders for r in h.metrics.values())
+        used.pop("undefined", None)
+        parts.append(", ".join(dict.fromkeys(_METHODS.get(method, method.title()) for method in used)))
+        if any(word in method for method in used for word in ("bca", "percentile", "beta")):
+            parts += [counted(settings["n_resamples"], "resample"), f"seed {settings['seed']}"]
+    return " · ".join(filter(None, parts))

@@ -1,0 +1,120 @@
+"""Where the mistakes go: a matrix where it fits, otherwise the commonest confusions."""
+
+from dataclasses import replace
+
+from rich.cells import cell_len
+
+from evalstats.render.document import Block, Column, Heat, Medium, Paragraph, Table, Text, visible
+from evalstats.render.document import Cell as TableCell
+from evalstats.render.sections.common import example_table, looked_up
+from evalstats.results import Cell, Confusion, Report, System
+from evalstats.wording import clipped, counted, percent, places
+
+NO_LABEL = "(no label)"
+_LINKED_CELLS = 60
+_LISTED_CONFUSIONS = 10
+_MOST_PAGE_LABELS = 24
+
+
+def confusion_blocks(report: Report, system: System, medium: Medium, sides: tuple[str, str]) -> list[Block]:
+    confusion = system.confusion
+    assert confusion is not None
+    mistakes = sorted((cell for cell in confusion.cells if cell.gold != cell.pred), key=lambda cell: -cell.count)
+    examples = _examples(report, system, mistakes[:_LINKED_CELLS]) if medium.is_page else {}
+    matrix = _matrix(confusion, medium, sides, examples)
+    if matrix is None:
+        shown = mistakes if medium.rows is None else mistakes[: medium.rows if medium.is_page else _LISTED_CONFUSIONS]
+        listing = [_listing(confusion, shown, len(mistakes), system.line_unit, sides, examples)] if shown else []
+        return [*listing, *(table for key, table in examples.items() if key in {(c.gold, c.pred) for c in shown})]
+    commonest = [
+        f"{clipped(cell.gold)} → {clipped(cell.pred or NO_LABEL)}, {counted(cell.count, 'time')}"
+        + (f" ({places(system.line_unit, cell.lines, _rows_in(cell, report))})" if cell.lines else "")
+        for cell in mistakes[:3]
+    ]
+    sentence = f"Commonest mistake{'s' if len(commonest) > 1 else ''}: {'; '.join(commonest)}."
+    return [matrix, *([Paragraph(sentence)] if commonest else []), *examples.values()]
+
+
+def _rows_in(cell: Cell, report: Report) -> int | None:
+    return None if "count" in report.settings["columns"] else cell.count
+
+
+def _examples(report: Report, system: System, cells: list[Cell]) -> dict[tuple[str, str | None], Table]:
+    lines = [line for cell in cells for line in cell.lines]
+    entries = looked_up(report, lambda evidence: evidence.examples(0, len(lines), lines)) if lines else []
+    by_line = {entry["line"]: entry for entry in entries}
+    tables = {}
+    for number, cell in enumerate(cells):
+        if found := [by_line[line] for line in cell.lines if line in by_line]:
+            title = f"{clipped(cell.gold)} → {clipped(cell.pred or NO_LABEL)}: {counted(cell.count, 'mistake')}"
+            tables[cell.gold, cell.pred] = example_table(title, system.line_unit, found, anchor=f"mistakes-{number}")
+    return tables
+
+
+def _matrix(
+    confusion: Confusion, medium: Medium, sides: tuple[str, str], examples: dict[tuple[str, str | None], Table]
+) -> Table | None:
+    grid, labels = confusion.grid, confusion.labels
+    if grid is None or len(labels) > _MOST_PAGE_LABELS:
+        return None
+    has_strays = any(confusion.unmatched)
+    rows: list[list[TableCell]] = []
+    for row, gold in enumerate(labels):
+        counts = [*grid.matrix[row], *([confusion.unmatched[row]] if has_strays else [])]
+        rows.append([gold])
+        for column, (count, pred) in enumerate(zip(counts, [*labels, None], strict=False)):
+            limits = "" if pred is None else f"{grid.ci_lower[row][column]:,.0f}–{grid.ci_upper[row][column]:,.0f}"
+            link = examples[gold, pred].anchor if (gold, pred) in examples else None
+            rows[-1].append(
+                Heat(f"{count:,}", count / (sum(counts) or 1), "good" if pred == gold else "bad", limits, link)
+            )
+    corner, strays = " \\ ".join(sides), [NO_LABEL] if has_strays else []
+    caption = ""
+    if medium.is_page:
+        caption = (
+            "Each count has its interval below it, and is shaded by its share of the row. Mistakes link to examples."
+        )
+    named = Table(
+        "Confusion matrix", [Column(corner), *(Column(text, True) for text in labels + strays)], rows, caption
+    )
+    headers = [*(f"({number})" for number in range(1, len(labels) + 1)), *strays]
+    numbered = replace(
+        named,
+        columns=[Column(corner), *(Column(text, True) for text in headers)],
+        rows=[[f"({number}) {row[0]}", *row[1:]] for number, row in enumerate(rows, 1)],
+    )
+    return next((table for table in (named, numbered) if _width(table) <= medium.width), None)
+
+
+def _width(table: Table) -> int:
+    texts = [[column.title for column in table.columns]]
+    texts += [[cell.text if isinstance(cell, Heat) else str(cell) for cell in row] for row in table.rows]
+    return sum(2 + max(cell_len(visible(text)) for text in column) for column in zip(*texts, strict=True)) - 2
+
+
+def _listing(
+    confusion: Confusion,
+    shown: list[Cell],
+    total: int,
+    unit: str,
+    sides: tuple[str, str],
+    examples: dict[tuple[str, str | None], Table],
+) -> Table:
+    support = dict.fromkeys(confusion.labels, 0)
+    for cell in confusion.cells:
+        support[cell.gold] += cell.count
+    rows: list[list[TableCell]] = [
+        [
+            cell.gold,
+            cell.pred or NO_LABEL,
+            Text(
+                f"{cell.count:,}", "strong", table.anchor if (table := examples.get((cell.gold, cell.pred))) else None
+            ),
+            percent(cell.count / support[cell.gold], 0),
+            Text(", ".join(map(str, cell.lines)), "dim"),
+        ]
+        for cell in shown
+    ]
+    columns = [*map(Column, sides), Column("times", True), Column(f"of {sides[0]}", True), Column(f"first {unit}s")]
+    caption = f"{len(shown):,} of {counted(total, 'kind')} of mistake; a matrix of {len(support):,} labels doesn't fit."
+    return Table("Commonest mistakes", columns, rows, caption)

@@ -1,0 +1,78 @@
+"""The report on three systems or more."""
+
+from dataclasses import replace
+
+from evalstats.render import numbers
+from evalstats.render.document import Block, Cell, Column, Medium, Paragraph, Table
+from evalstats.render.sections import common
+from evalstats.render.sections.common import Section
+from evalstats.render.sections.comparison import difference_cells, difference_columns
+from evalstats.render.sections.kinds import level_stacks
+from evalstats.results import Comparison, Difference, Report, System
+from evalstats.wording import counted, listed
+
+_SYSTEMS_WITH_SLICES = 5
+
+
+def section(report: Report, medium: Medium) -> Section:
+    lead, blocks = [], list[Block]()
+    for name in report.headline:
+        direction = report._metrics[name].direction
+        ranked = sorted(
+            report.systems, key=lambda s: (not s.metrics[name].n, -direction * (s.metrics[name].point_estimate or 0))
+        )
+        lead += _verdict(report, name, ranked)
+        table = common.ranked_table(
+            report, name, "system", {system.name: system.metrics[name] for system in ranked}, None
+        )
+        ranks = ["–".join(dict.fromkeys(map(str, (system.ranks or {})[name]))) for system in ranked]
+        rows = [[rank, *row] for rank, row in zip(ranks, table.rows, strict=True)]
+        caption = "Rank is the range of places that the data allow."
+        blocks.append(replace(table, columns=[Column("rank", True), *table.columns], rows=rows, caption=caption))
+        blocks.append(_pairs(report, name, [system.name for system in ranked], medium))
+    totals = (sum(getattr(system.rows, count) for system in report.systems) for count in ("read", "scored", "skipped"))
+    lead.append(Paragraph("{:,} rows read: {:,} scored, {:,} skipped.".format(*totals), "dim"))
+    blocks += level_stacks(report, report.systems) if medium.is_page else []
+    if medium.rows is None or len(report.systems) <= _SYSTEMS_WITH_SLICES:
+        for system in report.systems:
+            blocks += common.slice_tables(report, system, medium, f"{system.name}: ")
+    elif report.systems[0].slices is not None:
+        blocks.append(Paragraph("Each system's slices are in the JSON and CSV reports; --all shows them here."))
+    return lead, blocks
+
+
+def _verdict(report: Report, name: str, ranked: list[System]) -> list[Paragraph]:
+    best = ranked[0]
+    score = numbers.with_interval(best.metrics[name], common.is_share(report, name))
+    rivals = [system.name for system in ranked[1:] if (system.ranks or {})[name][0] == 1]
+    field = counted(len(ranked), "system")
+    if (best.ranks or {})[name] == (1, 1):
+        return [Paragraph(f"{best.name} is clearly the best of {field}: {name} {score}.", "strong")]
+    doubt = f"{listed(rivals)} could also be first." if rivals else "It is not clearly ahead of every other."
+    return [Paragraph(f"{best.name} has the best {name} of {field}, {score}.", "strong"), Paragraph(doubt)]
+
+
+def _pairs(report: Report, name: str, ranked: list[str], medium: Medium) -> Table:
+    place = {system: index for index, system in enumerate(ranked)}
+    pairs = sorted(
+        (_better_first(comparison, name, place) for comparison in report.comparisons), key=lambda pair: pair[:2]
+    )
+    clear = sum(result.verdict != "inconclusive" for _, _, result in pairs)
+    caption = (
+        f"{clear:,} of {len(pairs):,} pairs differ clearly. The p-values are Holm-adjusted; the intervals are not."
+    )
+    if medium.rows is not None and len(pairs) > medium.rows:
+        pairs = pairs[: min(len(ranked) - 1, medium.rows // 2)]
+        caption += " These are the leader's closest pairs; the JSON report has every one, as has --all."
+    rows: list[list[Cell]] = [[ranked[one], ranked[other], *difference_cells(result)] for one, other, result in pairs]
+    return Table("Pairs", [Column("system"), Column("against"), *difference_columns(report)], rows, caption)
+
+
+def _better_first(comparison: Comparison, name: str, place: dict[str, int]) -> tuple[int, int, Difference]:
+    """The two systems' places, and the higher-placed one's metric minus the other's."""
+    first, second, result = place[comparison.first], place[comparison.second], comparison.metrics[name]
+    if second < first:
+        return second, first, result
+    point, lower, upper = (value and -value for value in (result.point_estimate, result.ci_upper, result.ci_lower))
+    verdict = "worse" if result.verdict == "better" else "better" if result.verdict == "worse" else result.verdict
+    return first, second, replace(result, point_estimate=point, ci_lower=lower, ci_upper=upper, verdict=verdict)
