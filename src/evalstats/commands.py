@@ -219,9 +219,9 @@ def _run(data: Sequence[Data], kind: Kind, given: SharedOptions, also_read: Any 
     for column, value in _assignments(rest.pop("where", None), "--where", "COLUMN=VALUE"):
         where.setdefault(column.strip(), []).append(value)
     ks = rest.pop("k", None)
-    lists = {name: _several(rest.pop(name, None)) for name in ("id", "require")}
+    rest |= {name: _several(rest.get(name)) for name in ("id", "require")}
     k = whole_numbers([ks] if isinstance(ks, int) else _comma_list(ks) or (), "--k")
-    report = evaluate(data, kind, Options(settings, where=where, k=k, **lists, **rest))
+    report = evaluate(data, kind, Options(settings, where=where, k=k, **rest))
     destinations.write(report)
     return report
 

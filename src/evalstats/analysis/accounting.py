@@ -85,7 +85,7 @@ class Account:
 
     def _first_invalid(self, remedy: str) -> Exception:
         scoring = self._ledger.scoring
-        row = np.flatnonzero(self._ledger.is_invalid.any(axis=1)[self._run.records])[:1]
+        row = np.flatnonzero(self._ledger.is_invalid.sum(axis=1)[self._run.records])[:1]
         record, line = int(self._run.records[row[0]]), self._run.lines(row)[0]
         if not line:
             return self._table.error(f"there is no answer for the id {quoted(self._run.id_texts(row)[0])}", remedy)
@@ -116,7 +116,7 @@ class Account:
         unasked = ~ledger.is_scored & ~ledger.is_invalid.any(axis=1)
         # Rows that only a judge graded have a note of their own.
         unasked &= np.diff(ledger.features.indptr) == 0
-        if count := self.weights @ unasked:
+        if count := int(self.weights @ unasked):
             notes.append(Note("no_gold", f"{counted(count, 'row')} without gold ({self._where(unasked)}). Skipped."))
         if self._run.left_out:
             notes.append(Note("filtered", f"--where left out {counted(self._run.left_out, 'row')}."))

@@ -71,7 +71,7 @@ def _paired(pairing: Pairing, context: Context, pair_count: int, found: Compared
         return replace(comparison, metrics=results)
 
     found.pairing = pairing
-    measures = context.itemiser.measures(tally.totals.reshape(2, -1).sum(axis=0))
+    measures = context.itemiser.measures(tally.totals.reshape(2, -1).mean(axis=0))
     measures = [measure for measure in measures if not measure.metrics[0].is_reference]
     results = difference.paired_differences(tally, measures, context.settings)
     return replace(

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from evalstats.analysis.items import Itemiser, Items, per_entry
 from evalstats.analysis.runs import Run
@@ -84,8 +85,8 @@ class Pairing:
         )
         return Items(side_by_side(*halves), self._outcomes, counts, cluster, items.is_averaged)
 
-    def _pairs(self, joint_outcomes: Ints) -> Ints:
-        return np.flatnonzero(joint_outcomes[self._outcomes])
+    def _pairs(self, joint_outcomes: ArrayLike) -> Ints:
+        return np.flatnonzero(np.asarray(joint_outcomes)[self._outcomes])
 
     @property
     def fixed(self) -> Ints:
@@ -112,10 +113,10 @@ class Pairing:
 
     def unshared(self) -> list[tuple[Side, Ints]]:
         """For each side that has any, the scored items that the other lacks."""
-        found = []
+        found: list[tuple[Side, Ints]] = []
         for side, shared in ((self.first, self.first_items), (self.second, self.second_items)):
             if len(shared) < len(side.items.outcomes):
-                is_alone = side.counted.any(axis=1)[side.items.outcomes]
+                is_alone = side.counted.sum(axis=1)[side.items.outcomes] > 0
                 is_alone[shared] = False
                 found += [(side, np.flatnonzero(is_alone))] if is_alone.any() else []
         return found

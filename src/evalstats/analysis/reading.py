@@ -67,7 +67,7 @@ def read(inputs: Sequence[Any], kind: Kind, options: Options) -> Reading:
 
 def _read_table(table: Table, name: str, reading: Reading, will_pair: bool, is_only_input: bool) -> list[Run]:
     def bind() -> Binding:
-        return bind_answers(table, reading.kind, reading.options, reading.gold and reading.gold.binding)
+        return bind_answers(table, reading.kind, reading.options, reading.gold.binding if reading.gold else None)
 
     try:
         binding = bind()
@@ -108,7 +108,7 @@ def _one_pass(stream: Stream, name: str, reading: Reading, will_pair: bool) -> t
         size += len(batch.lines)
     if not size:
         raise stream.table.error("--where leaves no rows", f"Check the values; {_first_values(stream)}.")
-    arrays = {column: np.concatenate(parts.pop(column)) for column in list(parts)}
+    arrays: dict[str, Any] = {column: np.concatenate(parts.pop(column)) for column in list(parts)}
     if attempts:
         arrays["continues"] = np.zeros(size, dtype=bool)
         for start, continues in attempts:

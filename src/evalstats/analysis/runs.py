@@ -88,7 +88,9 @@ class Run:
         return [self.origin.id_text(row) for row in self.origin_rows(rows).tolist()]
 
     def by_position(self) -> "Run":
-        positions = np.arange(1, len(self) + 1) if self.continues is None else np.cumsum(~self.continues)
+        positions = (
+            np.arange(1, len(self) + 1) if self.continues is None else np.cumsum(~self.continues, dtype=np.int64)
+        )
         return replace(self, ids=positions, is_positional=True)
 
     def weights(self, records: int) -> Floats:
@@ -97,5 +99,8 @@ class Run:
 
 def weighted_counts(codes: Ints, counts: Ints | None, size: int) -> Floats:
     """bincount, a slab at a time because it widens its input to 64 bits."""
-    slabs = (slice(start, start + _SLAB) for start in range(0, len(codes), _SLAB))
-    return sum((np.bincount(codes[at], None if counts is None else counts[at], size) for at in slabs), np.zeros(size))
+    total = np.zeros(size)
+    for start in range(0, len(codes), _SLAB):
+        slab = slice(start, start + _SLAB)
+        total += np.bincount(codes[slab], None if counts is None else counts[slab], size)
+    return total

@@ -29,7 +29,7 @@ Record = tuple[str | None, str | None]
 
 
 def summary_measures(sums: LabelSums, totals: Floats) -> list[Measure]:
-    family = sums.family(_AVERAGES, averages, sums.occurring(totals))
+    family = sums.family(_AVERAGES, averages, sums.occurring(totals), sums.long_tail_weights(totals))
     if totals[sums.predicted(0) : sums.either(0)].sum() < totals[ITEMS] * (1 - 1e-12):
         return [ACCURACY, family]
     # When every answer is a label, micro F1 is accuracy, and takes its interval.
@@ -158,4 +158,10 @@ class _LabelScoring(Scoring):
                 f"About {counted(40, 'item')} each would give ±15 points."
             )
             notes.append(Note("thin_labels", message))
+        if sums.long_tail_weights(totals) is not None:
+            message = (
+                "With many labels under 5 items, macro averages are biased, macro F1 downwards. The default intervals "
+                "widen to allow for that; macro precision's can still hold the truth only about 9 times in 10."
+            )
+            notes.append(Note("long_tail", message))
         return notes

@@ -99,7 +99,8 @@ class Matching:
         if one_to_one and pairs:
             from scipy.sparse.csgraph import maximum_bipartite_matching
 
-            graph = matrix_of(*np.array(pairs).T, values=1.0, shape=(len(golds), len(answers)))
+            rows, columns = np.array(pairs).T
+            graph = matrix_of(rows, columns, 1.0, (len(golds), len(answers)))
             partners = maximum_bipartite_matching(graph, perm_type="column").tolist()
             pairs = [(row, column) for row, column in enumerate(partners) if column >= 0]
         paired_golds, paired_answers = {row for row, _ in pairs}, {column for _, column in pairs}

@@ -69,7 +69,9 @@ def ordinal_distribution(
     seed: int | None = None,
     method: str = "auto",
 ) -> OrdinalDistribution:
-    """The pass rate, each level's share, the median and the mean. What the rubric leaves out is inferred, with a warning.
+    """The pass rate, each level's share, the median and the mean.
+
+    Without a rubric, or where it leaves out its scale or threshold, that part is inferred, with a warning.
 
     >>> rubric = MetricRubric("ordinal", scale=[1, 2, 3, 4, 5], pass_threshold=4)
     >>> found = ordinal_distribution([2, 3, 4, 4, 5], rubric, seed=0)

@@ -22,6 +22,10 @@ from evalstats.errors import InputError
 from evalstats.wording import clipped
 
 _NAMES_ITS_OWN_CAUSE = ("required", "dependentRequired", "dependencies", "additionalProperties")
+_DRAFTS = {
+    draft.ID_OF(draft.META_SCHEMA).rstrip("#").partition("://")[2]: draft
+    for draft in (getattr(jsonschema, f"Draft{name}Validator") for name in (3, 4, 6, 7, 201909, 202012))
+}
 _ASCII = "".join(map(chr, range(128)))
 
 
@@ -65,7 +69,7 @@ class Schema:
         checker = _format_checker(self._draft) if check_formats else None
         self._validator = exact(root, registry=registry, format_checker=checker)
         self._check_references(resource, self._validator._resolver, set())
-        for probe in (None, {}, []):
+        for probe in (None, {"": 0}, [0]):
             self.violations(probe)
 
     def _checked(self, document: Document, default: Any) -> Any:
@@ -76,8 +80,7 @@ class Schema:
         draft = default
         if isinstance(schema, dict) and "$schema" in schema:
             dialect = str(schema["$schema"]).rstrip("#").partition("://")[2]
-            known = (validators.validator_for({"$schema": f"{s}://{dialect}"}, default=None) for s in ("http", "https"))
-            draft = next(filter(None, known), default if dialect == "json-schema.org/schema" else None)
+            draft = default if dialect == "json-schema.org/schema" else _DRAFTS.get(dialect)
             if draft is None:
                 remedy = "Name draft 3, 4, 6, 7, 2019-09 or 2020-12, or leave $schema out."
                 raise document.error(f"the draft {schema['$schema']} is unknown", remedy, ("$schema",))

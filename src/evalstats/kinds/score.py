@@ -8,12 +8,13 @@ import numpy as np
 from evalstats.arrays import Floats
 from evalstats.cells import VERDICTS, is_missing, number_of, text_of
 from evalstats.errors import InputError
-from evalstats.kinds.base import ANSWERED, MISSING, UNMATCHED, Kind, Reducer, Scoring
+from evalstats.kinds.base import ANSWERED, MISSING, UNMATCHED, Description, Kind, Reducer, Scoring, Seen
 from evalstats.kinds.direct import tally_items
 from evalstats.kinds.labels import normalised
 from evalstats.results import Metric, MetricResult, Note
 from evalstats.roles import Role
 from evalstats.stats.estimate import estimate_ratio
+from evalstats.stats.means import Moments
 from evalstats.stats.measures import Measure, Ratio
 from evalstats.stats.settings import Settings
 from evalstats.stats.tally import matrix_of_columns
@@ -100,21 +101,36 @@ class _ScoreScoring(Scoring):
             self.headline = [Ratio(Metric("mean", kind.bounds, kind.direction), 0, 1, "mean")]
             self.invalid_is_wrong = False
             self.unmatched_means = "are no number" + (f" from {low:g} to {high:g}" if kind.bounds else "")
-            self.features = matrix_of_columns(np.where(is_valid, values, 0.0), is_valid)
+            self._values = np.where(is_valid, values, 0.0)
+            self.features = matrix_of_columns(self._values, is_valid)
             if is_valid.any() and not kind.bounds:
                 self.worst_value = float((kind.direction * values[is_valid]).min() * kind.direction)
-            words = [index for index in np.flatnonzero(is_verdict & is_valid) if isinstance(records[index], str)]
+            words = [
+                index for index in np.flatnonzero(is_verdict & is_valid).tolist() if isinstance(records[index], str)
+            ]
             if words:
                 message = f"The column holds numbers, so {counted(weights[words].sum(), 'verdict')} counted as 1 or 0."
                 self.notes.append(Note("verdicts_as_numbers", f"{message} --as verdict reads it the other way."))
         self.status = np.where(is_valid, ANSWERED, UNMATCHED)[:, None]
-        self.status[[index for index in np.flatnonzero(~is_valid) if records[index] is None]] = MISSING
+        self.status[[index for index in np.flatnonzero(~is_valid).tolist() if records[index] is None]] = MISSING
         self.settings = {"as": read_as, "lower_is_better": kind.direction < 0}
         if kind.bounds:
             self.settings["range"] = list(kind.bounds)
 
     def measures(self, totals: Floats) -> list[Measure]:
         return list(self.headline)
+
+    def describe(self, seen: Seen, settings: Settings) -> Description:
+        if self.headline[0].metric.bounds:
+            return Description()
+        moments = Moments.of(seen.weights, self._values, np.ones(len(self._values)))
+        if abs(moments.skewness) < max(0.1, moments.units**-0.5):
+            return Description()
+        message = (
+            "The numbers have a long tail on one side. With so few, the mean's interval can hold the truth as seldom "
+            "as 9 times in 10; --range LOW HIGH makes it safe."
+        )
+        return Description([Note("skewed", message)])
 
     def unmatched_text(self, record: int) -> str | None:
         return text_of(self._records[record])

@@ -1,6 +1,7 @@
 """Bootstrap limits for any statistic of a tally: percentile, BCa, and BCa widened to the guard."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -16,22 +17,55 @@ _BOOTSTRAP, _GUARD, _PSEUDO_ITEM, _SWAP = range(4)
 
 def method_name(statistic: Statistic, settings: Settings) -> str:
     base = "percentile" if statistic.is_stepwise or settings.method == "percentile" else "bca"
-    return f"guarded-{base}" if settings.is_guarded and statistic.worst is not None else base
+    if not settings.is_guarded or statistic.worst is None:
+        return base
+    return f"guarded-{base}" + ("" if statistic.long_tail_weights is None else "-jackknife")
 
 
 def limits(tally: Tally, statistic: Statistic, settings: Settings) -> Floats:
     """A row of (lower, upper) for each of the statistic's metrics; NaN where no resample defines it."""
-    points = statistic.at(tally.totals)
-    resamples = draws.bootstrap_sums(tally, settings.n_resamples, settings.generator(_BOOTSTRAP))
-    replicates = _evaluate(statistic, resamples)
-    tails = [np.array([settings.tail, 1 - settings.tail])] * len(points)
-    if not statistic.is_stepwise and settings.method != "percentile":
-        jackknife = _evaluate(statistic, draws.jackknife_sums(tally))
-        tails = [_bca_tails(*row, tally.counts, settings.z) for row in zip(points, replicates, jackknife, strict=True)]
-    found = np.array([_quantiles(*row, statistic.is_stepwise) for row in zip(replicates, tails, strict=True)])
+    resampled = Resampled(tally, statistic, settings)
+    found = resampled.percentile() if statistic.is_stepwise or settings.method == "percentile" else resampled.bca()
     if settings.is_guarded and statistic.worst is not None:
         found = widest(found, _guard_limits(tally, statistic, settings))
+        if statistic.long_tail_weights is not None:
+            found = widest(found, resampled.around_unbiased_estimate())
     return found
+
+
+class Resampled:
+    """The bootstrap distribution of a statistic, and the textbook intervals that are read from it."""
+
+    def __init__(self, tally: Tally, statistic: Statistic, settings: Settings) -> None:
+        self._tally, self._statistic, self._settings = tally, statistic, settings
+        resamples = draws.bootstrap_sums(tally, settings.n_resamples, settings.generator(_BOOTSTRAP))
+        self._replicates = _evaluate(statistic, resamples)
+
+    def percentile(self) -> Floats:
+        tails = np.array([self._settings.tail, 1 - self._settings.tail])
+        return np.array([_quantiles(row, tails, self._statistic.is_stepwise) for row in self._replicates])
+
+    def bca(self) -> Floats:
+        tally, statistic = self._tally, self._statistic
+        rows = zip(statistic.at(tally.totals), self._replicates, self._jackknife, strict=True)
+        tails = [_bca_tails(*row, tally.counts, self._settings.z) for row in rows]
+        return np.array([_quantiles(*row, statistic.is_stepwise) for row in zip(self._replicates, tails, strict=True)])
+
+    def around_unbiased_estimate(self) -> Floats:
+        """Normal limits around the estimate less its jackknife bias, which sees more of it than BCa does."""
+        tally, points = self._tally, self._statistic.at(self._tally.totals)
+        bias = (self._jackknife - points[:, None]) @ tally.counts * (1 - 1 / tally.units)
+        half = self._settings.z * self._replicates.std(axis=1)
+        return np.column_stack([points - bias - half, points - bias + half])
+
+    @cached_property
+    def _jackknife(self) -> Floats:
+        return _evaluate(self._statistic, draws.jackknife_sums(self._tally))
+
+
+def pseudo_weight(units: int) -> float:
+    """A whole pseudo-unit up to 50 units, fading to half of one, as in a mid-p interval, from 200."""
+    return min(max((50 / units) ** 0.5, 0.5), 1.0)
 
 
 def widest(one: Floats, other: Floats) -> Floats:
@@ -58,8 +92,8 @@ def _quantiles(values: Floats, tails: Floats, is_stepwise: bool) -> Floats:
         return np.full(len(tails), np.nan)
     positions = tails * (len(values) - 1)
     if is_stepwise:
-        return values[np.where(tails < 0.5, np.floor(positions), np.ceil(positions)).astype(int)]
-    return np.interp(positions, np.arange(len(values)), values)
+        return np.asarray(values[np.where(tails < 0.5, np.floor(positions), np.ceil(positions)).astype(int)])
+    return np.asarray(np.interp(positions, np.arange(len(values)), values))
 
 
 def _bca_tails(point: float, replicates: Floats, jackknife: Floats, counts: Ints, z: float) -> Floats:
@@ -91,7 +125,9 @@ def _guard_limits(tally: Tally, statistic: Statistic, settings: Settings) -> Flo
     """What one more unit could do: the Bayesian bootstrap with a pseudo-unit at its worst, and at its best."""
     assert statistic.worst is not None and statistic.best is not None
     spread_over = statistic.worst.shape[0]
-    shapes = np.full(spread_over, 1 / spread_over)
+    shapes = np.full(spread_over, pseudo_weight(tally.units) / spread_over)
+    if statistic.long_tail_weights is not None:
+        shapes += statistic.long_tail_weights
     pseudo_rng = settings.generator(_PSEUDO_ITEM)
     extremes = [draws.summing(outcomes * tally.design.items_per_unit) for outcomes in (statistic.worst, statistic.best)]
     sides: tuple[list[Floats], list[Floats]] = ([], [])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalstats.arrays import Floats, Ints, Sparse
-from evalstats.results import Metric
+from evalstats.results import THIN_LABEL, Metric
 from evalstats.stats.measures import Family, Statistic
 from evalstats.stats.tally import matrix_of, matrix_of_columns
 
@@ -59,12 +59,27 @@ class LabelSums:
         rows = np.concatenate([np.flatnonzero(where) for where, _ in entries])
         return matrix_of(rows, np.concatenate([at[where] for where, at in entries]), 1.0, (len(gold), self.width))
 
-    def family(self, metrics: Sequence[Metric], evaluate: Callable[[Floats], Floats], labels: Ints) -> Family:
+    def long_tail_weights(self, totals: Floats) -> Floats | None:
+        """Extra pseudo-items for the occurring labels, when a quarter of them, and at least 3, have under 5 items."""
+        gold = self.gold_totals(totals)[self.occurring(totals)]
+        if np.count_nonzero(gold < 5) < max(3, len(gold) / 4):
+            return None
+        # The labels' errors are independent, so they add in quadrature.
+        thinness = np.maximum(1 - gold / THIN_LABEL, 0)
+        return 0.8 * thinness / max(float(np.linalg.norm(thinness)), 1.0)
+
+    def family(
+        self,
+        metrics: Sequence[Metric],
+        evaluate: Callable[[Floats], Floats],
+        labels: Ints,
+        long_tail_weights: Floats | None = None,
+    ) -> Family:
         """Metrics of these labels' right, gold and predicted sums; the pseudo-item is spread over the labels."""
         columns = np.concatenate([start + labels for start in (self.right(0), self.gold(0), self.predicted(0))])
         mistaken = np.roll(labels, 1) if len(labels) > 1 else np.full(len(labels), NO_LABEL)
         worst, best = (self.features(labels, predicted)[:, columns] for predicted in (mistaken, labels))
-        return Family(metrics, columns, Statistic(evaluate, worst, best), ITEMS)
+        return Family(metrics, columns, Statistic(evaluate, worst, best, long_tail_weights=long_tail_weights), ITEMS)
 
 
 def averages(sums: Floats) -> Floats:

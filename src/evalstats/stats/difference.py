@@ -93,15 +93,19 @@ def _paired_ratio(tally: Tally, ratio: Ratio, settings: Settings, analytic: bool
     return np.array([[*limits, p_value]]), method
 
 
-def _resampled(pairs: Tally, statistic: Statistic, settings: Settings) -> _Found:
-    width = pairs.features.shape[1] // 2
+def difference_statistic(statistic: Statistic, width: int) -> Statistic:
+    """The statistic of the second `width` sums minus that of the first."""
     is_bounded = statistic.worst is not None
-    difference = Statistic(
-        lambda sums: statistic.evaluate(sums[width:]) - statistic.evaluate(sums[:width]),
+    return replace(
+        statistic,
+        evaluate=lambda sums: statistic.evaluate(sums[width:]) - statistic.evaluate(sums[:width]),
         worst=side_by_side(statistic.best, statistic.worst) if is_bounded else None,
         best=side_by_side(statistic.worst, statistic.best) if is_bounded else None,
-        is_stepwise=statistic.is_stepwise,
     )
+
+
+def _resampled(pairs: Tally, statistic: Statistic, settings: Settings) -> _Found:
+    difference = difference_statistic(statistic, pairs.features.shape[1] // 2)
     limits = bootstrap.limits(pairs, difference, settings)
     p_values = bootstrap.swap_p_values(pairs, difference, settings)
     return np.column_stack([limits, p_values]), bootstrap.method_name(difference, settings)

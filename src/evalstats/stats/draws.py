@@ -21,23 +21,25 @@ def batches(total: int, width: int) -> Iterator[slice]:
         yield slice(start, min(start + size, total))
 
 
-def summing(features: Sparse) -> Callable[[Floats], Floats]:
-    """The map from weights (a row per outcome, a column per resample) to sums."""
-    rows, columns = features.shape
-    matrix = features.T.toarray() if rows * columns <= _DENSE_CELLS else features.T.tocsr()
+def summing(features: Sparse, outcomes: Ints | None = None) -> Callable[[Floats], Floats]:
+    """The map from weights (a row for each of these outcomes, a column per resample) to sums."""
+    rows = slice(None) if outcomes is None else outcomes
+    matrix = features.toarray()[rows].T if _is_small(features) else features[rows].T.tocsr()
     return lambda weights: np.asarray(matrix @ weights)
+
+
+def _is_small(features: Sparse) -> bool:
+    return bool(features.shape[0] * features.shape[1] <= _DENSE_CELLS)
 
 
 def bootstrap_sums(tally: Tally, resamples: int, rng: np.random.Generator) -> Iterator[Floats]:
     """Sums of units drawn with replacement: one multinomial over the outcomes, whatever the sample's size."""
     is_rare = tally.counts <= _RARE
-    if is_rare.sum() < 32:
-        is_rare[:] = False
     rare, common = np.flatnonzero(is_rare), np.flatnonzero(~is_rare)
     # Rare outcomes share one cell of the multinomial, and their rows are then drawn from that pool by index.
     pool = np.repeat(np.arange(len(rare)), tally.counts[rare])
     shares = np.append(tally.counts[common], [len(pool)] if len(pool) else []) / tally.units
-    sum_common, sum_rare = summing(tally.features[common]), summing(tally.features[rare])
+    sum_common, sum_rare = summing(tally.features, common), summing(tally.features, rare)
     for batch in batches(resamples, max(*tally.features.shape, len(pool))):
         drawn = rng.multinomial(tally.units, shares, size=batch.stop - batch.start)
         sums = sum_common(drawn.T[: len(common)].astype(float, order="C"))
@@ -64,7 +66,7 @@ def gamma_weights(shapes: Floats, size: int, rng: np.random.Generator) -> Floats
 def bayesian_sums(tally: Tally, resamples: int, rng: np.random.Generator) -> Iterator[Floats]:
     """Sums under Gamma(count) weights: the Bayesian bootstrap, up to a scale that no metric depends on."""
     single, repeated = np.flatnonzero(tally.counts == 1), np.flatnonzero(tally.counts > 1)
-    sum_single, sum_repeated = summing(tally.features[single]), summing(tally.features[repeated])
+    sum_single, sum_repeated = summing(tally.features, single), summing(tally.features, repeated)
     shapes = tally.counts[repeated].astype(float)
     for batch in batches(resamples, max(tally.features.shape)):
         size = batch.stop - batch.start
@@ -78,7 +80,8 @@ def jackknife_sums(tally: Tally) -> Iterator[Floats]:
     """Sums with one unit left out, once for each distinct outcome."""
     outcomes, width = tally.features.shape
     for batch in batches(outcomes, width):
-        yield tally.totals[:, None] - tally.features[batch].T.toarray(order="C")
+        left_out = tally.features if batch == slice(0, outcomes) else tally.features[batch]
+        yield tally.totals[:, None] - np.ascontiguousarray(left_out.toarray().T)
 
 
 def swapped_sums(pairs: Tally, resamples: int, rng: np.random.Generator) -> Iterator[Floats]:

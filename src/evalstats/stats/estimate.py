@@ -63,7 +63,8 @@ def estimate_ratio(tally: Tally, ratio: Ratio, settings: Settings) -> MetricResu
     if design.clustered and tally.units < 2:
         return replace(result, method="undefined")
     if has_closed_form and design.clustered:
-        effective = shares.effective_size(tally.counts, *tally.columns(0, 1), settings)
+        hits, sizes = tally.columns(0, 1)
+        effective = shares.effective_size(tally.counts, hits, sizes, settings)
         found = np.array(shares.clopper_pearson(count / n * effective, effective, settings))
         result, method = replace(result, effective_n=effective), "korn-graubard"
     else:

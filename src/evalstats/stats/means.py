@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from evalstats.arrays import Floats, Ints
-from evalstats.stats.bootstrap import widest
+from evalstats.stats.bootstrap import pseudo_weight, widest
 from evalstats.stats.settings import Settings
 from evalstats.stats.shares import two_sided_p
 
@@ -22,7 +22,7 @@ class Moments:
     units: int
 
     @classmethod
-    def of(cls, counts: Ints, numerators: Floats, denominators: Floats) -> "Moments":
+    def of(cls, counts: Ints | Floats, numerators: Floats, denominators: Floats) -> "Moments":
         total = float(counts @ denominators)
         mean = float(counts @ numerators) / total
         residuals = numerators - mean * denominators
@@ -44,7 +44,7 @@ class Moments:
         """DiCiccio and Efron's analytic approximation to BCa."""
         acceleration = self.skewness / 6
         shifted = acceleration + np.array([-settings.z, settings.z])
-        return self.mean + self.error * shifted / np.maximum(1 - acceleration * shifted, 0.25) ** 2
+        return np.asarray(self.mean + self.error * shifted / np.maximum(1 - acceleration * shifted, 0.25) ** 2)
 
     def bayesian_quantile(self, z: float) -> float:
         """Cornish-Fisher, for the Bayesian bootstrap, which is twice as skewed as the plain one."""
@@ -61,7 +61,11 @@ def analytic_limits(
         return found
     size = float(counts @ denominators) / moments.units
     guard = [
-        Moments.of(np.append(counts, 1), np.append(numerators, bound * size), np.append(denominators, size))
+        Moments.of(
+            np.append(counts, pseudo_weight(moments.units)),
+            np.append(numerators, bound * size),
+            np.append(denominators, size),
+        )
         for bound in bounds
     ]
     return widest(found, np.array([guard[0].bayesian_quantile(-settings.z), guard[1].bayesian_quantile(settings.z)]))

@@ -56,6 +56,9 @@ class Statistic:
     best: Sparse | None
     # Takes only a few values, as a median does; BCa breaks on the ties.
     is_stepwise: bool = False
+    # For an average over many groups of a handful of items, which is biased and which one more item understates:
+    # what each of those outcomes weighs beyond its share of that item.
+    long_tail_weights: Floats | None = None
 
     def values(self, sums: Floats) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):

@@ -39,10 +39,10 @@ class Tally:
     @classmethod
     def of(cls, features: Sparse, counts: ArrayLike, design: Design = PLAIN) -> "Tally":
         """Merge equal rows, drop empty ones, and sort the rest so that the input's order can't matter."""
-        rows, position = distinct_rows(features)
-        merged = np.bincount(position, np.asarray(counts, dtype=float), rows.shape[0]).astype(np.int64)
-        keep = np.flatnonzero((merged > 0) & (np.diff(rows.indptr) > 0))
-        return cls(merged[keep], rows if len(keep) == len(merged) else rows[keep], design)
+        first, position = _distinct(features)
+        merged = np.bincount(position, np.asarray(counts, dtype=float), len(first)).astype(np.int64)
+        keep = (merged > 0) & (np.diff(features.indptr)[first] > 0)
+        return cls(merged[keep], features[first[keep]], design)
 
     @cached_property
     def totals(self) -> Floats:
@@ -58,6 +58,8 @@ class Tally:
 
     def narrow(self, columns: Sequence[int] | Ints) -> "Tally":
         """The tally of these sums alone, in which outcomes that differ elsewhere are one."""
+        if np.array_equal(columns, range(self.features.shape[1])):
+            return self
         return Tally.of(self.by_column[:, np.asarray(columns)].tocsr(), self.counts, self.design)
 
     def columns(self, *columns: int) -> Floats:
@@ -86,7 +88,13 @@ def matrix_from(rows: Iterable[Mapping[int, float]], width: int) -> Sparse:
 
 
 def matrix_of_columns(*columns: ArrayLike) -> Sparse:
-    return sparse.csr_array(np.column_stack(columns).astype(float))
+    dense = np.column_stack(columns).astype(float, copy=False)
+    rows, width = dense.shape
+    matrix = sparse.csr_array(
+        (dense.ravel(), np.tile(np.arange(width, dtype=np.int32), rows), np.arange(rows + 1) * width), shape=dense.shape
+    )
+    matrix.eliminate_zeros()
+    return matrix
 
 
 def side_by_side(*matrices: Sparse) -> Sparse:
@@ -95,10 +103,20 @@ def side_by_side(*matrices: Sparse) -> Sparse:
 
 def distinct_rows(features: Sparse) -> tuple[Sparse, Ints]:
     """The distinct rows in an order that depends only on their values, and each row's place among them."""
+    first, position = _distinct(features)
+    return features[first], position
+
+
+def _distinct(features: Sparse) -> tuple[Ints, Ints]:
     features.eliminate_zeros()
     features.sort_indices()
-    _, first, position = np.unique(fingerprints(features), return_index=True, return_inverse=True)
-    return features[first], position
+    keys = fingerprints(features)
+    order = np.argsort(keys)
+    is_new = np.ones(len(keys), dtype=bool)
+    is_new[1:] = np.diff(keys[order]) != 0
+    position = np.empty(len(keys), dtype=np.int64)
+    position[order] = np.cumsum(is_new) - 1
+    return order[is_new], position
 
 
 def fingerprints(features: Sparse) -> NDArray[np.uint64]:
@@ -106,7 +124,7 @@ def fingerprints(features: Sparse) -> NDArray[np.uint64]:
     entries = mix(mix(features.indices.astype(np.uint64) + np.uint64(1)) + features.data.view(np.uint64))
     running = np.zeros(len(entries) + 1, dtype=np.uint64)
     np.cumsum(entries, out=running[1:])
-    return running[features.indptr[1:]] - running[features.indptr[:-1]]
+    return np.diff(running[np.asarray(features.indptr, dtype=np.int64)])
 
 
 def mix(bits: NDArray[Any]) -> NDArray[np.uint64]:

@@ -2,13 +2,14 @@
 
 from evalstats.render.document import Block, Document, Lines, Medium, Text
 from evalstats.render.sections import comparison, kinds, leaderboard, plan
-from evalstats.results import GateResult, Report
+from evalstats.results import Comparison, GateResult, Report, System
 from evalstats.wording import counted
 
 _NOTES_OF_A_KIND = 5
 _METHODS = {
     "guarded-bca": "guarded BCa",
     "guarded-bca-t": "guarded BCa",
+    "guarded-bca-jackknife": "guarded BCa with jackknife bias",
     "bca": "BCa",
     "bca-t": "BCa",
     "abc-t": "ABC",
@@ -60,7 +61,7 @@ def _signature(report: Report) -> str:
         names = ("|".join(dict.fromkeys(columns[role] for columns in every if role in columns)) for role in roles)
         parts.append(" ".join(f"{role}={name}" for role, name in zip(roles, names, strict=True)))
         parts += [f"{name} {settings[name]}" for name in ("as", "positive", "sampling") if settings.get(name)]
-        holders = [*report.systems, *report.comparisons]
+        holders: list[System | Comparison] = [*report.systems, *report.comparisons]
         used = dict.fromkeys(r.method.removesuffix("-degenerate") for h in holders for r in h.metrics.values())
         used.pop("undefined", None)
         parts.append(", ".join(dict.fromkeys(_METHODS.get(method, method.title()) for method in used)))

@@ -66,10 +66,9 @@ def _verdict(report: Report, comparison: Comparison, name: str) -> list[Paragrap
     if result.ci_lower is not None and result.ci_upper is not None:
         limits = f"{numbers.ci_title(result.confidence_level)} {gap(result.ci_lower)} to {gap(result.ci_upper)}, "
     p_value = numbers.p_value(result.p_value)
-    sentence = (
-        f"{claim}: {name} {show(result.first, result)} → {show(result.second, result)}, {gap(result.point_estimate)}{unit}"
-        f" ({limits}p {'< ' + p_value[1:] if p_value[0] == '<' else '= ' + p_value})."
-    )
+    p_text = f"p < {p_value[1:]}" if p_value[0] == "<" else f"p = {p_value}"
+    change = f"{name} {show(result.first, result)} → {show(result.second, result)}"
+    sentence = f"{claim}: {change}, {gap(result.point_estimate)}{unit} ({limits}{p_text})."
     paragraphs = [Paragraph(sentence, "strong" if result.verdict == "inconclusive" else TONES[result.verdict])]
     if plan := comparison.planning.get(name):
         text = f"This set could reliably show a gap of about {gap(plan['detectable_gap'] or 0, False)}{unit}."

@@ -187,6 +187,10 @@ def _sets(report: Report, system: System, medium: Medium) -> Presented:
     ]
 
 
+def _how_many(result: MetricResult) -> str:
+    return numbers.as_percent(result.point_estimate, result) if result.count is None else f"{result.count:,}"
+
+
 def _judge(report: Report, system: System, medium: Medium) -> Presented:
     metrics = system.metrics
     sentences = ["the judge agrees with the human on " + _share(metrics["agreement"], "items", "").strip()]
@@ -197,9 +201,9 @@ def _judge(report: Report, system: System, medium: Medium) -> Presented:
         change = f"from {percent(human)} to {percent(judged)}"
         effect = f"raises the pass rate {change}" if judged > human else f"lowers the pass rate {change}"
         did = [
-            f"{verb} {numbers.as_percent(r.point_estimate, r) if r.count is None else f'{r.count:,}'} of {r.n:,} {what} answers"
-            for verb, r, what in (("catches", on_bad, "bad"), ("passes", on_good, "good"))
-            if r.n
+            f"{verb} {_how_many(result)} of {result.n:,} {what} answers"
+            for verb, result, what in (("catches", on_bad, "bad"), ("passes", on_good, "good"))
+            if result.n
         ]
         effect = effect if judged != human else f"leaves the pass rate at {percent(human)}"
         sentences.append(f"It {' and '.join(did)}; it {effect}. The positive class is {positive}.")

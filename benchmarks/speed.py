@@ -1,0 +1,150 @@
+"""Times evalstats beside what people would write instead, as ratios within one run.
+
+python -m benchmarks.speed [NAME ...] runs the named parts. A run of all of them writes the table in docs/benchmarks.md.
+"""
+
+import json
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import scipy
+from scipy import stats
+from sklearn.metrics import f1_score
+
+from benchmarks import workloads
+from benchmarks.pages import markdown_table, write_section
+from evalstats import classification_metrics
+
+EVALSTATS = str(Path(sys.executable).with_name("evalstats"))
+MILLION = 1_000_000
+# A child inherits its parent's peak memory, so each is started from a fresh, small interpreter.
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    mebibytes: float | None = None
+
+
+def call(function):
+    start = time.perf_counter()
+    function()
+    return Cost(time.perf_counter() - start)
+
+
+def process(*command):
+    output = subprocess.run([sys.executable, "-c", LAUNCHER, *map(str, command)], stdout=subprocess.PIPE, check=True)
+    seconds, peak = map(float, output.stdout.split())
+    return Cost(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10))
+
+
+def quickest(rounds, *measurements):
+    """The best of several rounds for each, taken in turn so that a busy moment hits both sides."""
+    costs = [[measure() for measure in measurements] for _ in range(rounds)]
+    return [min(column, key=lambda cost: cost.seconds) for column in zip(*costs, strict=True)]
+
+
+def row(work, beside, ours, theirs, at_most=None, faster=None, mebibytes=None):
+    ratio = ours.seconds / theirs.seconds
+    measured, target = (
+        (f"{1 / ratio:,.0f}× faster", f"{faster}× faster") if faster else (f"{ratio:.2f}×", f"{at_most}×")
+    )
+    is_met = ratio <= (1 / faster if faster else at_most)
+    if mebibytes:
+        measured, target = f"{measured}, {ours.mebibytes:.0f} MiB", f"{target}, {mebibytes:,} MiB"
+        is_met = is_met and ours.mebibytes <= mebibytes
+    return [work, beside, f"{ours.seconds:.3g} / {theirs.seconds:.3g}", measured, target, "yes" if is_met else "**no**"]
+
+
+def library(folder):
+    def ours(rows):
+        gold, predicted = workloads.label_pairs(rows, 5)
+        return partial(call, partial(classification_metrics, y_pred=predicted, y_true=gold, seed=0))
+
+    def scipys(rows, statistic, **options):
+        data = workloads.label_pairs(rows, 5)
+        return partial(call, partial(stats.bootstrap, data, statistic, paired=True, n_resamples=10_000, **options))
+
+    small, medium, large = quickest(9, ours(1000), ours(10_000), ours(MILLION))
+    glued = scipys(1000, partial(f1_score, average="macro"), vectorized=False)()
+    (vectorised,) = quickest(2, scipys(10_000, workloads.vectorised_macro_f1, vectorized=True, batch=100))
+    work = "`classification_metrics`, 1,000 rows, 5 labels"
+    yield row(work, "`scipy.stats.bootstrap` with scikit-learn's macro-F1", small, glued, faster=300)
+    yield row("the same, 10,000 rows", "SciPy's BCa with a hand-vectorised macro-F1", medium, vectorised, faster=50)
+    yield row("the same, a million rows", "itself at 10,000 rows", large, medium, at_most=3)
+
+
+def files(folder):
+    old, new = (workloads.write_labels(folder / f"{seed}.jsonl", MILLION, seed=seed) for seed in (0, 1))
+    many = workloads.write_labels(folder / "many.jsonl", 50_000, [f"n{label}" for label in range(1000)])
+    floats = workloads.write_floats(folder / "floats.jsonl", MILLION)
+    commands = [["classify", old], ["classify", new], ["classify", old, new], ["classify", many], ["score", floats]]
+    loop, first, second, both, labels, numbers = quickest(
+        3,
+        partial(process, sys.executable, "-c", workloads.COUNTING_LOOP, old),
+        *(partial(process, EVALSTATS, *command) for command in commands),
+    )
+    work = "`classify`, a million JSONL rows with ids"
+    yield row(work, "a bare `json.loads` loop that counts pairs", first, loop, at_most=0.6, mebibytes=150)
+    yield row("`classify`, 1,000 labels, 50,000 rows", "that loop", labels, loop, at_most=4, mebibytes=1024)
+    yield row("`score`, a million distinct floats", "that loop", numbers, loop, at_most=2, mebibytes=500)
+    separately = Cost(first.seconds + second.seconds)
+    yield row(
+        "`classify`, two files of a million rows", "scoring each alone", both, separately, at_most=3, mebibytes=1024
+    )
+
+
+def scale(folder):
+    paths = [workloads.write_labels(folder / f"{rows}.jsonl", rows) for rows in (10 * MILLION, MILLION)]
+    large, small = quickest(2, *(partial(process, EVALSTATS, "classify", path) for path in paths))
+    yield row("`classify`, ten million rows", "itself at a million", large, small, at_most=11, mebibytes=400)
+
+
+def startup(folder):
+    ours = partial(process, EVALSTATS, "classify", workloads.write_labels(folder / "twenty.jsonl", 20))
+    costs = quickest(9, ours, partial(process, sys.executable, "-c", workloads.IMPORTS))
+    yield row("`classify`, 20 rows", "importing numpy, scipy.special, typer and rich.table", *costs, at_most=1.5)
+
+
+def structured(folder):
+    rows, schema = workloads.write_structured(folder / "structured.jsonl", 100_000), folder / "schema.json"
+    schema.write_text(json.dumps(workloads.SCHEMA))
+    ours = partial(process, EVALSTATS, "structured", rows, "--schema", schema)
+    costs = quickest(2, ours, partial(process, sys.executable, "-c", workloads.VALIDATING_LOOP, rows, schema))
+    work = "`structured` with a schema and gold, 100,000 rows"
+    yield row(work, "a bare loop of `json.loads` and a prepared validator", *costs, at_most=1.5)
+
+
+PARTS = {part.__name__: part for part in (library, files, scale, startup, structured)}
+
+
+def main():
+    rows = []
+    for name in sys.argv[1:] or PARTS:
+        with tempfile.TemporaryDirectory() as folder:
+            for found in PARTS[name](Path(folder)):
+                print(" | ".join(found), flush=True)
+                rows.append(found)
+    if not sys.argv[1:]:
+        table = markdown_table(["work", "beside", "seconds", "measured", "target", "met"], rows)
+        versions = f"Python {platform.python_version()}, NumPy {np.__version__}, SciPy {scipy.__version__}"
+        machine = f"{platform.system()} {platform.machine()} with {os.cpu_count()} cores"
+        write_section("benchmarks.md", "speed", f"{table}\n\nMeasured on {machine}; {versions}.")
+
+
+if __name__ == "__main__":
+    main()

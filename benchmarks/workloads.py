@@ -1,0 +1,74 @@
+"""Made-up inputs for the speed benchmark, and the bare programs that evalstats is measured beside."""
+
+import json
+
+import numpy as np
+
+LABELS = ("bug", "question", "feature", "docs", "other")
+SCHEMA = {
+    "type": "object",
+    "required": ["name", "age", "tags", "address"],
+    "properties": {
+        "name": {"type": "string"},
+        "age": {"type": "integer", "minimum": 0},
+        "tags": {"type": "array", "items": {"type": "string"}},
+        "address": {"type": "object", "required": ["city"], "properties": {"city": {"type": "string"}}},
+    },
+}
+
+COUNTING_LOOP = """
+import collections, json, sys
+pairs = collections.Counter()
+for line in open(sys.argv[1]):
+    row = json.loads(line)
+    pairs[row["gold"], row["pred"]] += 1
+"""
+VALIDATING_LOOP = """
+import json, sys, jsonschema
+validator = jsonschema.Draft202012Validator(json.load(open(sys.argv[2])))
+print(sum(validator.is_valid(json.loads(json.loads(line)["pred"])) for line in open(sys.argv[1])))
+"""
+IMPORTS = "import numpy, scipy.special, typer, rich.table"
+
+
+def label_pairs(rows, labels, seed=0):
+    """Gold and predictions as integer arrays, right about 80% of the time."""
+    gold = np.random.default_rng(0).integers(labels, size=rows)
+    rng = np.random.default_rng(seed + 1)
+    return gold, np.where(rng.random(rows) < 0.75, gold, rng.integers(labels, size=rows))
+
+
+def write_labels(path, rows, names=LABELS, seed=0):
+    gold, predicted = label_pairs(rows, len(names), seed)
+    with open(path, "w") as file:
+        file.writelines(
+            f'{{"id": "item-{index}", "gold": "{names[one]}", "pred": "{names[other]}"}}\n'
+            for index, (one, other) in enumerate(zip(gold.tolist(), predicted.tolist(), strict=True))
+        )
+    return path
+
+
+def write_floats(path, rows):
+    values = np.random.default_rng(0).lognormal(size=rows).tolist()
+    with open(path, "w") as file:
+        file.writelines(f'{{"id": "item-{index}", "score": {value!r}}}\n' for index, value in enumerate(values))
+    return path
+
+
+def write_structured(path, rows):
+    """Every answer is different text; a tenth break the schema."""
+    is_broken = (np.random.default_rng(0).random(rows) < 0.1).tolist()
+    with open(path, "w") as file:
+        for index, broken in enumerate(is_broken):
+            value = {"name": f"n{index}", "age": index % 90, "tags": ["a", "b"], "address": {"city": f"c{index % 50}"}}
+            answer = json.dumps(value | ({"age": "unknown"} if broken else {}))
+            file.write(json.dumps({"id": index, "gold": value, "pred": answer}) + "\n")
+    return path
+
+
+def vectorised_macro_f1(gold, predicted, axis=-1):
+    scores = []
+    for label in range(len(LABELS)):
+        is_gold, is_predicted = gold == label, predicted == label
+        scores.append(2 * (is_gold & is_predicted).sum(axis) / (is_gold.sum(axis) + is_predicted.sum(axis)))
+    return np.mean(scores, axis=0)
