@@ -3,6 +3,7 @@
 python -m benchmarks.speed [NAME ...] runs the named parts. A run of all of them writes the table in docs/benchmarks.md.
 """
 
+import compileall
 import json
 import os
 import platform
@@ -20,7 +21,7 @@ from scipy import stats
 from sklearn.metrics import f1_score
 
 from benchmarks import workloads
-from benchmarks.pages import markdown_table, write_section
+from benchmarks.pages import ROOT, markdown_table, write_section
 from evalstats import classification_metrics
 
 EVALSTATS = str(Path(sys.executable).with_name("evalstats"))
@@ -133,6 +134,8 @@ PARTS = {part.__name__: part for part in (library, files, scale, startup, struct
 
 
 def main():
+    # As pip does when it installs; an editable install would otherwise compile on every start.
+    compileall.compile_dir(ROOT / "src", quiet=1)
     rows = []
     for name in sys.argv[1:] or PARTS:
         with tempfile.TemporaryDirectory() as folder:

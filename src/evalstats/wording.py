@@ -50,6 +50,6 @@ def percent(share: float, decimals: int = 1) -> str:
     >>> percent(0.8), percent(2 / 3), percent(0.9996)
     ('80%', '66.7%', '99.96%')
     """
-    decimals = decimals_for(200 * min(abs(share), abs(1 - share)), decimals)
+    decimals = decimals_for(400 * min(abs(share), abs(1 - share)), decimals)
     text = f"{100 * share:.{decimals}f}"
     return (text.rstrip("0").rstrip(".") if "." in text else text) + "%"

@@ -92,7 +92,7 @@ class Account:
         if UNMATCHED not in scoring.status[record]:
             return self._table.error("the answer is missing", remedy, line)
         text = scoring.unmatched_text(record)
-        cause = f"the answer{f' {quoted(text)}' if text else ''} is among those that {scoring.unmatched_means}"
+        cause = f"the answer{f' {quoted(text)}' if text else ''} is unmatched: {scoring.unmatched_means}"
         return self._table.error(cause, remedy, line)
 
     def _where(self, records: Bools) -> str:
@@ -112,7 +112,7 @@ class Account:
             texts = [quoted(text) for text in dict.fromkeys(map(scoring.unmatched_text, commonest.tolist())) if text]
             message = f"{counted(self.rows.unmatched, 'unmatched answer')} ({self._where(records)})"
             message += f", such as {listed(texts[:3])}" if texts else ""
-            notes.append(Note("unmatched_answers", f"{message}: these {scoring.unmatched_means}. {fate}"))
+            notes.append(Note("unmatched_answers", f"{message}: {scoring.unmatched_means}. {fate}"))
         unasked = ~ledger.is_scored & ~ledger.is_invalid.any(axis=1)
         # Rows that only a judge graded have a note of their own.
         unasked &= np.diff(ledger.features.indptr) == 0

@@ -1,6 +1,7 @@
 """A table's cells by role, a block of rows at a time."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any
@@ -17,6 +18,7 @@ ROW = "row"
 # Between the parts of an id that stands in several columns.
 ID_SEPARATOR = "\x1f"
 _MEMO_ENTRIES = 2**16
+_TEXT = frozenset({str, type(None)})
 
 
 @dataclass
@@ -44,10 +46,9 @@ def shown_id(text: str) -> str:
 
 
 def _id_texts(cells: list[Any]) -> list[str]:
-    types = set(map(type, cells))
-    if types == {int}:
-        return list(map(repr, cells))
-    return list(map(str.strip, cells if types == {str} else map(text_of, cells)))
+    with suppress(TypeError):
+        return list(map(str.strip, cells))
+    return list(map(repr, cells)) if set(map(type, cells)) == {int} else [text_of(cell).strip() for cell in cells]
 
 
 def batches_of(table: Table, binding: Binding, with_rows: bool = False) -> Iterator[Batch]:
@@ -70,12 +71,29 @@ class Interner(dict[Hashable, int]):
         return code
 
 
-class _Memo(dict[Hashable, int]):
-    function: Callable[[Any], int]
+class _NotTextError(Exception):
+    pass
 
-    def __missing__(self, key: Hashable) -> int:
-        result = self[key] = self.function(key)
+
+class _Memo(dict[Hashable, int]):
+    """A function's results by the tuple of its arguments."""
+
+    def __init__(self, function: Callable[..., int], text_only: bool = False) -> None:
+        self._function, self._text_only, self._uses = function, text_only, 0
+
+    def __missing__(self, cells: tuple[Any, ...]) -> int:
+        if self._text_only and not _TEXT.issuperset(map(type, cells)):
+            raise _NotTextError
+        result = self[cells] = self._function(*cells)
         return result
+
+    def results(self, columns: list[list[Any]]) -> Ints:
+        # A memo that hardly ever hits would come to hold the whole file.
+        if len(self) > _MEMO_ENTRIES or len(self) > 0.95 * self._uses:
+            self.clear()
+            self._uses = 0
+        self._uses += len(columns[0])
+        return np.fromiter(map(self.__getitem__, zip(*columns, strict=False)), np.int64, len(columns[0]))
 
 
 class Coder:
@@ -83,34 +101,29 @@ class Coder:
 
     def __init__(self, function: Callable[..., int], roles: Sequence[str], table: Table) -> None:
         self._function, self._roles, self._table = function, roles, table
+        self._text_memo: _Memo | None = _Memo(function, text_only=True)
         self._memos: dict[tuple[bool, ...], _Memo] = {}
-        self._rows_since_cleared = 0
 
     def __call__(self, batch: Batch) -> Ints:
         columns = [batch.cells[role] for role in self._roles]
         try:
-            return np.fromiter(self._results(columns), np.int64, len(batch.lines))
+            return self._results(columns)
         except InputError as error:
             if error.file is None:
                 self._raise_with_line(batch.lines, columns)
             raise
 
-    def _results(self, columns: list[list[Any]]) -> Iterator[int]:
+    def _results(self, columns: list[list[Any]]) -> Ints:
+        # Text equals nothing but text, so while that is all there is, types needn't be looked at.
+        if self._text_memo is not None:
+            with suppress(_NotTextError, TypeError):
+                return self._text_memo.results(columns)
+            self._text_memo = None
         types = [set(map(type, column)) for column in columns]
         # As dict keys True and 1 are one, so they can't share a memo.
         if any(not found <= SCALARS or (bool in found and found & {int, float}) for found in types):
-            return map(self._function, *columns)
-        memo = self._memos.setdefault(tuple(bool in found for found in types), _Memo())
-        # A memo that hardly ever hits would come to hold the whole file.
-        if len(memo) > _MEMO_ENTRIES or len(memo) > 0.95 * self._rows_since_cleared > 0:
-            memo.clear()
-            self._rows_since_cleared = 0
-        self._rows_since_cleared += len(columns[0])
-        if len(columns) == 1:
-            memo.function = self._function
-            return map(memo.__getitem__, columns[0])
-        memo.function = lambda cells: self._function(*cells)
-        return map(memo.__getitem__, zip(*columns, strict=False))
+            return np.fromiter(map(self._function, *columns), np.int64, len(columns[0]))
+        return self._memos.setdefault(tuple(bool in found for found in types), _Memo(self._function)).results(columns)
 
     def _raise_with_line(self, lines: Sequence[int], columns: list[list[Any]]) -> None:
         for line, *cells in zip(lines, *columns, strict=True):

@@ -54,7 +54,7 @@ class GoldFile:
 class GoldJoin:
     """One pass over a file of answers: adds gold to its rows, then gives the gold that no row answered."""
 
-    def __init__(self, gold: GoldFile, table: Table, binding: Binding) -> None:
+    def __init__(self, gold: GoldFile, table: Table, binding: Binding, options: Options) -> None:
         self._gold, self._table, self._binding = gold, table, binding
         self.is_by_id = bool(gold.binding.id_roles and binding.id_roles)
         self._position = 0
@@ -62,6 +62,9 @@ class GoldJoin:
         # For each system, which gold was met on a row that was kept, and on one that --where left out.
         self._met: dict[tuple[str, ...], Bools] = defaultdict(lambda: np.zeros((2, gold.size + 1), dtype=bool))
         self._kept_systems: dict[tuple[str, ...], None] = {}
+        if not self.is_by_id and "id" in table.defaults and not options.no_id:
+            cause = f"its rows come in no fixed order, and {gold.table.name} has no ids to join them by"
+            raise table.error(cause, "Give the gold an id column; --no-id joins by position all the same.")
         if not self.is_by_id and (size := table.find_late_columns()) != gold.size:
             cause = f"it has {counted(size, 'row')} and {gold.table.name} has {gold.size:,}, with no ids to join them"
             raise table.error(cause, "Give both files an id column, and name it with --id.")

@@ -30,7 +30,7 @@ class Stream:
 
     def batches(self, with_rows: bool = False) -> Iterator[Batch]:
         self.left_out.clear()
-        join = GoldJoin(self.gold, self.table, self.binding) if self.gold else None
+        join = GoldJoin(self.gold, self.table, self.binding, self.options) if self.gold else None
         self.is_joined_by_position = join is not None and not join.is_by_id
         filters = {
             f"where{index}": Coder(_is_any_of(values), [f"where{index}"], self.table)

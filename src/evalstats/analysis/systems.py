@@ -114,7 +114,7 @@ def _size_notes(tally: Tally, headline: MetricResult) -> list[Note]:
     if tally.design.clustered and tally.units < _FEW_CLUSTERS:
         message = f"With only {counted(tally.units, 'cluster')}, more clusters would help more than more items."
         return [Note("few_clusters", message)]
-    if headline.n < _SMALL_SAMPLE:
+    if 0 < headline.n < _SMALL_SAMPLE:
         message = f"With only {counted(headline.n, 'item')} the intervals are wide; four times the items halves them."
         return [Note("small_sample", message)]
     return []

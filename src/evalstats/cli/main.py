@@ -1,5 +1,7 @@
 """The entry point, and the one place where errors become exit statuses."""
 
+import gc
+import os
 import sys
 
 from evalstats.errors import InputError
@@ -8,6 +10,9 @@ BAD_INPUT, BUG, INTERRUPTED = 2, 70, 130
 
 
 def main() -> None:
+    # Imports and rows make many objects and hardly any cycles, and the matrices are too small for threads.
+    gc.set_threshold(200_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         from evalstats.cli.app import app
 
@@ -26,6 +31,9 @@ def main() -> None:
         traceback.print_exc()
         _say("this is a bug in evalstats, not in your input. Please report it with the lines above.")
         sys.exit(BUG)
+    finally:
+        # Spares the exit a last collection over everything that was imported.
+        gc.freeze()
 
 
 def _say(message: str) -> None:

@@ -19,7 +19,8 @@ from evalstats.errors import InputError
 from evalstats.results import Note
 
 STANDARD_INPUT = "-"
-_CHUNK_BYTES = 2**18
+# Small enough that a block's rows stay in the processor's cache.
+_CHUNK_BYTES = 2**16
 
 
 class Source:

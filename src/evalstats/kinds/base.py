@@ -50,7 +50,7 @@ class Scoring(ABC):
     invalid_is_wrong = True
     # With several headline metrics, which of them each sum belongs to.
     column_parts: Ints | None = None
-    # Completes "3 answers …".
+    # Why an answer is unmatched, to follow a colon.
     unmatched_means: str
     # The worst value that the headline's items can take, when the metric has no bounds to say it.
     worst_value: float | None = None

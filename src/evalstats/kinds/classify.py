@@ -15,7 +15,7 @@ from evalstats.roles import Role
 from evalstats.stats.confusion import ITEMS, NO_LABEL, RIGHT, LabelSums, averages, f1_of_jaccard
 from evalstats.stats.measures import Family, Measure, Ratio
 from evalstats.stats.settings import Settings
-from evalstats.wording import counted, listed, quoted
+from evalstats.wording import listed, quoted
 
 ACCURACY = Ratio(Metric("accuracy"), RIGHT, ITEMS, "exact")
 _AVERAGES = [
@@ -90,7 +90,7 @@ class Classify(Kind):
 
 class _LabelScoring(Scoring):
     headline = (ACCURACY,)
-    unmatched_means = "fit no label (--extract and --map can help)"
+    unmatched_means = "no label fits (--extract and --map can help)"
 
     def __init__(self, kind: Classify, records: Sequence[Record], weights: Floats) -> None:
         super().__init__()
@@ -155,7 +155,7 @@ class _LabelScoring(Scoring):
         if (thin := (gold > 0) & (gold < THIN_LABEL)).any():
             message = (
                 f"Thin labels have under {THIN_LABEL} gold items, so their own scores say little: {names(thin)}. "
-                f"About {counted(40, 'item')} each would give ±15 points."
+                "About 40 items each would give ±15 points."
             )
             notes.append(Note("thin_labels", message))
         if sums.long_tail_weights(totals) is not None:

@@ -25,7 +25,7 @@ from evalstats.wording import counted, listed, quoted
 
 SAMPLINGS = ("random", "by-human", "by-judge")
 _PASS, _FAIL = 0, 1
-_ENOUGH_GRADES = 30
+_ENOUGH_GRADES = 25
 _AGREEMENT = Ratio(Metric("agreement"), RIGHT, ITEMS)
 
 # The human's spelling and the judge's key.
@@ -119,7 +119,7 @@ class Judge(Kind):
 class _AgreementScoring(Scoring):
     headline = (_AGREEMENT,)
     invalid_is_wrong = False
-    unmatched_means = "fit none of the human's labels"
+    unmatched_means = "none of the human's labels fits"
     read_as = "label"
 
     def __init__(
@@ -168,7 +168,7 @@ class _ScaleScoring(_AgreementScoring):
     def __init__(self, kind: Judge, records: Sequence[Record], scale: range) -> None:
         names = [str(level) for level in scale]
         super().__init__(kind, records, names, {name: index for index, name in enumerate(names)}.get)
-        self.unmatched_means = f"are off the scale {names[0]} to {names[-1]}"
+        self.unmatched_means = f"off the scale {names[0]} to {names[-1]}"
         self.settings["scale"] = [scale[0], scale[-1]]
         counts = self.human != NO_LABEL
         is_near = matrix_of_columns(counts & (np.abs(self.human - self.judge) <= 1))
@@ -183,7 +183,7 @@ class _ScaleScoring(_AgreementScoring):
 
 
 class _VerdictScoring(_AgreementScoring):
-    unmatched_means = "are no verdict (--extract and --map can help)"
+    unmatched_means = "not a verdict (--extract and --map can help)"
     read_as = "verdict"
 
     def __init__(self, kind: Judge, records: Sequence[Record]) -> None:
@@ -233,7 +233,7 @@ class _VerdictScoring(_AgreementScoring):
             if count < _ENOUGH_GRADES:
                 rate, did = "TPR" if verdict == self._positive else "TNR", self._names[verdict] + "ed"
                 message = f"The human {did} {counted(count, 'item')}, too few to trust the {rate}."
-                message += f" About {_ENOUGH_GRADES} would give ±15 points."
+                message += " About 40 would give ±15 points."
                 notes.append(Note("few_human_fails" if verdict == _FAIL else "few_human_passes", message))
         if ungraded and not self._sampling:
             message = (

@@ -179,7 +179,7 @@ class Ordinal(Kind):
 
 class _RubricScoring(Scoring):
     invalid_is_wrong = False
-    unmatched_means = "are off the scale"
+    unmatched_means = "off the scale"
 
     def __init__(self, kind: Ordinal, records: Sequence[Record]) -> None:
         super().__init__()

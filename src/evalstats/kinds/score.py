@@ -92,7 +92,7 @@ class _ScoreScoring(Scoring):
         if read_as == "verdict":
             is_valid = is_verdict
             self.headline = [Ratio(Metric("pass_rate", direction=kind.direction), 0, 1)]
-            self.unmatched_means = "are no verdict (pass/fail, true/false, yes/no, 1/0, correct/incorrect)"
+            self.unmatched_means = "not a verdict (pass/fail, true/false, yes/no, 1/0, correct/incorrect)"
             # Where passing is bad, a lost answer must not improve the score.
             self.features = matrix_of_columns(np.where(is_valid, values, kind.direction < 0), np.ones(len(values)))
         else:
@@ -100,7 +100,7 @@ class _ScoreScoring(Scoring):
             is_valid = (values >= low) & (values <= high)
             self.headline = [Ratio(Metric("mean", kind.bounds, kind.direction), 0, 1, "mean")]
             self.invalid_is_wrong = False
-            self.unmatched_means = "are no number" + (f" from {low:g} to {high:g}" if kind.bounds else "")
+            self.unmatched_means = "not a number" + (f" from {low:g} to {high:g}" if kind.bounds else "")
             self._values = np.where(is_valid, values, 0.0)
             self.features = matrix_of_columns(self._values, is_valid)
             if is_valid.any() and not kind.bounds:

@@ -154,7 +154,7 @@ class Sets(Kind):
 
 class _SetScoring(Scoring):
     headline = (Ratio(Metric("set_match"), 0, 1),)
-    unmatched_means = "are no result set"
+    unmatched_means = "not a result set"
 
     def __init__(self, kind: Sets, records: Sequence[Record]) -> None:
         super().__init__()

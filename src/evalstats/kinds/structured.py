@@ -147,7 +147,10 @@ class Structured(Kind):
         fields: list[tuple[str, str]] = []
         invented: list[str] = []
         if gold is not _NOTHING:
-            self._compare(gold_value(gold), parsed.value if parsed else _NOTHING, fields, invented)
+            expected = gold_value(gold) if isinstance(gold, str) else gold
+            if not self._compare(expected, parsed.value if parsed else _NOTHING, fields, invented):
+                # NaN matches nothing, so gold needs checking for it only now.
+                gold_value(gold)
             if not fields:
                 return Record(UNASKED)
         if parsed is None:
@@ -156,26 +159,31 @@ class Structured(Kind):
         violations = self.schema.violations(parsed.value) if self.schema else ()
         return Record(ANSWERED, parsed.is_strict, violations, tuple(fields), tuple(invented))
 
-    def _compare(self, gold: Any, answer: Any, fields: list[tuple[str, str]], invented: list[str]) -> None:
-        def outcome(expected: Any, given: Any) -> str:
-            return _ABSENT if given is _NOTHING else _RIGHT if self.matching.same(expected, given) else _WRONG
-
-        def walk(expected: dict[str, Any], given: Any, prefix: str) -> None:
-            given = given if isinstance(given, dict) else {}
-            for key, item in expected.items():
-                if isinstance(item, dict) and item:
-                    walk(item, given.get(key), f"{prefix}{key}.")
-                else:
-                    fields.append((prefix + key, outcome(item, given.get(key, _NOTHING))))
-            invented.extend(prefix + key for key in given if key not in expected)
-
+    def _compare(self, gold: Any, answer: Any, fields: list[tuple[str, str]], invented: list[str]) -> bool:
+        """Fills in the two lists, and says whether every field is right."""
         if isinstance(gold, dict) and gold:
-            walk(gold, answer, "")
+            self._walk(gold, answer, "", fields, invented)
         else:
-            fields.append((_WHOLE_VALUE, outcome(gold, answer)))
+            fields.append((_WHOLE_VALUE, self._outcome(gold, answer)))
         if self.fields is not None:
             found = ((path, _at_path(gold, path)) for path in self.fields)
-            fields[:] = [(path, outcome(item, _at_path(answer, path))) for path, item in found if item is not _NOTHING]
+            fields[:] = [(at, self._outcome(item, _at_path(answer, at))) for at, item in found if item is not _NOTHING]
+        return {outcome for _, outcome in fields} == {_RIGHT}
+
+    def _walk(
+        self, gold: dict[str, Any], answer: Any, prefix: str, fields: list[tuple[str, str]], invented: list[str]
+    ) -> None:
+        answer = answer if type(answer) is dict else {}
+        for key, item in gold.items():
+            if type(item) is dict and item:
+                self._walk(item, answer.get(key), f"{prefix}{key}.", fields, invented)
+            else:
+                fields.append((prefix + key, self._outcome(item, answer.get(key, _NOTHING))))
+        if answer.keys() != gold.keys():
+            invented += [prefix + key for key in answer if key not in gold]
+
+    def _outcome(self, expected: Any, given: Any) -> str:
+        return _ABSENT if given is _NOTHING else _RIGHT if self.matching.same(expected, given) else _WRONG
 
     def gold_key(self, cell: Any) -> str | None:
         return None if is_missing(cell) else canonical_text(gold_value(cell))
@@ -195,7 +203,7 @@ class Structured(Kind):
 
 
 class _StructuredScoring(Scoring):
-    unmatched_means = "hold no complete JSON value"
+    unmatched_means = "no complete JSON value"
 
     def __init__(self, kind: Structured, records: Sequence[Record]) -> None:
         super().__init__()

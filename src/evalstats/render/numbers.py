@@ -24,7 +24,7 @@ def number(value: float | None, result: MetricResult, signed: bool = False) -> s
     width = _width(result)
     if abs(value) >= 1e15 or (value and abs(value) + width < 1e-9):
         return f"{value:{sign}.6g}"
-    decimals = decimals_for((width or abs(value)) / 2, 3 if width < 2 else 2 if width < 20 else 0)
+    decimals = decimals_for(width or abs(value) / 2, 3 if width < 2 else 2 if width < 20 else 0)
     # A share reads 1.000 only when it is.
     return f"{value:{sign},.{decimals_for(2 * (1 - value), decimals) if 0.99 < value < 1 else decimals}f}"
 
@@ -49,7 +49,10 @@ def ci_title(confidence: float) -> str:
 
 
 def as_percent(value: float | None, result: MetricResult) -> str:
-    return UNDEFINED if value is None else percent(value, decimals_for(100 * _width(result) / 5, 0))
+    if value is None:
+        return UNDEFINED
+    # An estimate keeps a decimal, so that 33 of 40 reads the same everywhere; limits need fewer digits.
+    return percent(value, decimals_for(100 * _width(result) / 5, int(value not in (result.ci_lower, result.ci_upper))))
 
 
 def with_interval(result: MetricResult, is_share: bool = True) -> str:

@@ -86,6 +86,7 @@ def difference_columns(report: Report) -> list[Column]:
 
 
 def difference_cells(result: Difference) -> list[Cell]:
+    # "inconclusive" would not fit 80 columns.
     verdict = "unclear" if result.verdict == "inconclusive" else result.verdict or ""
     return [
         Text(numbers.estimate(result, signed=True), "strong"),
@@ -120,7 +121,7 @@ def _changes(report: Report, comparison: Comparison, medium: Medium) -> list[Blo
     ]
     items = [
         (
-            Text(f"{'+' if change == 'fixed' else '-'} {change} {count:,}", tone),
+            Text(f"{'+' if change == 'fixed' else '-'} {change} {count:,}{':' if ids else ''}", tone),
             listed(ids, len(ids) if medium.rows is None else _IDS_SHOWN),
         )
         for change, tone, ids, count in changes

@@ -18,8 +18,14 @@ Presented = tuple[list[str], list[Block]]
 def section(report: Report, medium: Medium) -> Section:
     system = report.systems[0]
     sentences, blocks = _PRESENTERS.get(report.command, _plain)(report, system, medium)
-    lead = [Paragraph(f"{system.name}: {sentences[0]}", "strong"), *map(Paragraph, sentences[1:])]
-    lead.append(Paragraph(common.rows_sentence(report, system), "dim"))
+    answers, rows = len(report.headline), common.rows_sentence(report, system)
+    # A rubric's sentences start with their metric, so the system's name goes with its rows.
+    if "rubric" in report.settings:
+        rows = f"{system.name}: {rows}"
+    else:
+        sentences[0] = f"{system.name}: {sentences[0]}"
+    lead = [Paragraph(text, "strong" if index < answers else "plain") for index, text in enumerate(sentences)]
+    lead.append(Paragraph(rows, "dim"))
     # Examples come last, however many tables of them there are.
     examples = [block for block in blocks if isinstance(block, Table) and block.anchor]
     if medium.is_page and not system.confusion:
@@ -91,7 +97,7 @@ def _ordinal(report: Report, system: System, medium: Medium) -> Presented:
     sentences, blocks = [], list[Block](level_stacks(report, [system]) if medium.is_page else [])
     for name, rubric in report.settings["rubric"].items():
         threshold, passing = text_of(rubric["pass_threshold"]), system.metrics[f"pass_rate[{name}]"]
-        sentences.append(f"{name}: {_share(passing, f'reach {threshold}', 'pass rate')}")
+        sentences.append(f"{name}: {_share(passing, f'pass (score {threshold} or more)', 'pass rate')}")
         whole = [key for key, metric in report._metrics.items() if key.endswith(f"[{name}]") and not metric.is_detail]
         blocks.append(metric_table(report, system, whole, name))
         rows: list[list[Cell]] = []
@@ -106,8 +112,6 @@ def _ordinal(report: Report, system: System, medium: Medium) -> Presented:
         ci = numbers.ci_title(report.settings["confidence_level"])
         columns = [Column("level"), Column(""), *(Column(text, True) for text in ("n", f"share ({ci})", "at or above"))]
         blocks += [Table("", [*columns, UNIT_AXIS.column], rows)] if rows else []
-    if len(sentences) > 1:
-        return [f"{counted(len(sentences), 'rubric metric')}.", *sentences], blocks
     return sentences, blocks
 
 
@@ -193,7 +197,7 @@ def _how_many(result: MetricResult) -> str:
 
 def _judge(report: Report, system: System, medium: Medium) -> Presented:
     metrics = system.metrics
-    sentences = ["the judge agrees with the human on " + _share(metrics["agreement"], "items", "").strip()]
+    sentences = [_share(metrics["agreement"], "grades agree with the human's", "agreement")]
     if "tpr" in metrics:
         positive = report.settings["positive"]
         on_good, on_bad = (metrics[name] for name in (("tpr", "tnr") if positive == "pass" else ("tnr", "tpr")))
