@@ -15,9 +15,9 @@ lint: .venv/.lint
 	$(BIN)/mypy --strict src
 	$(BIN)/lint-imports
 
-# Rewrites the option tables in docs/commands.md from the command line's own definitions.
+# Rewrites the option tables in docs/commands.md and the README's picture from the product itself.
 reference: .venv/.test
-	$(BIN)/python tests/reference.py
+	$(BIN)/python -m tests.reference
 
 coverage-study: .venv/.test
 	$(BIN)/python -m benchmarks.coverage

@@ -246,6 +246,22 @@ def clustered(n, rate, size, correlation):
     return trial
 
 
+def paired_clusters(n, rate, size, gap):
+    """Each system's rate varies from cluster to cluster, partly with the other's and partly on its own."""
+    design, ratio = Design(clustered=True, items_per_unit=size), Ratio(Metric("rate"), 0, 1)
+    sizes = np.full(n // size, size)
+
+    def trial(rng):
+        shared = rng.beta(6 * rate, 6 * (1 - rate), len(sizes)).clip(1e-9, 1 - 1e-9)
+        first, second = rng.beta(10 * shared, 10 * (1 - shared), (2, len(sizes)))
+        hits = rng.binomial(size, first * (1 - gap / rate)), rng.binomial(size, second)
+        tally = Tally.of(matrix_of_columns(hits[0], sizes, hits[1], sizes), np.ones(len(sizes)), design)
+        outcome = paired_outcome(tally, ratio, mean_statistic(tally, None), gap, settings_from(rng))
+        return {"paired clustered rate": outcome}
+
+    return trial
+
+
 def repeated(n, rate, correlation):
     """Four attempts at each item, and k = 2."""
     chances, passes, tries = correlated_passes(4, rate, correlation), np.arange(5.0), np.full(5, 4.0)
@@ -321,6 +337,7 @@ GROUPS = {
     "rubric": (rubric, grid(n=SIZES, rate=RATES, shape=("bell", "polar"))),
     "numbers": (numbers, grid(n=SIZES, shape=("normal", "exponential", "bounded", "lognormal"))),
     "clustered": (clustered, grid(n=SIZES, rate=RATES, size=(5, 10), correlation=(0.1, 0.4))),
+    "paired-clusters": (paired_clusters, grid(n=SIZES, rate=RATES, size=[10], gap=(0, 0.1))),
     "attempts": (repeated, grid(n=SIZES, rate=RATES, correlation=(0.2, 0.6))),
     "corrected": (corrected, grid(n=SIZES, rate=RATES, sampling=("random", "by-judge", "by-human"), tnr=(0.5, 0.85))),
 }

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
 from decimal import Decimal
 from typing import Any
 
@@ -83,12 +84,18 @@ def plain(value: Any, depth: int = 0) -> Any:
         raise too_deep()
     if isinstance(value, Mapping):
         return {text_of(plain(key)): plain(item, depth + 1) for key, item in value.items()}
-    if isinstance(value, list | tuple | set | frozenset):
+    if isinstance(value, list | tuple | set | frozenset | range):
         return [plain(item, depth + 1) for item in value]
     if hasattr(value, "model_dump"):
         return plain(value.model_dump(), depth + 1)
-    if hasattr(value, "tolist"):
-        return plain(value.tolist(), depth + 1)
+    if is_dataclass(value) and not isinstance(value, type):
+        return plain({field.name: getattr(value, field.name) for field in fields(value)}, depth + 1)
+    if hasattr(value, "columns") and hasattr(value, "shape"):
+        rows = value.rows() if hasattr(value, "rows") else list(value.itertuples(index=False))
+        return plain({"columns": list(value.columns), "data": rows}, depth + 1)
+    for method in ("tolist", "to_list"):
+        if hasattr(value, method):
+            return plain(getattr(value, method)(), depth + 1)
     if hasattr(value, "_value_"):
         return plain(value._value_, depth + 1)
     if isinstance(value, Decimal):
@@ -97,7 +104,11 @@ def plain(value: Any, depth: int = 0) -> Any:
         return value.decode(errors="replace")
     if type(value).__name__ in ("NAType", "NaTType"):
         return None
-    return value.isoformat() if hasattr(value, "isoformat") else str(value)
+    if hasattr(value, "isoformat"):
+        return value.isoformat()
+    # An object without a text of its own is its attributes; its repr would be searched for JSON.
+    has_no_text = "__str__" not in {name for kind in type(value).__mro__[:-1] for name in vars(kind)}
+    return plain(vars(value), depth + 1) if has_no_text and getattr(value, "__dict__", None) else str(value)
 
 
 def too_deep(file: str | None = None, line: int | None = None) -> InputError:

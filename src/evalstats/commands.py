@@ -218,7 +218,7 @@ def _run(data: Sequence[Data], kind: Kind, given: SharedOptions, also_read: Any 
     where: dict[str, list[str]] = {}
     for column, value in _assignments(rest.pop("where", None), "--where", "COLUMN=VALUE"):
         where.setdefault(column.strip(), []).append(value)
-    ks = rest.pop("k", None)
+    ks = plain(rest.pop("k", None))
     rest |= {name: _several(rest.get(name)) for name in ("id", "require")}
     k = whole_numbers([ks] if isinstance(ks, int) else _comma_list(ks) or (), "--k")
     report = evaluate(data, kind, Options(settings, where=where, k=k, **rest))

@@ -106,7 +106,7 @@ def _level(value: Any, key: str) -> float:
 
 
 def _checked_scale(scale: Any) -> list[float]:
-    scale = list(scale) if isinstance(scale, range) else plain(scale)
+    scale = plain(scale)
     if not isinstance(scale, list) or not 1 <= len(scale) <= limits.LEVELS:
         cause = f"the scale is not a list of 1 to {limits.LEVELS:,} levels"
         raise _RubricError("scale", cause, "List every level, as [1, 2, 3, 4, 5].")

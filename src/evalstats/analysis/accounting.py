@@ -128,7 +128,8 @@ class Account:
         """What each headline metric would be, had the answers that it left out all failed."""
         ledger, scoring, notes = self._ledger, self._ledger.scoring, []
         for ratio in scoring.headline:
-            invalid = np.flatnonzero(ledger.is_invalid[:, ratio.metric.part] & (self.weights > 0))
+            counts = (self.weights > 0) & (True if scoring.outside_headline is None else ~scoring.outside_headline)
+            invalid = np.flatnonzero(ledger.is_invalid[:, ratio.metric.part] & counts)
             if ledger.counts_as_wrong or not len(invalid):
                 continue
             worst = _worst_value(ratio, scoring)

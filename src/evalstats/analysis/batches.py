@@ -38,6 +38,11 @@ class Batch:
         parts = [_id_texts(self.cells[role]) for role in roles]
         if len(parts) == 1:
             return parts[0]
+        # Past the ids proper come the kind's own keys, which are names and so match in any case.
+        parts = [
+            part if role.startswith("id") else list(map(str.casefold, part))
+            for role, part in zip(roles, parts, strict=True)
+        ]
         return [ID_SEPARATOR.join(texts) if any(texts) else "" for texts in zip(*parts, strict=True)]
 
 

@@ -61,7 +61,8 @@ def bind_gold(table: Table, role: Role, options: Options) -> Binding:
     shared = [role for role in grouping_roles(options) if _has(table, role)]
     # A batch's custom_id is plain id in the file that holds its gold.
     has_the_ids = len(options.id) > 1 or all(named(name, table.columns) for name in options.id)
-    return _bound(table, [replace(role, required=True)], shared, options.id if has_the_ids else (), options)
+    has_an_own_id = not has_the_ids and len(candidates(Role("id"), table.columns)) == 1
+    return _bound(table, [replace(role, required=True)], shared, () if has_an_own_id else options.id, options)
 
 
 def _has(table: Table, role: Role) -> bool:

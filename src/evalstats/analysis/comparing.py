@@ -4,16 +4,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
+import numpy as np
+
 from evalstats import progress
 from evalstats.analysis.pairing import Pairing, Side
 from evalstats.analysis.runs import Run
-from evalstats.analysis.systems import Context, Scored, interval_notes, weakest_first
+from evalstats.analysis.systems import Context, Scored, by_place, interval_notes, weakest_first
 from evalstats.errors import InputError
 from evalstats.results import Comparison, Difference, Metric, MetricResult, Note
 from evalstats.stats import difference, planning
 from evalstats.wording import counted, listed, quoted
 
 _POWER = 0.8
+_ENOUGH_CHANGES = 10
 # Holm multiplies the smallest p by the number of pairs, and a resampled p is never below 1 / resamples.
 _MOST_RESAMPLED_PAIRS = 10
 
@@ -40,10 +43,16 @@ def compare(systems: Sequence[Scored], context: Context, unpaired: bool) -> Comp
         else:
             comparison = _paired(Pairing(sides[one], sides[other]), context, len(pairs), found)
         found.comparisons.append(comparison)
+    if pairs and not context.ledger.scoring.headline[0].is_share and context.headline[0].direction > 0:
+        found.notes.append(
+            Note("direction", "Higher numbers are taken as better; --lower-is-better turns that around.")
+        )
     if len(pairs) == 1:
         found.comparisons = [_with_planning(found.comparisons[0], context)]
         found.notes += _comparison_notes(found.comparisons[0], systems[0].metrics, context)
     elif pairs:
+        by_pair = {f"{pair.second} against {pair.first}": pair.metrics for pair in found.comparisons}
+        found.notes += interval_notes(by_place(by_pair), context.settings, "diff.")
         for metric in context.headline:
             _adjust(found.comparisons, metric)
             for scored in systems:
@@ -57,7 +66,11 @@ def _paired(pairing: Pairing, context: Context, pair_count: int, found: Compared
     n = pairing.weight(pairing.compared)
     if not n:
         cause = f"{first.name} and {second.name} have no scored item in common"
-        raise InputError(cause, "Check --id, or compare runs on different items with --unpaired.")
+        if not first.is_positional:
+            cause += (
+                f" (their ids start with {listed([quoted(run.id_texts(np.arange(1))[0]) for run in (first, second)])})"
+            )
+        raise InputError(cause, "Check --id and the answers, or compare runs on different items with --unpaired.")
     if not found.partial:
         found.notes += _overlap_notes(pairing, found)
     tally = pairing.joint_items().tally()
@@ -95,6 +108,8 @@ def _overlap_notes(pairing: Pairing, found: Compared) -> list[Note]:
             f"{counted(half, 'item')} scored for only one of {pairing.first.run.name} and {pairing.second.run.name}"
         )
         notes.append(Note("half_scored_items", f"{message} stayed out of the difference."))
+        if lacking := pairing.with_gold_on_one_side():
+            found.partial = f"gold is on one side only for {counted(lacking, 'item')}"
     return notes
 
 
@@ -145,12 +160,13 @@ def _with_planning(comparison: Comparison, context: Context) -> Comparison:
         if result.verdict != "inconclusive" or gap is None or lower is None or upper is None or lower == upper:
             continue
         changed = (comparison.fixed_count or 0) + (comparison.broke_count or 0)
+        error = (upper - lower) / (2 * settings.z)
+        variance, detectable = result.n * error**2, planning.standard_errors_needed(_POWER, settings) * error
         if result.method == "bonett-price" and changed and len(context.headline) == 1:
             variance = changed / result.n - gap**2
-            detectable = planning.detectable_gap(result.n, changed / result.n, _POWER, settings)
-        else:
-            error = (upper - lower) / (2 * settings.z)
-            variance, detectable = result.n * error**2, planning.standard_errors_needed(_POWER, settings) * error
+            # The share of changed items is too rough a guide when there are only a few.
+            if changed >= _ENOUGH_CHANGES:
+                detectable = planning.detectable_gap(result.n, changed / result.n, _POWER, settings)
         needed = max(planning.items_needed(abs(gap), variance, _POWER, settings), result.n + 1) if gap else None
         plans[metric.name] = {"detectable_gap": detectable, "items_needed": needed}
     return replace(comparison, planning=plans)
@@ -169,7 +185,7 @@ def _comparison_notes(comparison: Comparison, metrics: Mapping[str, Metric], con
     if comparison.slices or len(context.headline) > 1 or any(metrics[name].is_detail for name in results):
         message = "Verdicts on many labels, fields, levels or slices are not adjusted for their number: at 95%, about"
         notes.append(Note("not_adjusted", f"{message} 1 in 20 can look real by chance."))
-    return notes + interval_notes(results, context.settings, "diff.")
+    return notes + interval_notes({**results, **by_place(comparison.slices or {})}, context.settings, "diff.")
 
 
 def _adjust(comparisons: list[Comparison], metric: Metric) -> None:

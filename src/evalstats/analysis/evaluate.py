@@ -17,6 +17,7 @@ from evalstats.analysis.options import Options
 from evalstats.analysis.reading import Reading, read
 from evalstats.analysis.runs import Run
 from evalstats.analysis.systems import Context, Scored, score_system
+from evalstats.cells import plain
 from evalstats.errors import InputError
 from evalstats.kinds.base import Kind
 from evalstats.results import Note, Report
@@ -37,8 +38,10 @@ def evaluate(inputs: Sequence[Any], kind: Kind, options: Options) -> Report:
         raise InputError("--unpaired needs two systems to compare", "Give a second file, or --system COLUMN.")
     runs, identity_notes = identified(reading.runs, options)
     context, context_notes = _context(reading, runs)
+    untestable = []
     if options.fail_under is not None:
         required += gates.fail_under_gates(options.fail_under, context.headline)
+        untestable = [gates.untestable(name, options.fail_under) for name in context.ledger.scoring.absent_headline]
 
     systems = [score_system(run, context) for run in runs]
     compared = compare(systems, context, options.unpaired)
@@ -51,7 +54,7 @@ def evaluate(inputs: Sequence[Any], kind: Kind, options: Options) -> Report:
         [metric.name for metric in context.headline],
         [replace(scored.system, ranks=compared.ranks.get(scored.system.name)) for scored in systems],
         compared.comparisons,
-        [keeper.check(gate) for gate in required],
+        [*map(keeper.check, required), *untestable],
         list(dict.fromkeys([*notes, *_method_notes(systems, options.settings)])),
         _metrics={name: metric for scored in systems for name, metric in scored.metrics.items()},
         _evidence=RowEvidence(runs, context.ledger, compared.pairing),
@@ -59,7 +62,7 @@ def evaluate(inputs: Sequence[Any], kind: Kind, options: Options) -> Report:
 
 
 def base_settings(settings: Settings) -> dict[str, Any]:
-    return {"version": __version__, **vars(settings)}
+    return {"version": __version__, **plain(vars(settings))}
 
 
 def _context(reading: Reading, runs: list[Run]) -> tuple[Context, list[Note]]:

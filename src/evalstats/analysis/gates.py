@@ -4,7 +4,7 @@ import math
 import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 from evalstats.analysis.systems import Scored
 from evalstats.cells import number_of
@@ -68,6 +68,11 @@ def fail_under_gates(threshold: float | str, headline: Sequence[Metric]) -> list
     return [parse_gate(f"{metric.name}>={threshold}") for metric in headline]
 
 
+def untestable(name: str, threshold: float | str) -> GateResult:
+    reason = "the input has no scores for it; --score names the metrics to test"
+    return GateResult(f"{name}>={threshold}", None, False, None, reason)
+
+
 @dataclass(frozen=True)
 class Gatekeeper:
     systems: Sequence[Scored]
@@ -120,7 +125,11 @@ class Gatekeeper:
             objection = "it rests on no items"
         if result.method.endswith("degenerate") and gate.field.startswith("ci_"):
             objection = "the interval has no width; use --method auto"
-        return _outcome(gate, getattr(result, gate.field), system, objection)
+        outcome = _outcome(gate, getattr(result, gate.field), system, objection)
+        if metric.bounds == (0, 1) and gate.field in _FIELDS[:3] and abs(gate.threshold) >= 2:
+            reason = f"{metric.name} runs from 0 to 1; for a percentage write {gate.threshold:g}%"
+            return replace(outcome, passed=False, reason=reason)
+        return outcome
 
     def _partial(self, sources: Sequence[Scored]) -> str | None:
         cut_short = (f"the run of {scored.run.name} is partial" for scored in sources if _is_partial(scored))

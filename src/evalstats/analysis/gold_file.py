@@ -18,6 +18,8 @@ from evalstats.kinds.base import Kind
 from evalstats.wording import counted, quoted
 
 SYSTEM_ROLES = ("system", "harness")
+# The slice and the cluster of unanswered gold, when only the answers say which those are.
+NO_ROW = "(unanswered)"
 
 
 class GoldFile:
@@ -59,9 +61,10 @@ class GoldJoin:
         self.is_by_id = bool(gold.binding.id_roles and binding.id_roles)
         self._position = 0
         self._has_joined = False
-        # For each system, which gold was met on a row that was kept, and on one that --where left out.
-        self._met: dict[tuple[str, ...], Bools] = defaultdict(lambda: np.zeros((2, gold.size + 1), dtype=bool))
-        self._kept_systems: dict[tuple[str, ...], None] = {}
+        # The last place is for rows without gold. For each system, the gold that it answered:
+        self._answered: dict[tuple[str, ...], Bools] = defaultdict(lambda: np.zeros(gold.size + 1, dtype=bool))
+        # For each --where column, the gold met on a row that failed it, and on one that passed:
+        self._filtered: dict[str, Bools] = defaultdict(lambda: np.zeros((2, gold.size + 1), dtype=bool))
         if not self.is_by_id and "id" in table.defaults and not options.no_id:
             cause = f"its rows come in no fixed order, and {gold.table.name} has no ids to join them by"
             raise table.error(cause, "Give the gold an id column; --no-id joins by position all the same.")
@@ -82,22 +85,26 @@ class GoldJoin:
         self._has_joined = self._has_joined or max(positions) >= 0
         return positions
 
-    def mark(self, batch: Batch, positions: list[int], keep: list[bool] | None) -> None:
+    def mark(self, batch: Batch, positions: list[int], passes: dict[str, Bools], keep: Bools) -> None:
+        for role, verdicts in passes.items():
+            self._filtered[role][verdicts.astype(int), positions] = True
         systems = [map(key_of, batch.cells[role]) for role in SYSTEM_ROLES if role in batch.cells]
-        for position, is_kept, *system in zip(positions, keep or [True] * len(positions), *systems, strict=True):
-            self._met[tuple(system)][int(not is_kept), position] = True
+        for position, is_kept, *system in zip(positions, keep.tolist(), *systems, strict=True):
             if is_kept:
-                self._kept_systems[tuple(system)] = None
+                self._answered[tuple(system)][position] = True
 
     def unanswered(self) -> Iterator[Batch]:
         if not self._has_joined:
             example = quoted(shown_id(next(iter(self._gold.index))))
             cause = f"none of its ids is in {self._gold.table.name}, whose first is {example}"
             raise self._table.error(cause, "Name the shared key with --id, or join by position with --no-id.")
-        for system in self._kept_systems:
-            kept, left_out = self._met[system][:, :-1]
-            # Where the filter picks among several rows for an item, the other rows are another run's answers.
-            absent = np.flatnonzero(~kept if (kept & left_out).any() else ~(kept | left_out)).tolist()
+        is_wanted = np.ones(self._gold.size, dtype=bool)
+        for failed, passed in (met[:, :-1] for met in self._filtered.values()):
+            # A filter that picks among an item's rows chooses a run, not items, and excuses no missing answer.
+            if not (failed & passed).any():
+                is_wanted &= ~failed
+        for system, answered in self._answered.items():
+            absent = np.flatnonzero(is_wanted & ~answered[:-1]).tolist()
             if not absent:
                 continue
             cells = {
@@ -106,4 +113,5 @@ class GoldJoin:
             cells |= {role: [column[position] for position in absent] for role, column in self._gold.cells.items()}
             roles = [role for role in SYSTEM_ROLES if role in cells]
             same = {**dict(zip(roles, system, strict=True)), **({"count": 1} if "count" in cells else {})}
+            same |= {role: NO_ROW for role in ("by", "cluster") if role in cells and role not in self._gold.cells}
             yield Batch([0] * len(absent), cells | {role: [value] * len(absent) for role, value in same.items()})

@@ -41,7 +41,8 @@ def identified(runs: list[Run], options: Options) -> tuple[list[Run], list[Note]
             _refuse_repeats(run)
     if is_paired and any(run.ids is None for run in runs):
         runs = _by_position(runs, options)
-        notes.append(Note("paired_by_position", "Rows were paired by position, for want of ids on every side."))
+        among = " among those that --where kept" if options.where else ""
+        notes.append(Note("paired_by_position", f"Rows were paired by position{among}, since not every input has ids."))
     return [run.by_position() if needs_ids and run.ids is None else run for run in runs], notes
 
 

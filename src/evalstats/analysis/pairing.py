@@ -68,7 +68,7 @@ class Pairing:
         # An answer left out on one side takes its partner out of the difference.
         first_counts, second_counts = first.counted[self._sides[0]], second.counted[self._sides[1]]
         self._on_both = first_counts * second_counts
-        self._on_one = (first_counts != second_counts).any(axis=1)
+        self._on_one = first_counts != second_counts
         change = (second.merit[self._sides[1]] - first.merit[self._sides[0]]) * self._on_both
         self._is_broken = (change < -1e-12).any(axis=1)
         self._is_fixed = (change > 1e-12).any(axis=1) & ~self._is_broken
@@ -76,9 +76,9 @@ class Pairing:
     def joint_items(self) -> Items:
         """Each pair as one item, with the first side's features and then the second's."""
         halves = [side.items.features[rows] for side, rows in zip((self.first, self.second), self._sides, strict=True)]
-        if not self._on_both.all():
+        if self._on_one.any():
             for half in halves:
-                half.data *= per_entry(self._on_both, half, self.first.itemiser.column_parts)
+                half.data *= per_entry(1.0 - self._on_one, half, self.first.itemiser.column_parts)
         items = self.first.items
         counts, cluster = (
             None if column is None else column[self.first_items] for column in (items.counts, items.cluster)
@@ -102,7 +102,7 @@ class Pairing:
 
     @property
     def half_scored(self) -> Ints:
-        return self._pairs(self._on_one)
+        return self._pairs(self._on_one.any(axis=1))
 
     def weight(self, pairs: Ints) -> int:
         return self.first.weight(self.first_items[pairs])
@@ -120,6 +120,13 @@ class Pairing:
                 is_alone[shared] = False
                 found += [(side, np.flatnonzero(is_alone))] if is_alone.any() else []
         return found
+
+    def with_gold_on_one_side(self) -> int:
+        one, other = self.first.run.gold, self.second.run.gold
+        if one is None or other is None:
+            return 0
+        has_gold = one[self.first.rows(self.first_items)] != 0, other[self.second.rows(self.second_items)] != 0
+        return self.weight(np.flatnonzero(has_gold[0] != has_gold[1]))
 
     def _check_agreement(self) -> None:
         one, other = self.first.run, self.second.run

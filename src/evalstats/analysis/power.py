@@ -9,13 +9,22 @@ from evalstats.stats.settings import Settings
 _MOST_ITEMS = 10**9
 _USAGE = (
     "Give --rate and --n for how far a score wobbles (with --gap, how often chance makes that gap); "
-    "or --discordance with --gap for the items needed, or with --n for the gap that they can show."
+    "--gap with --rate, or with --discordance (the share of items on which two runs differ), for the items needed; "
+    "or --discordance and --n for the gap that those items can show."
 )
 
 
 def plan(
     rate: float | None, n: int | None, gap: float | None, discordance: float | None, power: float, settings: Settings
 ) -> Report:
+    notes = []
+    if discordance is None and n is None and rate is not None and gap is not None and 0 <= rate <= 1 and 0 < gap <= 1:
+        other = rate + gap if rate + gap <= 1 else max(rate - gap, 0)
+        discordance = max(rate * (1 - other) + other * (1 - rate), gap)
+        message = (
+            "Without --discordance the two runs are taken to err independently. Most agree more, and need fewer items."
+        )
+        notes.append(Note("discordance_assumed", message))
     given = {"rate": rate, "n": n, "gap": gap, "discordance": discordance}
     for name, share in (("rate", rate), ("gap", gap), ("discordance", discordance), ("power", power)):
         if share is not None and not (0 <= share <= 1 if name == "rate" else 1e-9 <= share <= 1):
@@ -29,7 +38,6 @@ def plan(
         raise InputError(cause, "Two runs that are a gap apart differ on at least that share of the items.")
 
     found: dict[str, float | None] = {}
-    notes = []
     if rate is not None and n is not None:
         found["range_lower"], found["range_upper"] = planning.score_range(rate, int(n), settings)
         if gap is not None:
@@ -41,7 +49,7 @@ def plan(
         if detectable > discordance:
             message = "That gap is more than runs with this discordance can have, so no gap would show reliably."
             notes.append(Note("too_few_items", message))
-    if not found or (rate is not None and n is None):
+    if not found:
         raise InputError("these options don't ask a whole question", _USAGE)
     inputs = {name: value for name, value in given.items() if value is not None}
     return Report("power", {**base_settings(settings), **inputs, "power": power}, [], notes=notes, plan=found)

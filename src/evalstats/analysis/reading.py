@@ -1,8 +1,10 @@
 """Reads the inputs into runs: one pass each, in which every distinct row is reduced once."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -22,7 +24,7 @@ from evalstats.inputs.detect import open_table
 from evalstats.inputs.table import Request, Table
 from evalstats.kinds.base import Kind
 from evalstats.results import Note
-from evalstats.wording import counted
+from evalstats.wording import counted, listed, quoted
 
 NO_VALUE = "(none)"
 
@@ -59,6 +61,11 @@ def read(inputs: Sequence[Any], kind: Kind, options: Options) -> Reading:
         will_pair = not options.unpaired and bool(len(inputs) > 1 or options.system or table.system_column)
         reading.runs += _read_table(table, name, reading, will_pair, is_only_input=len(inputs) == 1)
         reading.notes += table.notes.values()
+    for option, values in (("by", reading.slices), ("cluster", reading.clusters)):
+        spellings = Counter(str(value).casefold() for value in values)
+        if alike := sorted(quoted(value) for value in values if spellings[str(value).casefold()] > 1):
+            message = f"These --{option} values differ only in letter case, and were kept apart: {listed(alike)}."
+            reading.notes.append(Note("values_alike", message))
     for option, form in (("sheet", "a workbook"), ("rows", "a JSON object with lists inside")):
         if getattr(options, option) is not None and option not in used_options:
             raise InputError(f"--{option} was given, but no input is {form}", "Leave it out.")
@@ -139,7 +146,7 @@ def _coders(stream: Stream, reading: Reading, systems: Interner, will_pair: bool
     if "count" in columns:
         coders["counts"] = Coder(count_of, ["count"], table)
     if "by" in columns:
-        coders["by"] = compact(lambda cell: reading.slices[key_of(cell) or NO_VALUE], "by")
+        coders["by"] = compact(lambda cell: reading.slices[normalize("NFC", key_of(cell)) or NO_VALUE], "by")
     if "cluster" in columns:
         coders["cluster"] = compact(lambda cell: reading.clusters[required("cluster")(cell)], "cluster")
     if system_roles := [role for role in SYSTEM_ROLES if role in columns]:
@@ -147,7 +154,8 @@ def _coders(stream: Stream, reading: Reading, systems: Interner, will_pair: bool
         coders["system"] = compact(lambda *cells: systems[tuple(map(name_of, cells))], *system_roles)
     for role in roles if will_pair else ():
         if role.is_gold or role.is_key:
-            coders["gold"] = Coder(_hashing(key_of if role.is_key else reading.kind.gold_key), [role.name], table)
+            key = (lambda cell: key_of(cell).casefold()) if role.is_key else reading.kind.gold_key
+            coders["gold"] = Coder(_hashing(key), [role.name], table)
     return coders
 
 
@@ -157,12 +165,12 @@ def _hashing(key: Callable[[Any], str | None]) -> Callable[[Any], int]:
 
 def _first_values(stream: Stream) -> str:
     unfiltered = replace(stream, options=replace(stream.options, where={}))
-    cells = next(unfiltered.batches()).cells
-    examples = [
-        f"{column} has {', '.join(list(dict.fromkeys(map(key_of, cells[f'where{index}'])))[:5])}"
-        for index, column in enumerate(stream.options.where)
-    ]
-    return "; ".join(examples)
+    found: dict[str, dict[str, None]] = {column: {} for column in stream.options.where}
+    for batch in unfiltered.batches():
+        for index, values in enumerate(found.values()):
+            if len(values) < 100:
+                values |= dict.fromkeys(map(key_of, batch.cells.get(f"where{index}", ())))
+    return "; ".join(f"{column} has {listed([*map(quoted, values)], 10)}" for column, values in found.items())
 
 
 def _split_systems(whole: Run, systems: Interner, codes: Ints | None, reading: Reading, is_only: bool) -> list[Run]:

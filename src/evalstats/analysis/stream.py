@@ -12,6 +12,7 @@ from evalstats.analysis.batches import Batch, Coder, batches_of
 from evalstats.analysis.binding import Binding
 from evalstats.analysis.gold_file import SYSTEM_ROLES, GoldFile, GoldJoin
 from evalstats.analysis.options import Options
+from evalstats.arrays import Bools
 from evalstats.cells import count_of, key_of, list_in, number_of
 from evalstats.inputs.table import Table
 from evalstats.kinds.base import Kind
@@ -37,23 +38,22 @@ class Stream:
             for index, values in enumerate(self.options.where.values())
         }
 
-        def kept(batch: Batch) -> list[bool] | None:
-            verdicts = [matches(batch) for role, matches in filters.items() if role in batch.cells]
-            return np.all(verdicts, axis=0).tolist() if verdicts else None
+        def verdicts(batch: Batch) -> dict[str, Bools]:
+            return {role: matches(batch) > 0 for role, matches in filters.items() if role in batch.cells}
 
         for batch in batches_of(self.table, self.binding, with_rows):
             positions = join.add_gold(batch) if join else []
-            keep = kept(batch)
+            passes = verdicts(batch)
+            keep = _all_of(passes, batch)
             if join:
-                join.mark(batch, positions, keep)
-            if keep and not all(keep):
-                self._count_left_out(batch.where([not is_kept for is_kept in keep]))
-                batch = batch.where(keep)
+                join.mark(batch, positions, passes, keep)
+            if not keep.all():
+                self._count_left_out(self._unrolled(batch.where((~keep).tolist())))
+                batch = batch.where(keep.tolist())
             if batch.lines:
-                yield self._unrolled(batch) if self.kind.lists_are_attempts else batch
+                yield self._unrolled(batch)
         for batch in join.unanswered() if join else ():
-            keep = kept(batch)
-            if (batch := batch.where(keep) if keep else batch).lines:
+            if (batch := batch.where(_all_of(verdicts(batch), batch).tolist())).lines:
                 yield batch
 
     def _count_left_out(self, batch: Batch) -> None:
@@ -66,6 +66,8 @@ class Stream:
             self.left_out[tuple(system)] += 1 if number_of(count) is None else count_of(count)
 
     def _unrolled(self, batch: Batch) -> Batch:
+        if not self.kind.lists_are_attempts:
+            return batch
         role = self.binding.kind_roles[0].name
         cells = batch.cells[role]
         types = set(map(type, cells))
@@ -73,9 +75,16 @@ class Stream:
             return batch
         attempts = [[cell] if (found := list_in(cell)) is None else found or [None] for cell in cells]
         origins = np.repeat(np.arange(len(cells)), list(map(len, attempts))).tolist()
+        if self.options.count and len(origins) > len(cells):
+            cause = "with lists of attempts, --count could mean items or attempts"
+            raise self.table.error(cause, "Give each item a row of its own, or each attempt, with --repeats.")
         unrolled = {name: [column[origin] for origin in origins] for name, column in batch.cells.items()}
         unrolled[role] = list(chain.from_iterable(attempts))
         return Batch([batch.lines[origin] for origin in origins], unrolled, np.diff(origins, prepend=-1) == 0)
+
+
+def _all_of(verdicts: dict[str, Bools], batch: Batch) -> Bools:
+    return np.asarray(np.all([np.ones(len(batch.lines), dtype=bool), *verdicts.values()], axis=0))
 
 
 def _is_any_of(values: Any) -> Callable[[Any], bool]:

@@ -76,7 +76,7 @@ def score_system(run: Run, context: Context) -> Scored:
         *account.worst_case_notes(items.is_averaged),
         *_size_notes(tally, results[context.headline[0].name]),
         *description.notes,
-        *interval_notes(results, settings),
+        *interval_notes(results | by_place(system.slices or {}), settings),
     ]
     return Scored(run, items, account, system, metrics, notes)
 
@@ -118,6 +118,11 @@ def _size_notes(tally: Tally, headline: MetricResult) -> list[Note]:
         message = f"With only {counted(headline.n, 'item')} the intervals are wide; four times the items halves them."
         return [Note("small_sample", message)]
     return []
+
+
+def by_place(groups: Mapping[str, Mapping[str, MetricResult]]) -> dict[str, MetricResult]:
+    """The results of slices or pairs, under names that say where each is."""
+    return {f"{name} in {place}": result for place, results in groups.items() for name, result in results.items()}
 
 
 def interval_notes(results: Mapping[str, MetricResult], settings: Settings, prefix: str = "") -> list[Note]:

@@ -107,7 +107,8 @@ def find(roles: Sequence[Role], columns: Collection[str], defaults: Mapping[str,
                 raise _AmbiguityError(cause, f"Pick one with {role.flag} COLUMN.")
             found[index] = Column(matches[0]) if matches else None
         elif found[index] is None and (role.given is not None or role.required):
-            raise ColumnError(f"there is no column {name} for {role.flag}", suggestion(name, columns) + _list(columns))
+            hint = "Write a[0].b as a.0.b. " if "[" in name else suggestion(name, columns)
+            raise ColumnError(f"there is no column {name} for {role.flag}", hint + _list(columns))
 
     sides = [i for i, role in enumerate(roles) if role.name in ("gold", "pred") and found[i] is None]
     either = [column for name in EITHER_SIDE for column in free if _folded(column) == name]
@@ -118,7 +119,8 @@ def find(roles: Sequence[Role], columns: Collection[str], defaults: Mapping[str,
     if absent:
         options = " and ".join(f"{role.flag} COLUMN" for role in absent)
         cause = f"no {' or '.join(role.name for role in absent)} column was found"
-        raise ColumnError(cause, f"{_list(columns)} Choose with {options}; a dotted path reaches inside JSON.")
+        elsewhere = " For gold in another file, use --gold-file." if absent[0].is_gold and len(absent) == 1 else ""
+        raise ColumnError(cause, f"{_list(columns)} Choose with {options}; a.0.b reaches inside JSON.{elsewhere}")
     return found
 
 

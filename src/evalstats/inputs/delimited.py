@@ -15,8 +15,10 @@ from evalstats.errors import InputError
 from evalstats.inputs.grid import HEADER_SEARCH_ROWS, Batch, Grid, find_header, names_in
 from evalstats.inputs.source import Source
 from evalstats.inputs.table import BLOCK_ROWS, Request
+from evalstats.results import Note
 from evalstats.wording import quoted
 
+_MARKDOWN_RULE = re.compile(r"\|(?: *:?-+:? *\|)+")
 _DELIMITERS = ",;\t|"
 _DECIMAL_COMMA = re.compile(r"\s*[+-]?(?:[0-9]++|[1-9][0-9]{0,2}(?:\.[0-9]{3})++),[0-9]++(?:[eE][+-]?[0-9]+)?\s*%?\s*")
 _MAYBE_THOUSANDS = re.compile(r"\s*[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}\s*")
@@ -54,6 +56,8 @@ class Delimited(Grid):
         self._doubtful: dict[str, tuple[int, str]] = {}
 
     def is_blank(self, row: list[Any]) -> bool:
+        if self._delimiter == "|" and _MARKDOWN_RULE.fullmatch("|".join(row)):
+            return True
         # In a file of one column, "" is how an empty cell differs from an empty line.
         return not "".join(row).strip() and not (self._is_one_column and row == [""])
 
@@ -70,9 +74,20 @@ class Delimited(Grid):
             if not rows:
                 return
             is_one_line_each = reader.line_num - start + 1 == len(rows)
-            yield range(start, start + len(rows)) if is_one_line_each else _starts(rows, start)[:-1], rows
+            starts = range(start, start + len(rows)) if is_one_line_each else _starts(rows, start)[:-1]
+            if self._delimiter == "\t" and not is_one_line_each:
+                self._refuse_swallowed_rows(starts, rows)
+            yield starts, rows
             # Long cells make for short batches.
             size = max(1, min(2 * size, BLOCK_ROWS, limits.MIB // (1 + sum(map(len, rows[-1])))))
+
+    def _refuse_swallowed_rows(self, lines: Sequence[int], rows: list[list[str]]) -> None:
+        """Many TSV files quote nothing, so a cell that merely starts with a quote can run on over whole rows."""
+        for line, row in zip(lines, rows, strict=True):
+            tabs = [text.count("\t") for text in "\t".join(row).split("\n")]
+            if len(tabs) > 1 and set(tabs) == {len(self._header) - 1}:
+                cause = f"a quote opens a cell that runs over {len(tabs)} lines, each of which could be a row"
+                raise self.error(cause, "Save the file as CSV or JSONL, with such quotes escaped.", line)
 
     def _explained(self, error: csv.Error, line: int) -> InputError:
         remedy = 'Close it, and write a quote inside a quoted cell as two ("").'
@@ -81,7 +96,8 @@ class Delimited(Grid):
         elif "end of data" in str(error):
             cause = "a quote is never closed"
         else:
-            cause = "a quote is not closed where its cell ends"
+            cause = "text follows a cell's closing quote"
+            remedy = 'Put the whole cell in quotes, and write each quote inside it as two ("").'
         return self.error(cause, remedy, line)
 
     def cleaned(self, key: str, lines: Sequence[int], cells: list[Any]) -> list[Any]:
@@ -95,13 +111,17 @@ class Delimited(Grid):
                 self._doubtful.setdefault(key, (lines[cells.index(cell)], cell))
             elif _DECIMAL_COMMA.fullmatch(cell):
                 respelt[cell] = cell.replace(".", "").replace(",", ".")
-                if not thousands or self._delimiter == ";":
+                if not thousands:
                     self._has_decimal_commas.add(key)
+                    self.notes.pop(f"comma {key}", None)
         if key in self._has_decimal_commas and key in self._doubtful:
             raise self._ambiguous(*self._doubtful[key])
         if respelt and key not in self._has_decimal_commas:
             cell = next(iter(respelt))
-            raise self._ambiguous(lines[cells.index(cell)], cell)
+            if self._delimiter != ";" or key in self._doubtful:
+                raise self._ambiguous(lines[cells.index(cell)], cell)
+            message = f"{self.name} has semicolons, so {quoted(cell)} in {key} was read as a decimal, not as thousands."
+            self.notes.setdefault(f"comma {key}", Note("decimal_comma", message))
         return [respelt.get(cell, cell) for cell in cells] if respelt else cells
 
     def _ambiguous(self, line: int, cell: str) -> InputError:

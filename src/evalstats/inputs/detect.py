@@ -15,8 +15,9 @@ from evalstats.inputs.source import Source
 from evalstats.inputs.table import Request, Table
 from evalstats.results import Note
 
-_JSON_ARRAY = re.compile(rb'\s*+\[\s*+(?:[{\["\]0-9-]|\Z)')
+_JSON_ARRAY = re.compile(rb'\s*+\[\s*+(?:[{\["\]]|\Z)')
 _JSON_OBJECT = re.compile(rb"\s*+\{")
+_JSON_BEHIND_A_REMARK = re.compile(rb'(?:\s*+(?:```|//|#).*+\n)++\s*+(?:\[\s*+)?\{\s*+"')
 _WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
@@ -56,6 +57,9 @@ def _open_file(source: Source, request: Request) -> Table:
 def _open_text(source: Source, request: Request) -> Table:
     head = _head(source)
     if not (_JSON_ARRAY.match(head) or _JSON_OBJECT.match(head)):
+        if _JSON_BEHIND_A_REMARK.match(head):
+            cause = "a comment or code fence stands before the JSON"
+            raise InputError(cause, "Remove it; JSON has neither.", file=source.name, line=1)
         return delimited_table(source, head.decode(), request)
     notes: list[Note] = []
     if _JSON_ARRAY.match(head):

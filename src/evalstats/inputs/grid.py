@@ -1,5 +1,6 @@
 """Rows of cells under a header, as CSV files and spreadsheets hold them."""
 
+import re
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,6 +14,9 @@ from evalstats.results import Note
 from evalstats.wording import counted, places
 
 HEADER_SEARCH_ROWS = 30
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?|average:?|avg:?|mean:?", re.IGNORECASE)
+_FIGURE = re.compile(r"[-+]?[0-9][0-9.,]*%?")
+_MOST_TOTALS = 3
 
 Batch = tuple[Sequence[int], list[list[Any]]]
 
@@ -43,6 +47,11 @@ def find_header(top: Sequence[Sequence[Any]], request: Request) -> tuple[int, bo
     return next((index for index, names in enumerate(rows) if len(names) >= usual), 0), False
 
 
+def _is_total(row: Sequence[Any]) -> bool:
+    name, *figures = [text for text in names_in(row) if text] or [""]
+    return bool(figures and _TOTAL.fullmatch(name) and all(map(_FIGURE.fullmatch, figures)))
+
+
 class Grid(Table):
     def __init__(self, name: str, top: Sequence[Sequence[Any]], header_index: int) -> None:
         super().__init__(name)
@@ -67,6 +76,11 @@ class Grid(Table):
         for key in keys:
             if self._names.count(key) > 1:
                 raise self.error(f"two columns are named {key}", "Rename or remove one of them.")
+        for lines, rows in self._without_totals(self._data_batches()):
+            self._check_widths(lines, rows)
+            yield Block(lines, [self._column(key, lines, rows) for key in keys])
+
+    def _data_batches(self) -> Iterator[Batch]:
         above, repeats = self._header_index + 1, list[int]()
         for lines, rows in self.batches():
             if above:
@@ -81,8 +95,23 @@ class Grid(Table):
             if not all(keep):
                 lines, rows = list(compress(lines, keep)), list(compress(rows, keep))
             if rows:
-                self._check_widths(lines, rows)
-                yield Block(lines, [self._column(key, lines, rows) for key in keys])
+                yield lines, rows
+
+    def _without_totals(self, batches: Iterator[Batch]) -> Iterator[Batch]:
+        """Holds back rows that look like a total until a later row shows that they are not the last."""
+        held: Batch = ([], [])
+        for lines, rows in batches:
+            if held[1]:
+                lines, rows = [*held[0], *lines], held[1] + rows
+            end = len(rows)
+            while end and len(rows) - end < _MOST_TOTALS and _is_total(rows[end - 1]):
+                end -= 1
+            held = lines[end:], rows[end:]
+            if end:
+                yield lines[:end], rows[:end]
+        if held[1]:
+            message = f"{self.name}: {places(self.unit, held[0])} read as a total under the table, not as data."
+            self.notify(Note("total_rows", message))
 
     def _column(self, key: str, lines: Sequence[int], rows: list[list[Any]]) -> list[Any]:
         if key == WHOLE_ROW:

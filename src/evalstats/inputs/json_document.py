@@ -90,7 +90,11 @@ def object_table(document: dict[str, Any], size: int, name: str, request: Reques
     if not fitting and (request.fits(list(document)) or not lists):
         if size > limits.LINE_BYTES:
             raise LongLineError(name, 1)
-        return RowTable(name, lambda: [(1, document)], unit="line")
+        table: Table = RowTable(name, lambda: [(1, document)], unit="line")
+        if all(isinstance(value, list | dict) and len(value) > 1 for value in document.values()):
+            message = f"{name} is one object, and was read as one row. If its keys are columns, save an object per row."
+            table.notify(Note("single_row", message))
+        return table
     choices = fitting or list(lists)
     if len(choices) > 1:
         raise InputError(f"the rows could be in any of {listed(choices, 25)}", "Pick one with --rows PATH.", file=name)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from evalstats.arrays import Floats, Ints, Sparse
+from evalstats.arrays import Bools, Floats, Ints, Sparse
 from evalstats.results import Confusion, Note
 from evalstats.roles import Role
 from evalstats.stats.measures import Measure, Ratio
@@ -54,6 +54,10 @@ class Scoring(ABC):
     unmatched_means: str
     # The worst value that the headline's items can take, when the metric has no bounds to say it.
     worst_value: float | None = None
+    # Headline metrics that were asked for and that no row has anything for.
+    absent_headline: Sequence[str] = ()
+    # Records whose answer, valid or not, is no part of the headline.
+    outside_headline: Bools | None = None
     # The option, if any was given, whose method assumes that items are independent.
     needs_independent_items: str | None = None
 

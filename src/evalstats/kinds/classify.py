@@ -90,7 +90,6 @@ class Classify(Kind):
 
 class _LabelScoring(Scoring):
     headline = (ACCURACY,)
-    unmatched_means = "no label fits (--extract and --map can help)"
 
     def __init__(self, kind: Classify, records: Sequence[Record], weights: Floats) -> None:
         super().__init__()
@@ -108,6 +107,9 @@ class _LabelScoring(Scoring):
         conditions = [self._gold == NO_LABEL, is_missing, self._predicted == NO_LABEL]
         self.status = np.select(conditions, [UNASKED, MISSING, UNMATCHED], ANSWERED)[:, None]
         self.features = self._sums.features(self._gold, self._predicted)
+        self.unmatched_means = (
+            f"no label fits, of {listed([*map(quoted, self._names)], 4)} (--extract and --map can help)"
+        )
         self.settings = labeller.settings | ({"labels": self._names} if kind.given else {})
 
     def _commonest(self, totals: Floats) -> int:

@@ -115,6 +115,8 @@ class _Pairs:
             ordered = sorted(support, key=lambda label: (-support[label], str(label), repr(label)))
         else:
             ordered = as_list(labels, "labels")
+        if not all(isinstance(label, Hashable) for label in ordered):
+            raise InputError("labels holds a list, an array or a dict", "Give single labels.")
         index = {label: position for position, label in enumerate(ordered)}
         if len(index) < len(ordered):
             raise InputError("labels names a label twice", "List each once.")
@@ -160,4 +162,4 @@ def _integers(values: Any) -> Ints | None:
     if getattr(getattr(values, "dtype", None), "kind", None) not in ("i", "u"):
         return None
     array = np.asarray(values)
-    return array if array.ndim == 1 and array.dtype.kind in "iu" else None
+    return array if array.ndim == 1 and array.size and array.dtype.kind in "iu" else None

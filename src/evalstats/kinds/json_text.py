@@ -7,9 +7,8 @@ from typing import Any, NamedTuple, NoReturn
 
 from evalstats import limits
 
-_TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[\[\]{}]')
+_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.DOTALL)
 _OPENING = re.compile(r"[\[{]")
-_BRACKET_OF_PROSE = re.compile(r"\[\s*+(?!true|false|null|NaN|Infinity)[^\W\d]")
 _FENCE = re.compile(r"```[\w+-]*+[ \t]*+\r?\n(.*?)(?:```|\Z)", re.DOTALL)
 
 
@@ -67,15 +66,8 @@ def _parsed(text: str) -> Parsed | None:
 def _first_value(text: str) -> tuple[Parsed | None, int]:
     """The first bracketed span that is JSON. One that isn't is passed over whole, so no fragment of it counts."""
     position = 0
-    may_be_prose = True
-    while opening := _OPENING.search(text, position):
-        end = _end_of_span(text, opening.start())
-        if end is None:
-            # One stray bracket of prose is forgiven; looking past each of many would take quadratic time.
-            if not (may_be_prose and _BRACKET_OF_PROSE.match(text, opening.start())):
-                break
-            may_be_prose, end = False, opening.end()
-        elif found := _parsed(text[opening.start() : end]):
+    while (opening := _OPENING.search(text, position)) and (end := _end_of_span(text, opening.start())):
+        if found := _parsed(text[opening.start() : end]):
             return found, opening.start()
         position = end
     return None, 0

@@ -8,7 +8,7 @@ import numpy as np
 
 from evalstats import limits
 from evalstats.arrays import Floats
-from evalstats.cells import VERDICTS
+from evalstats.cells import VERDICTS, number_of, text_of
 from evalstats.errors import InputError
 from evalstats.kinds.base import ANSWERED, MISSING, UNASKED, UNMATCHED, Description, Kind, Reducer, Scoring, Seen
 from evalstats.kinds.confusion import confusion_of
@@ -50,15 +50,14 @@ def judge_agreement(
     (1.0, 0.5, 0.5)
     """
     settings = Settings(n_resamples, confidence_level, seed, method)
-    return estimate_items(Judge(None, None, Labeller(None, {}, exact=True)), settings, human=human, judge=judge)
+    kind = Judge(None, None, Labeller(None, {}, exact=True), takes_any_label=True)
+    return estimate_items(kind, settings, human=human, judge=judge)
 
 
 def _parsed_scale(scale: str | Sequence[int]) -> range:
-    ends = (
-        re.fullmatch(r"\s*(-?[0-9]{1,9})\s*(?:-|–|\.\.)\s*(-?[0-9]{1,9})\s*", scale) if isinstance(scale, str) else None
-    )
-    numbers = [] if isinstance(scale, str) else list(scale)
-    low, high = map(int, ends.groups() if ends else (min(numbers, default=0), max(numbers, default=0)))
+    text = scale if isinstance(scale, str) or not isinstance(scale, Iterable) else f"{min(scale)}-{max(scale)}"
+    ends = re.fullmatch(r"\s*(-?[0-9]{1,9})\s*(?:-|–|\.\.)\s*(-?[0-9]{1,9})\s*", str(text))
+    low, high = map(int, ends.groups()) if ends else (0, 0)
     if not 0 < high - low < limits.LEVELS:
         raise InputError(f"--scale {scale} is no range of 2 to {limits.LEVELS:,} whole numbers", "Write it as 1-5.")
     return range(low, high + 1)
@@ -75,7 +74,9 @@ class Judge(Kind):
         positive: str | None = None,
         scale: str | Sequence[int] | None = None,
         sampling: str | None = None,
+        takes_any_label: bool = False,
     ) -> None:
+        positive = None if positive is None else text_of(positive)
         if positive is not None and positive.casefold() not in VERDICTS:
             raise InputError(f"--positive {positive} is no verdict", "Use pass or fail.")
         if sampling not in (None, *SAMPLINGS):
@@ -85,6 +86,7 @@ class Judge(Kind):
         self.positive = positive
         self.scale = None if scale is None else _parsed_scale(scale)
         self.sampling = sampling
+        self._takes_any_label = takes_any_label
 
     def roles(self, has_column: Callable[[str], bool]) -> list[Role]:
         return self._roles
@@ -108,12 +110,30 @@ class Judge(Kind):
             raise InputError(f"{option} needs pass/fail verdicts, but {why}", "Rename values with --map 4=pass.")
         if self.scale:
             return _ScaleScoring(self, records, self.scale)
+        labels |= {key: key for key in self._further_labels(records, labels)}
         scoring = _AgreementScoring(self, records, list(labels.values()), {key: i for i, key in enumerate(labels)}.get)
         scoring.notes += notes
-        if len(labels) - len(others) >= 2:
+        if len(labels) > 2 and all(map(_is_number, labels)):
+            message = "The grades were read as unordered labels. If they are scores, --scale 1-5 credits near misses."
+            scoring.notes.append(Note("read_as_labels", message))
+        if sum(key in VERDICTS for key in labels) >= 2 and not all(map(_is_number, labels)):
             message = f"The human's values include {listed(others)}, so all were read as labels, without TPR and TNR."
             scoring.notes.append(Note("read_as_labels", f"{message} --map can turn them into verdicts."))
         return scoring
+
+    def _further_labels(self, records: Sequence[Record], labels: Mapping[str, str]) -> list[str]:
+        """Grades that the human never gave but that are plainly grades, so disagreements and not unreadable."""
+        answers = {answer for _, answer in records if answer is not None} - labels.keys()
+        if not self._takes_any_label:
+            answers = set(filter(_is_number, answers)) if all(map(_is_number, labels)) else set()
+        if len(answers) > limits.GOLD_LABELS:
+            cause = f"the judge gives more than {limits.GOLD_LABELS:,} different grades, which is the limit"
+            raise InputError(cause, "Compare verdicts, labels or the levels of a scale.")
+        return sorted(answers)
+
+
+def _is_number(text: str) -> bool:
+    return number_of(text) is not None
 
 
 class _AgreementScoring(Scoring):
@@ -197,6 +217,7 @@ class _VerdictScoring(_AgreementScoring):
         if kind.sampling:
             self.needs_independent_items = "--sampling"
             # The correction rests on these rows too, so their lost verdicts must be counted.
+            self.outside_headline = self.is_ungraded
             is_lost = self.is_ungraded & (self.judge == NO_LABEL)
             self.status[is_lost, 0] = np.where(self.is_missing, MISSING, UNMATCHED)[is_lost]
 
@@ -249,6 +270,14 @@ class _VerdictScoring(_AgreementScoring):
         grades = self._grades(totals)
         used = counted(grades.judge_only_pass + grades.judge_only_fail, "row")
         notes = [Note("judge_only_rows", f"The corrected pass rate also uses {used} that only the judge graded.")]
+        strata = {
+            "passed": (grades.pass_pass + grades.fail_pass, grades.judge_only_pass),
+            "failed": (grades.pass_fail + grades.fail_fail, grades.judge_only_fail),
+        }
+        for did, (graded, ungraded) in strata.items():
+            if ungraded and not graded and self._sampling != "by-human":
+                message = f"No human graded any of the {counted(ungraded, 'row')} that the judge {did}, so the interval"
+                notes.append(Note("ungraded_stratum", f"{message} allows them anything and the estimate assumes half."))
         if self._sampling != "random":
             chooser, biased = (
                 ("judge's", "TPR, TNR, agreement") if self._sampling == "by-judge" else ("human's", "agreement")

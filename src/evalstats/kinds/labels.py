@@ -74,7 +74,7 @@ class Labeller:
         if is_missing(cell):
             return None
         if isinstance(cell, list | dict):
-            remedy = "Reach one value inside it with a dotted path, or score it with structured or sets."
+            remedy = "Reach inside it with a dotted path, or use structured or sets. A file needs a row per item."
             raise InputError(f"gold is {clipped(text_of(cell))}, not a single label", remedy)
         spelling = self.spelling(text_of(cell))
         self._gold_keys.add(self.key(spelling))

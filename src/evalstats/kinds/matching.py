@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -55,7 +56,7 @@ class Matching:
             return frozenset((key, self.key(item, number)) for key, item in value.items()), "object"
         if isinstance(value, list):
             items = [self.key(item, number) for item in value]
-            return tuple(sorted(items, key=hash) if self.ignore_order else items), "array"
+            return frozenset(Counter(items).items()) if self.ignore_order else tuple(items), "array"
         if isinstance(value, str):
             return value.casefold() if self.ignore_case else value
         return number(value) if type(value) in _NUMBERS else (value, "constant")

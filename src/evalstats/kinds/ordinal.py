@@ -121,7 +121,7 @@ class Ordinal(Kind):
     def __init__(self, rubric: RubricConfig | None, picks: Sequence[str]) -> None:
         self.rubric = rubric.metrics if rubric else {}
         self._by_fold = {name.strip().casefold(): name for name in self.rubric}
-        self._picks = picks
+        self.picks = picks
         self.seen: dict[str, None] = {}
         self.strangers: set[str] = set()
 
@@ -129,7 +129,7 @@ class Ordinal(Kind):
         return name if name in self.rubric or not self.rubric else self._by_fold.get(name.strip().casefold())
 
     def roles(self, has_column: Callable[[str], bool]) -> list[Role]:
-        picks = self._picks
+        picks = self.picks
         wide = [Role(f"[{name}]", name, option="score") for name in self.rubric if has_column(name)]
         if wide and not picks:
             return wide
@@ -137,7 +137,7 @@ class Ordinal(Kind):
         if has_column(_LONG_METRIC) and not names_a_metric:
             return [Role(_ANY_SCORE, next(iter(picks), None)), Role(_LONG_METRIC, _LONG_METRIC, is_key=True)]
         if not picks and len(self.rubric) > 1:
-            return [Role(f"[{name}]", name, option="score") for name in self.rubric]
+            return [Role(f"[{name}]", name, option=f"rubric (or --score COLUMN={name})") for name in self.rubric]
         roles = [self._picked(pick, has_column) for pick in picks] or [Role(_ANY_SCORE)]
         if len({role.name for role in roles}) < len(roles):
             raise InputError("--score names one metric twice", "Give each column a metric of its own.")
@@ -147,7 +147,7 @@ class Ordinal(Kind):
         column, equals, metric = pick.rpartition("=")
         if not equals or (has_column(pick) and not has_column(column)):
             column = pick
-            only = next(iter(self.rubric)) if len(self.rubric) == len(self._picks) == 1 else pick
+            only = next(iter(self.rubric)) if len(self.rubric) == len(self.picks) == 1 else pick
             metric = self._in_rubric(pick) or self._in_rubric(pick.rpartition(".")[2]) or only
         name = self._in_rubric(metric)
         if name is None:
@@ -212,6 +212,7 @@ class _RubricScoring(Scoring):
         }
         self.notes = [inference_note(scale) for scale in self.scales.values() if scale.inferred]
         if unscored := [name for name in kind.rubric if name not in scores]:
+            self.absent_headline = [] if kind.picks else [f"pass_rate[{name}]" for name in unscored]
             self.notes.append(Note("rubric_metric_absent", f"Not scored, though in the rubric: {listed(unscored)}."))
         if kind.strangers:
             message = f"Rows of metrics that are not in the rubric were skipped: {listed(sorted(kind.strangers))}."
@@ -240,7 +241,7 @@ def inference_note(scale: Scale) -> Note:
         "scale": f"the scale {text_of(scale.levels[0])} to {text_of(scale.levels[-1])}",
         "pass_threshold": f"passing at {text_of(scale.threshold)}",
     }
-    guessed = " and ".join(parts[part] for part in scale.inferred)
+    guessed = ", ".join(parts[part] for part in scale.inferred)
     return Note(
-        "inferred_rubric", f"For {scale.name}, {guessed} was inferred from the scores. A rubric would fix that."
+        "inferred_rubric", f"Inferred from the scores of {scale.name}, for want of a rubric that says: {guessed}."
     )

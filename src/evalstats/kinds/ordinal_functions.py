@@ -8,6 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from evalstats import limits
 from evalstats.arrays import Floats
 from evalstats.cells import number_of, plain, text_of
 from evalstats.config import MetricRubric
@@ -126,6 +127,8 @@ def median_ci(
     numbers = _numbers(scores)
     if stray := next((number for number in numbers if not number.is_integer()), None):
         raise InputError(f"the score {stray} is not a whole number", "Nothing is rounded; give levels.")
+    if len(set(numbers)) > limits.LEVELS:
+        raise InputError(f"there are more than {limits.LEVELS:,} different scores, which is the limit for a scale")
     scale, tally = _tallied(numbers, MetricRubric("ordinal", sorted(set(numbers))), "")
     results = estimate(tally, scale.measures()[1:2], Settings(n_resamples, confidence_level, seed, method))
     return _as_levels(results["median[]"], scale)

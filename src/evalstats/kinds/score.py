@@ -1,5 +1,6 @@
 """A check's pass or fail, or a number."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -18,7 +19,10 @@ from evalstats.stats.means import Moments
 from evalstats.stats.measures import Measure, Ratio
 from evalstats.stats.settings import Settings
 from evalstats.stats.tally import matrix_of_columns
-from evalstats.wording import clipped, counted, quoted
+from evalstats.wording import clipped, counted, listed, quoted
+
+# Not 1,250, which could be thousands.
+_DECIMAL_COMMA = re.compile(r"-?(?![1-9][0-9]{0,2},[0-9]{3}\Z)[0-9]{1,30},[0-9]+")
 
 # A number, the text of anything else, or None when missing.
 Record = float | str | None
@@ -48,6 +52,8 @@ def _record(cell: Any) -> Record:
     text = normalised(text_of(cell))
     if is_missing(cell) or text == "nan":
         return None
+    if _DECIMAL_COMMA.fullmatch(text):
+        return number_of(text.replace(",", "."))
     # A spreadsheet saves 0.85 as 85% when the cell is shown so.
     percentage = number_of(text[:-1]) if text.endswith("%") else None
     return clipped(text) if percentage is None else percentage / 100
@@ -105,6 +111,7 @@ class _ScoreScoring(Scoring):
             self.features = matrix_of_columns(self._values, is_valid)
             if is_valid.any() and not kind.bounds:
                 self.worst_value = float((kind.direction * values[is_valid]).min() * kind.direction)
+            self._is_stray = is_valid & ((values < 0) | (values > 1)) & (kind.read_as is None)
             words = [
                 index for index in np.flatnonzero(is_verdict & is_valid).tolist() if isinstance(records[index], str)
             ]
@@ -123,7 +130,15 @@ class _ScoreScoring(Scoring):
     def describe(self, seen: Seen, settings: Settings) -> Description:
         if self.headline[0].metric.bounds:
             return Description()
-        moments = Moments.of(seen.weights, self._values, np.ones(len(self._values)))
+        strays = seen.weights @ self._is_stray
+        if 0 < strays <= seen.weights.sum() / 5:
+            lines = listed(seen.first_lines(np.where(self._is_stray, 0, -1)).get(0, []))
+            message = f"Nearly every value is from 0 to 1, but the mean also takes in {counted(strays, 'other')}"
+            return Description(
+                [Note("stray_numbers", f"{message} (first at {lines}). --as verdict or --range 0 1 would not.")]
+            )
+        occurs = seen.weights > 0
+        moments = Moments.of(seen.weights[occurs], self._values[occurs], np.ones(occurs.sum()))
         if abs(moments.skewness) < max(0.1, moments.units**-0.5):
             return Description()
         message = (

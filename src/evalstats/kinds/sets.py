@@ -1,6 +1,7 @@
 """A gold and a predicted result set, such as the rows of a SQL query."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ from evalstats.stats.settings import Settings
 from evalstats.stats.tally import matrix_of_columns
 from evalstats.wording import counted, quoted
 
+_STARTS_A_LINE = re.compile(r"^[ \t]*+[\[{`]", re.MULTILINE)
 _MATCH, _MATCH_BUT_FOR_DUPLICATES = "match", "duplicates"
 _FAILURES = ("missing_rows", "extra_rows", "missing_and_extra_rows", "column_names")
 
@@ -53,6 +55,9 @@ def _without_nan(value: Any) -> Any:
 def _rows_in(cell: Any) -> list[Any] | None:
     """The rows as objects or arrays; None when the cell holds no result set."""
     if isinstance(cell, str):
+        # Only a value or a fence that starts a line: "rows[0] is out of range" is an error, not a result set.
+        start = _STARTS_A_LINE.search(cell)
+        cell = cell[start.start() :] if start else ""
         parsed = parse_cell(cell) or ("NaN" in cell and parse_cell(_nan_as_null(cell)))
         value = parsed.value if parsed else None
     else:

@@ -129,7 +129,7 @@ class Structured(Kind):
         matching: Matching | None = None,
     ) -> None:
         self.schema = schema
-        self.fields = None if fields is None else sorted({fields} if isinstance(fields, str) else set(fields))
+        self.fields = None if fields is None else sorted({fields} if isinstance(fields, str) else set(map(str, fields)))
         self.matching = matching or Matching()
         needs_gold = schema is None or fields is not None or self.matching != Matching()
         self._roles = [Role("gold", gold, required=needs_gold), Role("pred", pred)]
@@ -151,8 +151,6 @@ class Structured(Kind):
             if not self._compare(expected, parsed.value if parsed else _NOTHING, fields, invented):
                 # NaN matches nothing, so gold needs checking for it only now.
                 gold_value(gold)
-            if not fields:
-                return Record(UNASKED)
         if parsed is None:
             unparsed = tuple((path, _UNPARSED) for path, _ in fields)
             return Record(MISSING if is_missing(pred) else UNMATCHED, fields=unparsed)

@@ -129,7 +129,8 @@ def _guard_limits(tally: Tally, statistic: Statistic, settings: Settings) -> Flo
     if statistic.long_tail_weights is not None:
         shapes += statistic.long_tail_weights
     pseudo_rng = settings.generator(_PSEUDO_ITEM)
-    extremes = [draws.summing(outcomes * tally.design.items_per_unit) for outcomes in (statistic.worst, statistic.best)]
+    size = tally.design.items_per_unit * tally.design.pseudo_share
+    extremes = [draws.summing(outcomes * size) for outcomes in (statistic.worst, statistic.best)]
     sides: tuple[list[Floats], list[Floats]] = ([], [])
     for sums in draws.bayesian_sums(tally, settings.n_resamples, settings.generator(_GUARD)):
         weights = draws.gamma_weights(shapes, sums.shape[1], pseudo_rng)

@@ -45,9 +45,8 @@ def stratified(grades: Grades, settings: Settings) -> MetricResult:
         judge_rate = draw(sizes[0], sizes[1], upper)
         rate = judge_rate * draw(*strata[0], upper) + (1 - judge_rate) * draw(*strata[1], upper)
         found.append(np.quantile(rate, tail))
-    # A stratum without a human grade could be anything; the estimate gives it the rate of the other.
-    overall = (grades.pass_pass + grades.pass_fail) / graded if graded else 0.0
-    rates = [passes / (passes + fails) if passes + fails else overall for passes, fails in strata]
+    # A stratum without a human grade could be anything; the estimate takes the middle.
+    rates = [passes / (passes + fails) if passes + fails else 0.5 for passes, fails in strata]
     point = float(sizes @ rates / sizes.sum()) if graded else None
     result = MetricResult(point, None, None, grades.total, confidence_level=settings.confidence_level)
     return finished(result, np.array(found), "stratified-beta", METRIC, settings)

@@ -81,7 +81,12 @@ def _paired_ratio(tally: Tally, ratio: Ratio, settings: Settings, analytic: bool
 
     # Both sides count the same items, so the difference is the mean of the changes.
     changes[np.abs(changes) <= 1e-13 * np.abs(first)] = 0
-    change_tally = Tally.of(matrix_of_columns(changes, first_size), tally.counts, tally.design)
+    design = tally.design
+    if design.clustered and ratio.is_share:
+        # One more item's worth of evidence is a whole cluster only where a cluster's items all go alike.
+        effective = min(shares.effective_size(tally.counts, hits, first_size, settings) for hits in (first, second))
+        design = replace(design, pseudo_share=min(tally.units / effective, 1.0))
+    change_tally = Tally.of(matrix_of_columns(changes, first_size), tally.counts, design)
     analytic = analytic or len(change_tally.counts) > ANALYTIC_FROM
     limits, method = mean_limits(change_tally, _difference_bounds(bounds), settings, analytic=analytic)
     if analytic:

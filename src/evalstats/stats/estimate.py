@@ -91,14 +91,14 @@ def mean_limits(
     tally: Tally, bounds: tuple[float, float] | None, settings: Settings, *, analytic: bool = False
 ) -> tuple[Floats, str]:
     """Limits for the first sum of a two-column tally over its second, and the method's name."""
-    numerators, denominators = tally.columns(0, 1)
     if settings.is_guarded and (analytic or len(tally.counts) > ANALYTIC_FROM):
-        found = means.analytic_limits(tally.counts, numerators, denominators, bounds, settings)
+        found = means.analytic_limits(tally, bounds, settings)
         method = "abc-t" if bounds is None else "guarded-abc"
     else:
         statistic = mean_statistic(tally, bounds)
         found, method = bootstrap.limits(tally, statistic, settings)[0], bootstrap.method_name(statistic, settings)
         if settings.is_guarded and (bounds is None or tally.design.clustered):
+            numerators, denominators = tally.columns(0, 1)
             moments = means.Moments.of(tally.counts, numerators, denominators)
             found = bootstrap.widest(found, moments.student_limits(settings))
             method += "-t"

@@ -10,6 +10,7 @@ from evalstats.arrays import Floats, Ints
 from evalstats.stats.bootstrap import pseudo_weight, widest
 from evalstats.stats.settings import Settings
 from evalstats.stats.shares import two_sided_p
+from evalstats.stats.tally import Tally
 
 
 @dataclass(frozen=True)
@@ -51,15 +52,14 @@ class Moments:
         return self.mean + self.error * (z + (z * z - 1) * self.skewness / 3)
 
 
-def analytic_limits(
-    counts: Ints, numerators: Floats, denominators: Floats, bounds: tuple[float, float] | None, settings: Settings
-) -> Floats:
+def analytic_limits(tally: Tally, bounds: tuple[float, float] | None, settings: Settings) -> Floats:
     """What the guarded bootstrap comes to, without resampling."""
+    counts, (numerators, denominators) = tally.counts, tally.columns(0, 1)
     moments = Moments.of(counts, numerators, denominators)
     found = widest(moments.abc_limits(settings), moments.student_limits(settings))
     if bounds is None:
         return found
-    size = float(counts @ denominators) / moments.units
+    size = tally.design.pseudo_share * float(counts @ denominators) / moments.units
     guard = [
         Moments.of(
             np.append(counts, pseudo_weight(moments.units)),

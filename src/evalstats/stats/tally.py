@@ -19,6 +19,8 @@ class Design:
     averaged: bool = False
     clustered: bool = False
     items_per_unit: float = 1.0
+    # How much of a unit the guard's pseudo-unit is.
+    pseudo_share: float = 1.0
 
     @property
     def is_plain(self) -> bool:

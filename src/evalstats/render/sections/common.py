@@ -9,7 +9,7 @@ from evalstats.render import numbers
 from evalstats.render.document import Block, Cell, Column, Medium, Paragraph, Table, Text
 from evalstats.render.numbers import UNIT_AXIS, Axis
 from evalstats.results import Evidence, MetricResult, Report, System
-from evalstats.wording import clipped, counted
+from evalstats.wording import clipped, counted, listed
 
 Section = tuple[list[Paragraph], list[Block]]
 Item = TypeVar("Item")
@@ -39,7 +39,7 @@ def result_cells(result: MetricResult) -> list[Cell]:
     return [Text(numbers.estimate(result), "strong"), numbers.interval(result), Text(numbers.fraction(result), "dim")]
 
 
-def metric_table(report: Report, system: System, names: Sequence[str] | None = None, title: str = "") -> Table:
+def metric_table(report: Report, system: System, names: Sequence[str] | None = None, title: str = "Metrics") -> Table:
     """Whole-set metrics, each with the baseline that has its name."""
     metrics = system.metrics
     if names is None:
@@ -83,8 +83,10 @@ def slice_tables(report: Report, system: System, medium: Medium, prefix: str = "
         order = sorted(results, key=lambda value: direction * (results[value].point_estimate or 0))
         shown, caption = first_few(order, medium, "weakest", "slices")
         column, overall = report.settings["columns"]["by"], system.metrics[name].point_estimate
+        caption = f"{caption} The dotted line is the whole set's value.".strip()
         title = f"{prefix}{name} by {column}, weakest first"
-        tables.append(ranked_table(report, title, column, {value: results[value] for value in shown}, overall, caption))
+        if shown:
+            tables.append(ranked_table(report, title, column, {key: results[key] for key in shown}, overall, caption))
     return tables
 
 
@@ -96,15 +98,26 @@ def rows_sentence(report: Report, system: System) -> str:
     invalid = [
         f"{count:,} {what}" for what, count in (("missing", rows.missing), ("unmatched", rows.unmatched)) if count
     ]
-    text += f"; {' and '.join(invalid)}." if invalid else "."
+    text += f"; among their answers, {' and '.join(invalid)}." if invalid else "."
     headline = system.metrics[report.headline[0]]
     if attempts := system.details.get("attempts"):
         text += f" They are attempts at {counted(attempts['items'], 'item')}"
-        text += f", of which {attempts['flipping']:,} flip between pass and fail." if "flipping" in attempts else "."
+        text += f", of which {attempts['flipping']:,} flipped between pass and fail." if "flipping" in attempts else "."
     if clusters := system.details.get("clusters"):
         text += f" In {counted(clusters, 'cluster')}"
         text += f", the effective n is {headline.effective_n:,.0f} of {headline.n:,}." if headline.effective_n else "."
     return text
+
+
+def mostly_invalid(report: Report) -> list[Paragraph]:
+    """A warning beside the answer, when the answer is more about reading than about the model."""
+    names = [
+        system.name
+        for system in report.systems
+        if 2 * (system.rows.missing + system.rows.unmatched) >= system.rows.read * len(report.headline)
+    ]
+    message = f"Half or more of the answers in {listed(names)} are missing or can't be read; see the notes."
+    return [Paragraph(message, "warn")] if names else []
 
 
 def looked_up(report: Report, fetch: Callable[[Evidence], list[dict[str, Any]]]) -> list[dict[str, Any]]:
@@ -115,14 +128,20 @@ def looked_up(report: Report, fetch: Callable[[Evidence], list[dict[str, Any]]])
         return []
 
 
+def _answer(value: Any) -> str:
+    if isinstance(value, dict) and value:
+        return ", ".join(f"{key}: {text_of(item) or 'null'}" for key, item in value.items())
+    return text_of(value) or "(missing)"
+
+
 def example_table(
     title: str, unit: str, entries: Sequence[dict[str, Any]], caption: str = "", anchor: str | None = None
 ) -> Table:
     def cells(entry: dict[str, Any]) -> dict[str, str]:
-        before = {"before": text_of(entry["before"]["pred"]) or "(missing)"} if "before" in entry else {}
+        before = {"before": _answer(entry["before"]["pred"])} if "before" in entry else {}
         why = "; ".join(f"{key}: {text_of(value)}" for key, value in entry.items() if key not in _ENTRY_KEYS and value)
         found = {unit: text_of(entry["line"]), "id": text_of(entry["id"]), "gold": text_of(entry["gold"]), **before}
-        found |= {"answer": text_of(entry["pred"]) or "(missing)", "why": why}
+        found |= {"answer": _answer(entry["pred"]), "why": why}
         others = (value for value in (entry["row"] or {}).values() if isinstance(value, str))
         # The longest other text in a row is nearly always its input.
         return found | {"text": max((text for text in others if text not in found.values()), key=len, default="")}

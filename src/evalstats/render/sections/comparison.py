@@ -14,6 +14,7 @@ from evalstats.wording import counted, listed
 TONES: dict[str | None, Tone] = {"better": "good", "worse": "bad", "inconclusive": "dim", None: "dim"}
 _IDS_SHOWN = 10
 _LONGEST_HEADER = 9
+_ROOM_FOR_LONG_WORDS = 100
 
 
 def section(report: Report, medium: Medium) -> Section:
@@ -21,7 +22,7 @@ def section(report: Report, medium: Medium) -> Section:
     lead = [paragraph for name in report.headline for paragraph in _verdict(report, comparison, name)]
     how = f"Paired on {counted(comparison.n, 'item')}." if comparison.paired else "Separate samples."
     accounts = [f"{system.name}: {common.rows_sentence(report, system)}" for system in report.systems]
-    lead.append(Paragraph(" ".join([how, *accounts]), "dim"))
+    lead += [Paragraph(" ".join([how, *accounts]), "dim"), *common.mostly_invalid(report)]
 
     blocks: list[Block] = []
     for name in report.headline:
@@ -30,21 +31,21 @@ def section(report: Report, medium: Medium) -> Section:
     blocks += level_stacks(report, report.systems) if medium.is_page else []
     results_by_name = comparison.metrics
     whole = {name: result for name, result in results_by_name.items() if not report._metrics[name].is_detail}
-    blocks.append(_differences(report, f"{comparison.second} minus {comparison.first}", "metric", whole))
+    blocks.append(_differences(report, medium, f"{comparison.second} minus {comparison.first}", "metric", whole))
     details = [name for name in results_by_name if name not in whole]
     if moved := [name for name in details if results_by_name[name].point_estimate or medium.rows is None]:
         moved.sort(key=lambda name: 1 if (p_value := results_by_name[name].p_value) is None else p_value)
         fewer = Medium(medium.width, medium.rows and medium.rows // 2, medium.is_page)
         shown, caption = first_few(moved, fewer, "clearest", "that changed")
         table = {name: results_by_name[name] for name in shown}
-        blocks.append(_differences(report, "In detail, clearest change first", "metric", table, caption))
+        blocks.append(_differences(report, medium, "In detail, clearest change first", "metric", table, caption))
     for name in report.headline if comparison.slices else ():
         shown, caption = first_few(list(comparison.slices or ()), medium, "weakest", "slices")
         column, table = (
             report.settings["columns"]["by"],
             {value: (comparison.slices or {})[value][name] for value in shown},
         )
-        blocks.append(_differences(report, f"{name} by {column}, worst change first", column, table, caption))
+        blocks.append(_differences(report, medium, f"{name} by {column}, worst change first", column, table, caption))
     return lead, blocks + (_changes(report, comparison, medium) if comparison.paired else [])
 
 
@@ -61,7 +62,7 @@ def _verdict(report: Report, comparison: Comparison, name: str) -> list[Paragrap
     show = numbers.as_percent if is_share else numbers.number
     claim = f"{second} is {result.verdict} than {first}"
     if result.verdict == "inconclusive":
-        claim = f"No clear difference between {first} and {second}"
+        claim = f"{second} against {first} is inconclusive"
     limits = ""
     if result.ci_lower is not None and result.ci_upper is not None:
         limits = f"{numbers.ci_title(result.confidence_level)} {gap(result.ci_lower)} to {gap(result.ci_upper)}, "
@@ -85,9 +86,10 @@ def difference_columns(report: Report) -> list[Column]:
     return [*(Column(title, True) for title in titles), Column("verdict")]
 
 
-def difference_cells(result: Difference) -> list[Cell]:
-    # "inconclusive" would not fit 80 columns.
-    verdict = "unclear" if result.verdict == "inconclusive" else result.verdict or ""
+def difference_cells(result: Difference, medium: Medium) -> list[Cell]:
+    verdict = (
+        "unclear" if result.verdict == "inconclusive" and medium.width < _ROOM_FOR_LONG_WORDS else result.verdict or ""
+    )
     return [
         Text(numbers.estimate(result, signed=True), "strong"),
         numbers.interval(result, signed=True),
@@ -96,17 +98,19 @@ def difference_cells(result: Difference) -> list[Cell]:
     ]
 
 
-def _differences(report: Report, title: str, noun: str, results: Mapping[str, Difference], caption: str = "") -> Table:
+def _differences(
+    report: Report, medium: Medium, title: str, noun: str, results: Mapping[str, Difference], caption: str = ""
+) -> Table:
     axis = Axis.around(results.values(), [0])
     names: Sequence[str] = [system.name for system in report.systems]
-    if max(map(len, names)) > _LONGEST_HEADER:
+    if max(map(len, names)) > _LONGEST_HEADER * (1 + (medium.width >= _ROOM_FOR_LONG_WORDS)):
         names = ("first", "second")
     columns = [Column(noun), *(Column(name, True) for name in names), *difference_columns(report), axis.column]
     rows = [
         [
             name,
             *(numbers.number(value, result) for value in (result.first, result.second)),
-            *difference_cells(result),
+            *difference_cells(result, medium),
             axis.plot(result, 0, TONES[result.verdict]),
         ]
         for name, result in results.items()

@@ -25,7 +25,7 @@ def section(report: Report, medium: Medium) -> Section:
     else:
         sentences[0] = f"{system.name}: {sentences[0]}"
     lead = [Paragraph(text, "strong" if index < answers else "plain") for index, text in enumerate(sentences)]
-    lead.append(Paragraph(rows, "dim"))
+    lead += [Paragraph(rows, "dim"), *common.mostly_invalid(report)]
     # Examples come last, however many tables of them there are.
     examples = [block for block in blocks if isinstance(block, Table) and block.anchor]
     if medium.is_page and not system.confusion:
@@ -164,6 +164,7 @@ def _structured(report: Report, system: System, medium: Medium) -> Presented:
             ]
             for path in shown
         ]
+        caption += " $ is the whole value, where gold is no object." if "$" in shown else ""
         blocks.append(Table("Fields, weakest first", [*columns, UNIT_AXIS.column], rows, caption))
     if details["violations"]:
         broken, caption = first_few(details["violations"], medium, "commonest", "violations")

@@ -31,7 +31,8 @@ def section(report: Report, medium: Medium) -> Section:
         blocks.append(replace(table, columns=[Column("rank", True), *table.columns], rows=rows, caption=caption))
         blocks.append(_pairs(report, name, [system.name for system in ranked], medium))
     totals = (sum(getattr(system.rows, count) for system in report.systems) for count in ("read", "scored", "skipped"))
-    lead.append(Paragraph("{:,} rows read: {:,} scored, {:,} skipped.".format(*totals), "dim"))
+    lead.append(Paragraph("{:,} rows read, {:,} scored, {:,} skipped.".format(*totals), "dim"))
+    lead += common.mostly_invalid(report)
     blocks += level_stacks(report, report.systems) if medium.is_page else []
     if medium.rows is None or len(report.systems) <= _SYSTEMS_WITH_SLICES:
         for system in report.systems:
@@ -48,6 +49,11 @@ def _verdict(report: Report, name: str, ranked: list[System]) -> list[Paragraph]
     field = counted(len(ranked), "system")
     if (best.ranks or {})[name] == (1, 1):
         return [Paragraph(f"{best.name} is clearly the best of {field}: {name} {score}.", "strong")]
+    if best.metrics[name].point_estimate == ranked[1].metrics[name].point_estimate:
+        tied = [
+            system.name for system in ranked if system.metrics[name].point_estimate == best.metrics[name].point_estimate
+        ]
+        return [Paragraph(f"{len(tied)} of {field} tie for the best {name}, {score}: {listed(tied)}.", "strong")]
     doubt = f"{listed(rivals)} could also be first." if rivals else "It is not clearly ahead of every other."
     return [Paragraph(f"{best.name} has the best {name} of {field}, {score}.", "strong"), Paragraph(doubt)]
 
@@ -61,10 +67,15 @@ def _pairs(report: Report, name: str, ranked: list[str], medium: Medium) -> Tabl
     caption = (
         f"{clear:,} of {len(pairs):,} pairs differ clearly. The p-values are Holm-adjusted; the intervals are not."
     )
-    if medium.rows is not None and len(pairs) > medium.rows:
+    if medium.rows is not None and len(pairs) > medium.rows and not clear:
+        pairs = pairs[:1]
+        caption += " This is the leading pair; the JSON report has every one, as has --all."
+    elif medium.rows is not None and len(pairs) > medium.rows:
         pairs = pairs[: min(len(ranked) - 1, medium.rows // 2)]
         caption += " These are the leader's closest pairs; the JSON report has every one, as has --all."
-    rows: list[list[Cell]] = [[ranked[one], ranked[other], *difference_cells(result)] for one, other, result in pairs]
+    rows: list[list[Cell]] = [
+        [ranked[one], ranked[other], *difference_cells(result, medium)] for one, other, result in pairs
+    ]
     return Table("Pairs", [Column("system"), Column("against"), *difference_columns(report)], rows, caption)
 
 

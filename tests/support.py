@@ -1,0 +1,92 @@
+"""Helpers that many test modules share. All data here is made up."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import evalstats
+from evalstats import MetricRubric, RubricConfig
+
+ROOT = Path(__file__).resolve().parent.parent
+FIXTURES = ROOT / "fixtures"
+EVALSTATS = str(Path(sys.executable).with_name("evalstats"))
+RUBRIC = RubricConfig({name: MetricRubric("ordinal", [1, 2, 3, 4, 5], None, 4) for name in ("q", "r")})
+
+
+def run(*arguments, cwd=ROOT, stdin=b"", **environment):
+    environment = {**os.environ, "COLUMNS": "80", **environment}
+    done = subprocess.run([EVALSTATS, *map(str, arguments)], input=stdin, capture_output=True, cwd=cwd, env=environment)
+    return done.returncode, done.stdout.decode(), done.stderr.decode()
+
+
+def write_rows(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+    return path
+
+
+def pairs(gold, pred, names=("gold", "pred")):
+    sides = [side.split() if isinstance(side, str) else side for side in (gold, pred)]
+    return [dict(zip(names, pair, strict=True)) for pair in zip(*sides, strict=True)]
+
+
+def checks(values, start=0):
+    return [{"id": index, "score": value} for index, value in enumerate(values, start)]
+
+
+def points(report, system=0):
+    return {name: result.point_estimate for name, result in report.systems[system].metrics.items()}
+
+
+def limits(result):
+    return result.ci_lower, result.ci_upper
+
+
+def codes(report):
+    return {note.code for note in report.notes}
+
+
+def note(report, code):
+    return " ".join(note.message for note in report.notes if note.code == code)
+
+
+# For each kind of data: its command, its options, and a row from a gold choice (0 to 2) and an answer.
+def _label(gold, answer):
+    return {"gold": "abc"[gold], "pred": "ABC"[answer]}
+
+
+def _structured(gold, answer):
+    return {"gold": {"a": gold, "b": {"c": "x"}}, "pred": json.dumps({"a": answer, "b": {"c": "x"}})}
+
+
+def _rubric(gold, answer):
+    return {"q": 5 if answer == gold else 1 + answer, "r": 5 if answer == gold else 2 + answer}
+
+
+KINDS = {
+    "classify": ("classify", {}, _label),
+    "ordinal": ("ordinal", {"rubric": RUBRIC}, _rubric),
+    "structured": ("structured", {"schema": {"required": ["a"]}}, _structured),
+    "sets": ("sets", {}, lambda gold, answer: {"gold": [[gold], [9]], "pred": [[9], [answer]]}),
+    "judge": ("judge", {}, lambda gold, answer: {"human": gold > 0, "judge": "pass" if answer else "fail"}),
+    "scale": ("judge", {"scale": "1-5"}, lambda gold, answer: {"human": 1 + 2 * gold, "judge": 1 + 2 * answer}),
+    "checks": ("score", {}, lambda gold, answer: {"score": gold == answer}),
+    "numbers": ("score", {"range": (0, 1)}, lambda gold, answer: {"score": 1 - abs(gold - answer) / 2.7}),
+}
+
+
+def rows_of(kind, seed=0, size=36, skill=0.6):
+    """Gold is the same for every seed, so that runs can be paired."""
+    rng = random.Random(seed)
+    answers = [index % 3 if rng.random() < skill else rng.randrange(3) for index in range(size)]
+    return [
+        {"id": f"i{index}", "topic": "xy"[index % 2], "group": index // 3, **KINDS[kind][2](index % 3, answer)}
+        for index, answer in enumerate(answers)
+    ]
+
+
+def scored(kind, *data, **options):
+    command, own, _ = KINDS[kind]
+    return getattr(evalstats, command)(*data, **{"resamples": 200, **own, **options})

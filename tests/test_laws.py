@@ -1,0 +1,167 @@
+"""What must hold for every kind of data, with every shared option."""
+
+import json
+import random
+from importlib.resources import files
+
+import pytest
+from jsonschema import Draft202012Validator
+from pytest import approx
+from support import KINDS, rows_of, scored
+
+from evalstats.render.formats import rendered
+
+VALIDATOR = Draft202012Validator(json.loads(files("evalstats").joinpath("report.schema.json").read_text()))
+DESIGNS = {"plain": {}, "by": {"by": "topic"}, "cluster": {"cluster": "group"}, "repeats": {"repeats": True}}
+DESIGNS["all"] = {name: value for design in DESIGNS.values() for name, value in design.items()}
+
+every_kind = pytest.mark.parametrize("kind", KINDS)
+every_design = pytest.mark.parametrize("design", DESIGNS.values(), ids=DESIGNS)
+
+
+def run_of(kind, design, seed=0, **options):
+    rows = rows_of(kind, seed, **options)
+    return rows + rows_of(kind, seed + 100, **options) if design.get("repeats") else rows
+
+
+def numbers(report):
+    found = report.to_dict()
+    return found["systems"], found["comparisons"]
+
+
+def check_report(report):
+    found = json.loads(rendered(report, "json"))
+    VALIDATOR.validate(found)
+    for system in found["systems"]:
+        assert system["rows"]["read"] == system["rows"]["scored"] + system["rows"]["skipped"]
+    for holder in [*report.systems, *report.comparisons]:
+        for results in [holder.metrics, *(holder.slices or {}).values()]:
+            for name, result in results.items():
+                low, high = report._metrics[name].bounds
+                low, high = (low, high) if holder in report.systems else (low - high, high - low)
+                if result.point_estimate is not None:
+                    assert low <= result.ci_lower <= result.point_estimate <= result.ci_upper <= high, name
+                    assert result.ci_lower < result.ci_upper or name.startswith("median"), name
+    assert max(map(len, rendered(report, "table").splitlines())) <= 80
+
+
+@every_kind
+@every_design
+def test_row_order_changes_nothing(kind, design):
+    runs = [run_of(kind, design, seed) for seed in (0, 1)]
+    shuffled = [random.Random(seed).sample(rows, len(rows)) for seed, rows in enumerate(runs)]
+    report = scored(kind, *runs, **design)
+    assert numbers(scored(kind, *shuffled, **design)) == numbers(report)
+    check_report(report)
+
+
+@every_kind
+@every_design
+def test_a_count_of_two_is_a_repeated_row(kind, design):
+    rows = [{**row, "n": 1 + index % 2} for index, row in enumerate(run_of(kind, design))]
+    options = {**design, "no_id": not design.get("repeats")}
+    report = scored(kind, rows, count="n", **options)
+    assert numbers(report) == numbers(scored(kind, rows + rows[1::2], **options))
+    check_report(report)
+
+
+@every_kind
+@every_design
+def test_gold_against_itself_is_perfect_but_not_certain(kind, design):
+    report = scored(kind, run_of(kind, design, skill=1), **design)
+    for name in report.headline:
+        assert report.systems[0].metrics[name].ci_lower < report.systems[0].metrics[name].point_estimate == 1
+    assert not list(report.mistakes())
+    check_report(report)
+
+
+@every_kind
+@every_design
+def test_a_run_against_its_copy(kind, design):
+    comparison = scored(kind, run_of(kind, design), run_of(kind, design), **design).comparisons[0]
+    for result in comparison.metrics.values():
+        assert (result.point_estimate, result.p_value) == (0, 1) and result.verdict in ("inconclusive", None)
+    assert comparison.fixed == comparison.broke == []
+
+
+@every_kind
+@pytest.mark.parametrize(
+    "design", [{}, DESIGNS["all"], {"unpaired": True, "by": "topic"}], ids=["plain", "all", "unpaired"]
+)
+def test_swapping_two_runs_flips_the_sign(kind, design):
+    old, new = run_of(kind, design, 0, size=90, skill=0.1), run_of(kind, design, 1, size=90, skill=0.95)
+    report = scored(kind, old, new, **design)
+    forward, backward = report.comparisons[0], scored(kind, new, old, **design).comparisons[0]
+    for name, one in forward.metrics.items():
+        other = backward.metrics[name]
+        assert (one.point_estimate, one.ci_lower, one.p_value) == approx(
+            (-other.point_estimate, -other.ci_upper, other.p_value)
+        )
+        assert one.point_estimate == approx(
+            report.systems[1].metrics[name].point_estimate - report.systems[0].metrics[name].point_estimate
+        )
+    assert (forward.metrics[report.headline[0]].verdict, backward.metrics[report.headline[0]].verdict) == (
+        "better",
+        "worse",
+    )
+    assert forward.fixed == backward.broke
+    check_report(report)
+
+
+@every_kind
+@pytest.mark.parametrize("design", [{}, DESIGNS["all"], {"unpaired": True}], ids=["plain", "all", "unpaired"])
+def test_a_leaderboard(kind, design):
+    skills = {"weak": 0, "strong": 1, "twin": 1}
+    rows = [
+        {**row, "model": name} for name, skill in skills.items() for row in run_of(kind, design, size=60, skill=skill)
+    ]
+    report = scored(kind, rows, system="model", **design)
+    assert {s["name"]: s["rank"] for s in report.to_dict()["systems"]} == {
+        "weak": [3, 3],
+        "strong": [1, 2],
+        "twin": [1, 2],
+    }
+    check_report(report)
+
+
+@every_kind
+def test_a_slice_is_the_same_as_a_filter(kind):
+    report = scored(kind, rows_of(kind), by="topic")
+    for topic, results in report.systems[0].slices.items():
+        alone = scored(kind, rows_of(kind), where={"topic": topic}).systems[0].metrics
+        assert results == {name: alone[name] for name in report.headline}
+
+
+@every_kind
+def test_copies_of_an_item_are_no_new_evidence(kind):
+    def width(report):
+        result = report.systems[0].metrics[report.headline[0]]
+        return result.ci_upper - result.ci_lower
+
+    rows = rows_of(kind)
+    once = width(scored(kind, rows))
+    assert width(scored(kind, rows * 9, no_id=True)) < 0.5 * once
+    assert width(scored(kind, rows * 9, repeats=True)) > 0.85 * once
+    assert width(scored(kind, rows * 9, no_id=True, cluster="id")) > 0.85 * once
+
+
+@every_kind
+def test_a_lost_answer_is_counted_and_listed(kind):
+    rows = rows_of(kind, skill=1)
+    rows[4] = {key: value if key in ("id", "gold", "human") else None for key, value in rows[4].items()}
+    report = scored(kind, rows, fail_under=1)
+    assert report.systems[0].rows.missing == len(report.headline) and not report.passed
+    assert [(entry["line"], entry["id"], entry["row"]) for entry in report.mistakes()] == [(5, "i4", rows[4])]
+    assert scored(kind, rows, fail_under=1, invalid="skip").passed
+
+
+@every_kind
+@pytest.mark.parametrize("method", ["auto", "bca", "percentile"])
+@pytest.mark.parametrize("systems", [1, 2, 3])
+def test_a_single_item_reports_in_every_format(kind, method, systems):
+    report = scored(
+        kind, *(rows_of(kind, seed, size=1) for seed in range(systems)), method=method, by="topic", resamples=20
+    )
+    VALIDATOR.validate(json.loads(rendered(report, "json")))
+    for form in ("table", "markdown", "csv", "junit", *(["html"] if method == "auto" else [])):
+        assert "nan" not in rendered(report, form).lower()

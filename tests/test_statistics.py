@@ -1,0 +1,179 @@
+"""The engine and the closed forms, against SciPy, statsmodels and published values."""
+
+import math
+from itertools import combinations, product
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint, proportions_ztest
+from support import checks, limits
+
+import evalstats
+from evalstats.stats import attempts, bootstrap, correction, draws, means, median, planning, shares
+from evalstats.stats.difference import holm
+from evalstats.stats.estimate import mean_statistic
+from evalstats.stats.settings import Settings
+from evalstats.stats.tally import Tally, matrix_of_columns
+
+SETTINGS = Settings(seed=0)
+
+
+def tally_of(values):
+    return Tally.of(matrix_of_columns(values, np.ones(len(values))), np.ones(len(values)))
+
+
+@pytest.mark.parametrize("confidence", [0.8, 0.95, 0.99])
+@pytest.mark.parametrize(("count", "n"), [(0, 1), (0, 20), (13, 16), (16, 20), (20, 20), (4321, 10_000)])
+def test_shares_match_statsmodels(count, n, confidence):
+    for ours, name in ((shares.wilson, "wilson"), (shares.clopper_pearson, "beta")):
+        found = ours(count, n, Settings(confidence_level=confidence))
+        assert found == approx(proportion_confint(count, n, 1 - confidence, name), abs=1e-9)
+        assert (found[0] == 0, found[1] == 1) == (count == 0, count == n)
+
+
+@pytest.mark.parametrize("method", ["bca", "percentile"])
+def test_a_skewed_mean_matches_scipy(method):
+    values = np.random.default_rng(1).lognormal(size=60).round(1)
+    tally = tally_of(values)
+    ours = bootstrap.limits(tally, mean_statistic(tally, None), Settings(40_000, seed=0, method=method))[0]
+    theirs = stats.bootstrap((values,), np.mean, n_resamples=40_000, method=method, rng=0).confidence_interval
+    assert ours == approx(theirs, abs=0.02)
+
+
+@pytest.mark.parametrize("count", [0, 1, 12, 19, 20])
+def test_the_guard_of_a_share_is_clopper_pearson(count):
+    tally = tally_of([1] * count + [0] * (20 - count))
+    found = bootstrap._guard_limits(tally, mean_statistic(tally, (0, 1)), Settings(100_000, seed=0))[0]
+    assert found == approx(proportion_confint(count, 20, method="beta"), abs=0.004)
+
+
+def test_draws_of_rare_and_common_outcomes_are_one_multinomial():
+    counts = np.array([1, 1, 2, 3, 4, 9, 80])
+    tally = Tally.of(matrix_of_columns(*np.eye(7)), counts)
+    drawn = np.concatenate(list(draws.bootstrap_sums(tally, 100_000, SETTINGS.generator(0))), axis=1)
+    assert (drawn.sum(axis=0) == 100).all()
+    assert drawn.mean(axis=1) == approx(counts, rel=0.02)
+    assert np.cov(drawn) == approx(stats.multinomial(100, counts / 100).cov(), abs=0.08, rel=0.02)
+
+
+def test_the_closed_form_of_a_mean_is_what_resampling_gives():
+    values = np.random.default_rng(2).beta(5, 0.6, size=600)
+    tally = tally_of(values)
+    resampled = bootstrap.limits(tally, mean_statistic(tally, (0, 1)), Settings(30_000, seed=0))[0]
+    assert means.analytic_limits(tally, (0, 1), SETTINGS) == approx(resampled, abs=5e-4)
+
+
+def test_an_unbounded_mean_is_no_narrower_than_students():
+    values = [3.1, 4.7, 5.2, 6.9, 8.4]
+    lower, upper = limits(evalstats.score(checks(values)).systems[0].metrics["mean"])
+    assert (lower, upper) == approx(stats.ttest_1samp(values, 0).confidence_interval())
+
+
+def test_the_swap_test_matches_full_enumeration():
+    old, new = [2.0, 3.5, 1.0, 4.0, 6.0, 2.5, 3.0, 5.0], [2.5, 5.0, 1.0, 3.5, 8.0, 4.0, 3.5, 7.0]
+    changes = np.subtract(new, old)
+    exact = np.mean([abs(changes @ signs) >= changes.sum() for signs in product((-1, 1), repeat=8)])
+    found = evalstats.score(checks(old), checks(new), resamples=100_000).comparisons[0].metrics["mean"]
+    assert found.p_value == approx(exact, abs=0.003)
+
+
+@pytest.mark.parametrize(
+    ("table", "p_value", "interval"),
+    [((59, 16, 6, 80), 0.034690, (-0.1195, -0.0032)), ((14, 1, 3, 2), 0.375, (-0.1240, 0.3058))],
+)
+def test_paired_shares_match_reference_values(table, p_value, interval):
+    old, new = (checks(np.repeat(side, table).tolist()) for side in ([1, 1, 0, 0], [1, 0, 1, 0]))
+    found = evalstats.score(old, new).comparisons[0].metrics["pass_rate"]
+    assert found.p_value == approx(p_value, abs=1e-6)
+    assert limits(found) == approx(interval, abs=1e-4)
+
+
+def test_unpaired_shares_match_statsmodels():
+    report = evalstats.score(checks([1] * 15 + [0] * 5), checks([1] * 17 + [0] * 3), unpaired=True)
+    found = report.comparisons[0].metrics["pass_rate"]
+    assert limits(found) == approx((-0.151711, 0.339504), abs=1e-6)
+    assert limits(found) == approx(confint_proportions_2indep(17, 20, 15, 20, method="newcomb"))
+    assert found.p_value == approx(proportions_ztest([17, 15], [20, 20])[1])
+
+
+def test_clusters_match_r_survey():
+    rows = [
+        {"site": site, "score": i < right} for site, right in enumerate([10, 9, 10, 4, 8, 10, 6, 7]) for i in range(10)
+    ]
+    found = evalstats.score(rows, cluster="site").systems[0].metrics["pass_rate"]
+    assert limits(found) == approx((0.553470, 0.946047), abs=1e-6)
+    assert 8 < found.effective_n < found.n == 80
+
+
+def test_a_perfect_clustered_score_rests_on_the_clusters():
+    found = evalstats.score([{"site": i % 6, "score": 1} for i in range(600)], cluster="site").systems[0].metrics
+    assert limits(found["pass_rate"]) == approx(proportion_confint(6, 6, method="beta"))
+
+
+@pytest.mark.parametrize(
+    ("grades", "expected", "tolerance"),
+    [
+        ((178, 1, 1, 358, 4060, 7224), (0.3600, 0.349, 0.372), 6e-4),
+        ((180, 20, 60, 140, 400, 600), (0.166667, 0.056351, 0.262733), 1e-6),
+    ],
+)
+def test_rogan_gladen_matches_reference_values(grades, expected, tolerance):
+    found = correction.rogan_gladen(correction.Grades(*grades), SETTINGS)
+    assert (found.point_estimate, *limits(found)) == approx(expected, abs=tolerance)
+
+
+@pytest.mark.parametrize("grades", [(5, 5, 5, 5, 50, 50), (950, 50, 500, 500, 10, 990), (5, 5, 0, 0, 50, 50)])
+def test_rogan_gladen_is_undefined_where_it_explains_nothing(grades):
+    assert correction.rogan_gladen(correction.Grades(*grades), SETTINGS).point_estimate is None
+
+
+def test_a_stratum_without_human_grades_spans_everything():
+    found = correction.stratified(correction.Grades(1000, 0, 1000, 0, 48_000, 50_000), SETTINGS)
+    assert limits(found) == approx((0.24, 0.76), abs=0.01)
+
+
+def test_pass_at_k_matches_enumeration():
+    for passes, k in product(range(6), range(1, 6)):
+        subsets = list(combinations([True] * passes + [False] * (5 - passes), k))
+        for estimator, rule in ((attempts.any_of_k, any), (attempts.all_of_k, all)):
+            assert estimator(np.array([passes]), np.array([5]), k) == approx(np.mean(list(map(rule, subsets))))
+
+
+@pytest.mark.parametrize(("n", "ranks"), [(5, (0, 6)), (6, (1, 6)), (20, (6, 15)), (100, (40, 61))])
+def test_order_statistics(n, ranks):
+    assert median.order_statistic_ranks(n, SETTINGS) == ranks
+
+
+def test_holm_matches_statsmodels():
+    p_values = np.random.default_rng(3).random(20) ** 4
+    assert holm(p_values.tolist()) == approx(multipletests(p_values, method="holm")[1])
+
+
+def test_planning():
+    assert planning.items_needed(0.03, 1 / 9, 0.8, SETTINGS) == 969
+    chances = stats.binom.pmf(np.arange(21), 20, 0.8)
+    apart = np.abs(np.subtract.outer(np.arange(21), np.arange(21))) >= 2
+    plan = evalstats.power(rate=0.8, n=20, gap=0.1).plan
+    assert plan == approx({"range_lower": 0.6, "range_upper": 0.95, "chance_gap": chances @ apart @ chances})
+    gap = evalstats.power(n=500, discordance=0.2).plan["detectable_gap"]
+    assert evalstats.power(gap=gap, discordance=0.2).plan == {"items_needed": 500}
+    assert evalstats.power(rate=1, n=10, gap=0.1).plan == {"range_lower": 1, "range_upper": 1, "chance_gap": 0}
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        {},
+        {"gap": 0.1},
+        {"rate": 80, "n": 20},
+        {"rate": 0.5, "n": 0},
+        {"gap": 0.3, "discordance": 0.1},
+        {"rate": math.nan, "n": 5},
+    ],
+)
+def test_power_refuses_half_a_question(question):
+    with pytest.raises(evalstats.InputError):
+        evalstats.power(**question)
