@@ -130,7 +130,7 @@ class _ScoreScoring(Scoring):
     def describe(self, seen: Seen, settings: Settings) -> Description:
         if self.headline[0].metric.bounds:
             return Description()
-        strays = seen.weights @ self._is_stray
+        strays = int(seen.weights @ self._is_stray)
         if 0 < strays <= seen.weights.sum() / 5:
             lines = listed(seen.first_lines(np.where(self._is_stray, 0, -1)).get(0, []))
             message = f"Nearly every value is from 0 to 1, but the mean also takes in {counted(strays, 'other')}"

@@ -16,7 +16,7 @@ from evalstats.render.sections import lay_out
 from evalstats.results import Report
 
 _STYLES = {"plain": "", "strong": "bold", "dim": "dim", "good": "green", "bad": "red", "warn": "yellow"}
-_SHADES = {"good": (22, 28, 34), "bad": (52, 88, 124)}
+_SHADES = {"good": (22, 22, 28), "bad": (52, 88, 124)}
 _TO_ASCII = str.maketrans(
     {"→": "->", "±": "+/-", "…": "...", **dict(zip("–·─├┤┊┼●█▏▎▍▌▋▊▉", "-.-[]:+o#   ####", strict=True))}
 )
@@ -117,7 +117,9 @@ class _Page:
             line = RichText()
             for parts, column, width in zip(folded, columns, widths, strict=True):
                 part = parts[index] if index < len(parts) else RichText()
-                room = " " * (width - part.cell_len)
+                # A shaded cell is shaded across its width.
+                is_shaded = any(" on " in str(span.style) for span in part.spans)
+                room = RichText.assemble((" " * (width - part.cell_len), part.spans[0].style if is_shaded else ""))
                 line.append_text(RichText.assemble(*((room, part) if column.is_number else (part, room)), " " * _GAP))
             self.lines.append(line)
 
