@@ -14,6 +14,7 @@ SLICE = [
     ("composite", {"n": 20, "rate": 0.95, "correlation": 0.5}),
     ("numbers", {"n": 1000, "shape": "exponential"}),
     ("clustered", {"n": 50, "rate": 0.95, "size": 10, "correlation": 0.4}),
+    ("paired-clusters", {"n": 200, "rate": 0.8, "size": 10, "gap": 0}),
     ("attempts", {"n": 20, "rate": 0.95, "correlation": 0.6}),
     *(
         ("corrected", {"n": 20, "rate": 0.8, "sampling": how, "tnr": 0.85})

@@ -16,6 +16,7 @@ from statistics import fmean
 import pytest
 import zstandard
 
+import evalstats
 from evalstats import limits
 from evalstats.errors import InputError
 from evalstats.inputs.archive import Archive
@@ -440,3 +441,27 @@ class TestArchive:
 def test_start_up_does_not_import_the_unpackers():
     code = "import sys, evalstats.inputs.harnesses; print({'evalstats.inputs.archive', 'zstandard'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_the_commands_give_the_tools_own_numbers():
+    def rates(path, **options):
+        return {
+            system.name: system.metrics["pass_rate"].point_estimate
+            for system in evalstats.score(LOGS / path, **options).systems
+        }
+
+    own = load("lm-eval/results.json")["results"]
+    assert rates("lm-eval/samples_words.jsonl") == {
+        name: own["words"][f"exact_match,{name}"] for name in ("plain", "upper")
+    }
+    assert rates("lm-eval/samples_choice.jsonl", where="metric=acc_norm") == {
+        "samples_choice": own["choice"]["acc_norm,none"]
+    }
+    assert rates("inspect/epochs.eval") == inspect_means(json.loads(members_of("inspect/epochs.eval")["header.json"]))
+    prompts = load("promptfoo/prompts.json")["results"]["prompts"]
+    assert rates("promptfoo/prompts.json") == {p["label"]: p["metrics"]["testPassCount"] / 3 for p in prompts}
+    for name in BATCHES:
+        system = evalstats.classify(
+            LOGS / f"batch/{name}.jsonl", gold_file=LOGS / "batch/gold.csv", resamples=10
+        ).systems[0]
+        assert (system.metrics["accuracy"].count, system.rows.missing, system.rows.scored) == (2, 2, 5)

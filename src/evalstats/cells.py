@@ -111,6 +111,10 @@ def plain(value: Any, depth: int = 0) -> Any:
     return plain(vars(value), depth + 1) if has_no_text and getattr(value, "__dict__", None) else str(value)
 
 
+def plain_cells(cells: list[Any]) -> list[Any]:
+    return cells if set(map(type, cells)) <= SCALARS else [plain(cell) for cell in cells]
+
+
 def too_deep(file: str | None = None, line: int | None = None) -> InputError:
     cause = f"values nest more than {limits.NESTING} deep, which is the limit"
     return InputError(cause, "Flatten them, or store the value as text.", file=file, line=line)

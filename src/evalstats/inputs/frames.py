@@ -3,15 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from evalstats.cells import SCALARS, plain
+from evalstats.cells import plain, plain_cells
 from evalstats.errors import InputError
 from evalstats.inputs.table import WHOLE_ROW, Block, RowTable, Table
 
 _BATCH_ROWS = 8192
-
-
-def plain_cells(cells: list[Any]) -> list[Any]:
-    return cells if set(map(type, cells)) <= SCALARS else [plain(cell) for cell in cells]
 
 
 def python_table(data: Any, name: str) -> Table:

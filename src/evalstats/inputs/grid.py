@@ -70,7 +70,7 @@ class Grid(Table):
         return cells
 
     def is_blank(self, row: list[Any]) -> bool:
-        return not names_in(row)
+        return row.count("") == len(row) or not names_in(row)
 
     def blocks(self, keys: Sequence[str]) -> Iterator[Block]:
         for key in keys:

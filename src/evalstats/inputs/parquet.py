@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from evalstats.inputs.frames import plain_cells
+from evalstats.cells import plain_cells
 from evalstats.inputs.source import Source
 from evalstats.inputs.table import WHOLE_ROW, Block, Table
 

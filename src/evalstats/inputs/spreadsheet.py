@@ -5,7 +5,7 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook
 
-from evalstats.cells import plain
+from evalstats.cells import plain_cells
 from evalstats.errors import InputError
 from evalstats.inputs.grid import HEADER_SEARCH_ROWS, Batch, Grid, find_header, names_in
 from evalstats.inputs.source import Source
@@ -25,7 +25,7 @@ class Sheet(Grid):
 
     def batches(self) -> Iterator[Batch]:
         for start in range(0, len(self._rows), BLOCK_ROWS):
-            rows = [[plain(cell) for cell in row] for row in self._rows[start : start + BLOCK_ROWS]]
+            rows = [plain_cells(row) for row in self._rows[start : start + BLOCK_ROWS]]
             yield range(start + 1, start + 1 + len(rows)), rows
 
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from evalstats.cells import plain
+from evalstats.cells import plain_cells
 from evalstats.errors import InputError
-from evalstats.kinds.base import ANSWERED, Kind, Scoring
+from evalstats.kinds.base import Kind, Scoring
 from evalstats.results import MetricResult
 from evalstats.stats.estimate import estimate
 from evalstats.stats.settings import Settings
@@ -36,7 +36,7 @@ def check_lengths(**lengths: int) -> None:
 
 def tally_items(kind: Kind, **sequences: Iterable[Any]) -> tuple[Scoring, Tally, Counter[int]]:
     """The scoring, the tally, and how many items have each status. The keywords are the kind's roles."""
-    columns = {role: [plain(item) for item in as_list(values, role)] for role, values in sequences.items()}
+    columns = {role: plain_cells(as_list(values, role)) for role, values in sequences.items()}
     check_lengths(**{role: len(cells) for role, cells in columns.items()})
     records = Counter(map(kind.reducer({role: role for role in columns}), *columns.values()))
     weights = np.array(list(records.values()), dtype=float)
@@ -55,7 +55,7 @@ def estimate_items(
     if not scored:
         raise InputError("no item can be scored", "Check that the gold values are there.")
     if left_out := statuses.total() - scored:
-        answered = "" if statuses[ANSWERED] < scored or scoring.invalid_is_wrong else " or a readable answer"
-        warnings.warn(f"{counted(left_out, 'item')} without gold{answered} left out", UserWarning, stacklevel=3)
+        message = f"Left out {counted(left_out, 'item')} that can't be scored, for want of gold or a readable grade."
+        warnings.warn(message, UserWarning, stacklevel=3)
     measures = [m for m in scoring.measures(tally.totals) if m.metrics[0].name.startswith(only or "")]
     return estimate(tally, measures, settings)

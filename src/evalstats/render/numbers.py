@@ -18,10 +18,11 @@ def number(value: float | None, result: MetricResult, signed: bool = False) -> s
     """One of a result's values."""
     if value is None:
         return UNDEFINED
+    width = _width(result)
+    value = 0.0 if abs(value) < 1e-12 * width else value
     sign = "+" if signed and value else ""
     if result.method.endswith("guarded-percentile"):
         return f"{value:{sign},g}"
-    width = _width(result)
     if abs(value) >= 1e15 or (value and abs(value) + width < 1e-9):
         return f"{value:{sign}.6g}"
     decimals = decimals_for(width or abs(value) / 2, 3 if width < 2 else 2 if width < 20 else 0)

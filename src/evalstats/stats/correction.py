@@ -7,6 +7,7 @@ import numpy as np
 
 from evalstats.arrays import Floats
 from evalstats.results import Metric, MetricResult
+from evalstats.stats.bootstrap import pseudo_weight
 from evalstats.stats.estimate import finished
 from evalstats.stats.settings import Settings
 
@@ -35,9 +36,11 @@ def stratified(grades: Grades, settings: Settings) -> MetricResult:
     strata = [(grades.pass_pass, grades.fail_pass), (grades.pass_fail, grades.fail_fail)]
     sizes = np.array([sum(strata[0]) + grades.judge_only_pass, sum(strata[1]) + grades.judge_only_fail])
     graded = sum(map(sum, strata))
+    extra = pseudo_weight(max(round(graded), 1))
 
     def draw(hits: float, misses: float, upper: bool) -> Floats:
-        good, bad = (rng.standard_gamma(shape, settings.n_resamples) for shape in (hits + upper, misses + (not upper)))
+        shapes = (hits + extra, misses) if upper else (hits, misses + extra)
+        good, bad = (rng.standard_gamma(shape, settings.n_resamples) for shape in shapes)
         return good / (good + bad)
 
     found = []

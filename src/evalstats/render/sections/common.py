@@ -14,7 +14,7 @@ from evalstats.wording import clipped, counted, listed
 Section = tuple[list[Paragraph], list[Block]]
 Item = TypeVar("Item")
 EXAMPLES = 20
-_ENTRY_KEYS = ("line", "id", "gold", "pred", "row", "change", "before", "parsed")
+_ENTRY_KEYS = ("line", "id", "gold", "pred", "row", "change", "before", "parsed", "system")
 
 
 def is_share(report: Report, name: str) -> bool:
@@ -128,20 +128,26 @@ def looked_up(report: Report, fetch: Callable[[Evidence], list[dict[str, Any]]])
         return []
 
 
-def _answer(value: Any) -> str:
-    if isinstance(value, dict) and value:
+def _answer(value: Any, entry: dict[str, Any]) -> str:
+    # Without gold, a dict is a rubric's scores; beside gold it is JSON, in which quotes matter.
+    if isinstance(value, dict) and value and "parsed" not in entry and entry["gold"] is None:
         return ", ".join(f"{key}: {text_of(item) or 'null'}" for key, item in value.items())
     return text_of(value) or "(missing)"
+
+
+def _why(entry: dict[str, Any]) -> str:
+    reasons = {key: value for key, value in entry.items() if key not in _ENTRY_KEYS and value}
+    found = "; ".join(f"{key}: {', '.join(map(text_of, items))}" for key, items in reasons.items())
+    return found if entry.get("parsed", True) else "doesn't parse"
 
 
 def example_table(
     title: str, unit: str, entries: Sequence[dict[str, Any]], caption: str = "", anchor: str | None = None
 ) -> Table:
     def cells(entry: dict[str, Any]) -> dict[str, str]:
-        before = {"before": _answer(entry["before"]["pred"])} if "before" in entry else {}
-        why = "; ".join(f"{key}: {text_of(value)}" for key, value in entry.items() if key not in _ENTRY_KEYS and value)
+        before = {"before": _answer(entry["before"]["pred"], entry)} if "before" in entry else {}
         found = {unit: text_of(entry["line"]), "id": text_of(entry["id"]), "gold": text_of(entry["gold"]), **before}
-        found |= {"answer": _answer(entry["pred"]), "why": why}
+        found |= {"answer": _answer(entry["pred"], entry), "why": _why(entry)}
         others = (value for value in (entry["row"] or {}).values() if isinstance(value, str))
         # The longest other text in a row is nearly always its input.
         return found | {"text": max((text for text in others if text not in found.values()), key=len, default="")}
