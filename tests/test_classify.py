@@ -39,7 +39,7 @@ def test_functions_equal_scikit_learn(seed):
     assert found == classification_metrics(pred.tolist(), gold.tolist(), None, 50, 0.95, 0)
 
     by_label = per_class_metrics(y_pred=pred, y_true=gold)
-    expected = sk.precision_recall_fscore_support(gold, pred, labels=list(by_label), zero_division=0)
+    expected = sk.precision_recall_fscore_support(gold, pred, labels=list(by_label), average=None, zero_division=0)
     for name, values in zip(("precision", "recall", "f1"), expected, strict=False):
         assert [results[name].point_estimate for results in by_label.values()] == approx(values)
     matrix = confusion_matrix_with_ci(y_pred=pred, y_true=gold)

@@ -176,3 +176,16 @@ def test_dataclasses_and_plain_objects_are_their_attributes():
     record = make_dataclass("Record", ["a", "b"])
     outputs = [record(1, [5]), record(2, [5]), SimpleNamespace(a=1, b=[5]), SimpleNamespace(a=2, b=[5])]
     assert exact_match(outputs, [record(2, [5])] * 4).count == 2
+
+
+def test_a_schema_file_is_read_as_json_where_it_is_json(tmp_path):
+    path = tmp_path / "schema.json"
+    path.write_text(json.dumps({"properties": {"k" * 2000: {"const": "\U0001f600"}}}, indent="\t"))
+    assert schema_compliance([{"k" * 2000: text} for text in ("\U0001f600", "x")], path).count == 1
+    for text, message in (
+        ('{\n\t"type": 1\n}', "line 2: the schema is broken"),
+        ('{"a": 1,\n"a": 2}', "line 2: the key a"),
+    ):
+        path.write_text(text)
+        with pytest.raises(InputError, match=message):
+            schema_compliance([1], path)

@@ -3,13 +3,14 @@
 import json
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
 
 from evalstats import limits
-from evalstats.cells import too_deep
+from evalstats.cells import plain, too_deep
 from evalstats.decoding import text_blocks
 from evalstats.errors import InputError
 
@@ -17,6 +18,7 @@ from evalstats.errors import InputError
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _INTEGER = re.compile(r"[+-]?[0-9]{1,4000}")
 _FLOAT = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]+)?")
+_SMALL_FILE = 2**16
 
 KeyPath = tuple[Any, ...]
 
@@ -52,13 +54,29 @@ def load_document(path: str | os.PathLike[str]) -> Document:
 
 def _parse(text: str, document: Document) -> Any:
     try:
-        # JSON is YAML but for tabs and escaped surrogates; written again without them, one builder serves both.
-        if "\t" in text or "\\ud" in text.lower():
-            json.loads(text)
-            text = re.sub(r"\\u[dD][89abAB]\w\w\\u\w{4}", lambda pair: json.loads(f'"{pair[0]}"'), text)
-            text = text.replace("\t", " ")
+        value = json.loads(text, object_pairs_hook=_without_repeats)
+    except KeyError:
+        # YAML can say on which line the key is repeated.
+        return _parse_yaml(text.replace("\t", " "), document)
     except ValueError:
-        pass
+        return _parse_yaml(text, document)
+    if len(text) <= _SMALL_FILE:
+        # Only for the lines that messages name: PyYAML is slow, and refuses some valid JSON.
+        with suppress(InputError):
+            _parse_yaml(text.replace("\t", " "), document)
+    try:
+        return plain(value)
+    except InputError:
+        raise too_deep(document.name) from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := dict(pairs)) < len(pairs):
+        raise KeyError
+    return found
+
+
+def _parse_yaml(text: str, document: Document) -> Any:
     try:
         root = yaml.compose(text, Loader=yaml.BaseLoader)
     except (yaml.YAMLError, ValueError, OverflowError) as error:
