@@ -23,6 +23,7 @@ from evalstats.inputs.columns import ColumnError
 from evalstats.inputs.detect import open_table
 from evalstats.inputs.table import Request, Table
 from evalstats.kinds.base import Kind
+from evalstats.kinds.labels import normalised
 from evalstats.results import Note
 from evalstats.wording import counted, listed, quoted
 
@@ -62,9 +63,11 @@ def read(inputs: Sequence[Any], kind: Kind, options: Options) -> Reading:
         reading.runs += _read_table(table, name, reading, will_pair, is_only_input=len(inputs) == 1)
         reading.notes += table.notes.values()
     for option, values in (("by", reading.slices), ("cluster", reading.clusters)):
-        spellings = Counter(str(value).casefold() for value in values)
-        if alike := sorted(quoted(value) for value in values if spellings[str(value).casefold()] > 1):
-            message = f"These --{option} values differ only in letter case, and were kept apart: {listed(alike)}."
+        spellings = Counter(normalised(str(value)) for value in values)
+        if alike := sorted(quoted(value) for value in values if spellings[normalised(str(value))] > 1):
+            message = (
+                f"These --{option} values differ only in case or punctuation, and were kept apart: {listed(alike)}."
+            )
             reading.notes.append(Note("values_alike", message))
     for option, form in (("sheet", "a workbook"), ("rows", "a JSON object with lists inside")):
         if getattr(options, option) is not None and option not in used_options:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from evalstats import limits
-from evalstats.cells import is_missing, text_of, without_point_zero
+from evalstats.cells import is_missing, number_of, text_of, without_point_zero
 from evalstats.errors import InputError
 from evalstats.results import Note
 from evalstats.wording import clipped, listed, quoted
@@ -39,6 +39,19 @@ def normalised(text: str) -> str:
         else:
             break
     return without_point_zero(text[start:end] or text)
+
+
+def number_in(cell: Any) -> float | None:
+    """A cell's number, also as a model or a keyboard may dress it.
+
+    >>> number_in("**4**"), number_in("３.５"), number_in("10²")
+    (4.0, 3.5, None)
+    """
+    number = number_of(cell)
+    # Normalising would turn a superscript into a plain digit.
+    if number is None and isinstance(cell, str) and len(cell) < 40 and all(c.isdecimal() for c in cell if c.isdigit()):
+        return number_of(normalised(cell))
+    return number
 
 
 class Labeller:

@@ -9,11 +9,11 @@ import numpy as np
 
 from evalstats import limits
 from evalstats.arrays import Floats
-from evalstats.cells import VERDICTS, is_missing, key_of, number_of, text_of
+from evalstats.cells import VERDICTS, is_missing, key_of, text_of
 from evalstats.config import MetricRubric, RubricConfig
 from evalstats.errors import InputError, suggestion
 from evalstats.kinds.base import ANSWERED, MISSING, UNASKED, UNMATCHED, Kind, Reducer, Scoring
-from evalstats.kinds.labels import normalised
+from evalstats.kinds.labels import normalised, number_in
 from evalstats.results import Metric, Note
 from evalstats.roles import Role
 from evalstats.stats.measures import Measure, Ratio
@@ -108,7 +108,7 @@ class Scale:
 
 
 def score_of(cell: Any) -> Score:
-    number = number_of(cell)
+    number = number_in(cell)
     if number is not None or is_missing(cell):
         return number
     text = normalised(text_of(cell))

@@ -11,7 +11,7 @@ from evalstats.cells import VERDICTS, is_missing, number_of, text_of
 from evalstats.errors import InputError
 from evalstats.kinds.base import ANSWERED, MISSING, UNMATCHED, Description, Kind, Reducer, Scoring, Seen
 from evalstats.kinds.direct import tally_items
-from evalstats.kinds.labels import normalised
+from evalstats.kinds.labels import normalised, number_in
 from evalstats.results import Metric, MetricResult, Note
 from evalstats.roles import Role
 from evalstats.stats.estimate import estimate_ratio
@@ -46,7 +46,7 @@ def pass_rate(results: Iterable[Any], confidence_level: float = 0.95) -> MetricR
 
 
 def _record(cell: Any) -> Record:
-    number = number_of(cell)
+    number = number_in(cell)
     if number is not None:
         return number
     text = normalised(text_of(cell))
