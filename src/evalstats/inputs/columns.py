@@ -1,12 +1,12 @@
-"""Finding the column for each role, and following dotted paths into JSON."""
+"""Finding the column for each role."""
 
-import json
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from evalstats.errors import InputError, suggestion
+from evalstats.paths import value_at
 from evalstats.roles import EITHER_SIDE, USUAL_NAMES, Role
 from evalstats.wording import clipped, listed
 
@@ -22,7 +22,7 @@ class Column:
         return f"{self.key}.{self.path}" if self.path else self.key
 
     def extract(self, cells: list[Any]) -> list[Any]:
-        return [value_at(cell, self.path) for cell in cells] if self.path else cells
+        return [value_at(cell, self.path, into_text=True) for cell in cells] if self.path else cells
 
 
 class ColumnError(InputError):
@@ -33,37 +33,6 @@ class ColumnError(InputError):
 
 class _AmbiguityError(ColumnError):
     is_ambiguity = True
-
-
-def value_at(value: Any, path: str) -> Any:
-    """Follow a dotted path; a key that really has a dot wins. What isn't there is None."""
-    while True:
-        if isinstance(value, str):
-            value = _embedded_json(value)
-        if isinstance(value, dict):
-            key = path
-            while key not in value:
-                if "." not in key:
-                    return None
-                key = key.rpartition(".")[0]
-            value = value[key]
-        elif isinstance(value, list):
-            key = path.partition(".")[0]
-            if not re.fullmatch(r"-?[0-9]{1,9}", key) or not -len(value) <= int(key) < len(value):
-                return None
-            value = value[int(key)]
-        else:
-            return None
-        if key == path:
-            return value
-        path = path[len(key) + 1 :]
-
-
-def _embedded_json(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
 
 
 def _folded(name: str) -> str:

@@ -11,11 +11,11 @@ from evalstats import limits
 from evalstats.cells import too_deep
 from evalstats.decoding import LongLineError
 from evalstats.errors import InputError
-from evalstats.inputs.columns import value_at
 from evalstats.inputs.jsonl import syntax_error
 from evalstats.inputs.nesting import first_too_deep
 from evalstats.inputs.source import Source
 from evalstats.inputs.table import Request, RowTable, Table
+from evalstats.paths import value_at
 from evalstats.results import Note
 from evalstats.wording import listed
 

@@ -13,6 +13,7 @@ from evalstats.kinds.base import ANSWERED, MISSING, UNASKED, UNMATCHED, Descript
 from evalstats.kinds.direct import estimate_items
 from evalstats.kinds.json_text import parse_cell
 from evalstats.kinds.matching import Matching, canonical_text
+from evalstats.paths import value_at
 from evalstats.results import Metric, MetricResult
 from evalstats.roles import Role
 from evalstats.stats.measures import Measure, Ratio
@@ -103,18 +104,7 @@ def gold_value(cell: Any) -> Any:
 
 
 def _at_path(value: Any, path: str) -> Any:
-    if path == _WHOLE_VALUE:
-        return value
-    if isinstance(value, list):
-        value = {str(index): item for index, item in enumerate(value)}
-    if not isinstance(value, dict):
-        return _NOTHING
-    key = path
-    while key not in value and "." in key:
-        key = key.rpartition(".")[0]
-    if key not in value:
-        return _NOTHING
-    return value[key] if key == path else _at_path(value[key], path[len(key) + 1 :])
+    return value if path == _WHOLE_VALUE else value_at(value, path, _NOTHING)
 
 
 class Structured(Kind):

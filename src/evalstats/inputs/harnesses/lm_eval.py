@@ -6,9 +6,9 @@ from typing import Any
 from msgspec import Struct
 
 from evalstats.cells import is_missing, number_of
-from evalstats.inputs.columns import value_at
 from evalstats.inputs.harnesses.log import SYSTEM, Log, score_of, shaped, sole, system_names
 from evalstats.inputs.table import Row, Table
+from evalstats.paths import value_at
 from evalstats.wording import listed
 
 _ALWAYS = {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps"}

@@ -9,9 +9,9 @@ from typing import Any
 from msgspec import Struct, field
 
 from evalstats.cells import text_of
-from evalstats.inputs.columns import value_at
 from evalstats.inputs.harnesses.log import SYSTEM, Log, no_samples, shaped, system_names
 from evalstats.inputs.table import Row, RowTable, Table
+from evalstats.paths import value_at
 from evalstats.wording import clipped
 
 _ALWAYS = {"testIdx", "promptIdx", "testCase", "prompt", "provider", "success", "score", "namedScores"}
