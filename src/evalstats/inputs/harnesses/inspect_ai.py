@@ -229,7 +229,7 @@ def _why_partial(header: _Header, logged: int) -> str | None:
     planned = len(header.eval.dataset.sample_ids or ()) * (header.eval.config.epochs or 1)
     if header.results and header.results.total_samples:
         planned = header.results.total_samples
-    extent = f"{logged:,} of {planned:,} samples" if planned >= logged else counted(logged, "sample")
+    extent = f"{logged:,} of {planned:,} samples" if planned > logged else counted(logged, "sample")
     if header.status != "success":
         return f"The run {_ENDINGS.get(header.status, 'did not succeed')} after {extent}."
     if logged < planned:

@@ -75,6 +75,7 @@ def _verdict(report: Report, comparison: Comparison, name: str) -> list[Paragrap
         text = f"This set could reliably show a gap of about {gap(plan['detectable_gap'] or 0, False)}{unit}."
         if needed := plan["items_needed"]:
             each = "" if comparison.paired else " on each side"
+            each += ", in further clusters," if "cluster" in report.settings["columns"] else ""
             rounded = max(float(f"{needed:.2g}"), result.n + 1)
             text += f" A gap like this one takes about {counted(rounded, 'item')}{each} to settle."
         paragraphs.append(Paragraph(text))

@@ -165,7 +165,7 @@ def _structured(report: Report, system: System, medium: Medium) -> Presented:
             for path in shown
         ]
         caption += " $ is the whole value, where gold is no object." if "$" in shown else ""
-        blocks.append(Table("Fields, weakest first", [*columns, UNIT_AXIS.column], rows, caption))
+        blocks.append(Table("Fields, weakest first", [*columns, UNIT_AXIS.column], rows, caption.strip()))
     if details["violations"]:
         broken, caption = first_few(details["violations"], medium, "commonest", "violations")
         rows = [[entry["path"], entry["rule"], f"{entry['count']:,}"] for entry in broken]
