@@ -31,14 +31,14 @@ def run_of(rng, chances, points_lost=0):
 
 
 @cache
-def _difference(lost, gained):
+def _difference(lost, gained, items=ITEMS):
     sums = np.array([[1, 0, 1], [1, 1, 1], [0, 1, 1], [1, 1, 1]], dtype=float)
-    pairs = RatioPairs(np.array([lost, gained, ITEMS - lost - gained]), sums, Design())
+    pairs = RatioPairs(np.array([lost, gained, items - lost - gained]), sums, Design())
     return ratio_difference(pairs, Ratio(RATE, 0, 1), Settings())
 
 
 def difference(old, new):
-    return _difference(int((old & ~new).sum()), int((new & ~old).sum()))
+    return _difference(int((old & ~new).sum()), int((new & ~old).sum()), len(old))
 
 
 class Baseline:
@@ -78,6 +78,25 @@ def gate_figures(trials, **suite):
     slides = (failures(rng, range(1, SAVES + 1), **suite) for _ in range(trials))
     lost = np.mean([next((run for run, has_failed in enumerate(slide, 1) if has_failed), SAVES) for slide in slides])
     return alarms, lost, np.mean([[*failures(rng, [0] * 5 + [10], **suite)][-1] for _ in range(trials)])
+
+
+def slice_figures(trials, slices=5):
+    """How often a comparison fails by luck without slices and with them; then the same where one slice has lost half.
+
+    Every item is flaky, which is the worst case for luck. In the second pair, the other slices gain what it loses.
+    """
+    rng, size, found = np.random.default_rng(0), ITEMS // slices, []
+    for lost in (0, 0.5):
+        own = np.full(ITEMS, 0.75)
+        moved = own + np.where(np.arange(ITEMS) < size, -lost, lost / (slices - 1))
+        failed = np.zeros(2)
+        for _ in range(trials):
+            old, new = run_of(rng, own), run_of(rng, moved)
+            parts = {str(at): difference(old[at : at + size], new[at : at + size]) for at in range(0, ITEMS, size)}
+            test = Regression(RATE, difference(old, new), slices=parts)
+            failed += test.has_dropped, test.is_worse
+        found += list(failed / trials)
+    return found
 
 
 def findings(rng, losses, flaky=FLAKY, shared_noise=0.0):
@@ -133,10 +152,14 @@ def main():
     gates = markdown_table(
         ["suite", "false alarms a run", "points that a slide loses", "a drop of 10 points fails"], rows
     )
+    alarms, sliced_alarms, power, sliced_power = (f"{share:.1%}" for share in slice_figures(20 * TRIALS))
+    rows = [["without `--by`", alarms, power], ["with five slices", sliced_alarms, sliced_power]]
+    slices = markdown_table(["two files", "false alarms", "a slice that loses 50 points fails"], rows)
     found = [[name, f"{share:.1%}"] for name, share in history_figures(TRIALS).items()]
     history = markdown_table(["what happened", "the history finds something"], found)
-    print(gates, history, sep="\n")
+    print(gates, slices, history, sep="\n")
     write_section("internals/coverage.md", "builds", gates)
+    write_section("internals/coverage.md", "gated slices", slices)
     write_section("internals/coverage.md", "histories", history)
 
 

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ import evalstats
 from benchmarks import builds
 from evalstats import InputError
 from evalstats.analysis.gates.regressions import Regression, within_budget
+from evalstats.api.suites.baselines import Baseline
 
 CHECK = {"kind": "score", "input": "run.jsonl", "no-regression": True}
 
@@ -61,10 +63,12 @@ def duels(wins):
 
 
 def test_preferences_keep_their_side():
-    first(duels(36), {"kind": "prefer"})
+    keys = {"kind": "prefer", "against": "ref"}
+    assert "against: ref" in suite(duels(36), {"e": CHECK | {"kind": "prefer"}}, save="base").errors["e"]
+    first(duels(36), keys)
     saved = contents()
-    first(duels(36)[::-1], {"kind": "prefer"})
-    found = build(duels(4)[::-1], {"kind": "prefer"})
+    first(duels(36)[::-1], keys)
+    found = build(duels(4)[::-1], keys)
     assert not found.passed and "win_rate of ours" in repr(found).split("What failed")[0] and contents() == saved
 
 
@@ -97,6 +101,7 @@ def test_less_evidence_is_a_partial_run(before, after, keys):
 def test_rows_without_ids_are_lined_up_as_two_files_are():
     rows = without("id", GOOD)
     assert against(rows, rows[::-1]).evals["intent"].comparisons[0].is_unchanged
+    shutil.rmtree("base")
     rows = [row | {"text": "again"} for row in rows[:2]] + rows[2:]
     assert "text in another order" in against(rows, rows[::-1]).errors["intent"]
 
@@ -166,11 +171,134 @@ def test_accepting_shows_and_stores_the_change():
         build(None, save=None, accept="why")
 
 
-def test_saving_alone_shows_what_changed_and_then_stands():
+def test_a_save_is_tested_against_what_it_would_replace():
     first(passing(180))
-    found = build(passing(100), baseline=None)
-    assert "clearly worse" in note(found, "changed_since_save") and len(found.evals["e"].systems) == 1
+    saved = contents()
+    assert "clearly worse" in build(passing(100), baseline=None).evals["e"].gates[0].reason
+    shutil.copytree("base", "other")
+    assert build(passing(100), baseline="other", save="other", accept="cheaper").passed
+    assert "the baseline that it would replace" in build(passing(100), baseline="other").errors["e"]
+    assert contents() == saved
+    assert build(passing(100), baseline=None, accept="cheaper").passed
     assert build(passing(100)).passed
+
+
+def test_a_drop_that_was_saved_without_the_gate_still_fails_with_it():
+    first(passing(180))
+    assert build(passing(100), {"no-regression": False}).passed
+    assert "worse than the reference" in build(passing(100)).evals["e"].gates[0].reason
+
+
+def test_an_eval_that_leaves_and_comes_back_is_held_to_what_it_was():
+    other = {"other": {"kind": "score", "input": "run.jsonl"}}
+    suite(passing(180), {"e": CHECK} | other, save="base")
+    assert suite(None, other, save="base").passed
+    assert not suite(passing(100), {"e": CHECK} | other, save="base").passed
+
+
+def test_a_baseline_without_an_eval_needs_accepting():
+    first(passing(180))
+    for path in Path("base").glob("e.*"):
+        path.unlink()
+    for arguments in ({"save": None}, {"baseline": None}):
+        with pytest.raises(InputError, match="holds no eval"):
+            build(passing(0), **arguments)
+    assert build(passing(0), accept="a fresh start").passed
+
+
+def labelled(corrected=0, wrong=()):
+    return [
+        {"id": n, "gold": "c" if n < corrected else "ab"[n % 2], "pred": "c" if n in wrong else "ab"[n % 2]}
+        for n in range(200)
+    ]
+
+
+def test_both_runs_are_scored_on_corrected_gold_up_to_one_item_in_twenty():
+    keys = {"kind": "classify"}
+    first(labelled(), keys)
+    found = build(labelled(10, wrong=range(4)), keys, save=None).evals["e"]
+    assert found.passed
+    assert [system.metrics["accuracy"].count for system in found.systems] == [190, 194]
+    assert found.comparisons[0].fixed == ["0", "1", "2", "3"]
+    found = build(labelled(11), keys | {"allow-partial": True, "fail-under": 0.9}, save=None).evals["e"]
+    assert [gate.passed for gate in found.gates] == [False, True]
+    assert "--accept" in found.gates[0].reason
+    assert "has changed for 11 items" in build(labelled(11), keys | {"no-regression": False}).errors["e"]
+
+
+def test_edits_add_up_until_a_run_is_accepted():
+    keys = {"kind": "classify"}
+    first(labelled(), keys)
+    assert build(labelled(6), keys).passed
+    assert "with the 6 that were edited" in build(labelled(12), keys).evals["e"].gates[0].reason
+    assert build(labelled(12), keys, accept="a new guideline").passed
+    assert build(labelled(18), keys).passed
+
+
+def asked(text, reworded=200):
+    return [
+        row | {"question": (text if row["id"] < reworded else "Who is {}?").format(row["id"])} for row in passing(180)
+    ]
+
+
+def test_another_input_is_another_item():
+    first(asked("Who is {}?"))
+    assert b"Who is" not in contents()["e.jsonl"]
+    assert build(asked("Where is {}?", 10), save=None).evals["e"].comparisons[0].n == 190
+    assert not build(asked("Where is {}?", 11), save=None).passed
+    assert "item-input: none" in build(asked("Where is {}?")).errors["e"]
+    for rows, keys in (
+        (asked("Where is {}?"), {"item-input": "none"}),
+        (asked("Be brief. Who  is {}?\nAnswer:"), {}),
+        (passing(180), {}),
+    ):
+        assert build(rows, keys, save=None).evals["e"].comparisons[0].n == 200
+
+
+def test_points_that_changed_need_accepting():
+    def rows(met):
+        return [
+            {"id": n, "checks": {"a": {"met": met, "points": 5 * met}, "b": {"met": True, "points": 1}}}
+            for n in range(9)
+        ]
+
+    keys = {"kind": "checklist", "allow-partial": True}
+    first(rows(True), keys)
+    assert "the points of the criteria have changed" in build(rows(False), keys).evals["e"].gates[0].reason
+
+
+def test_a_narrower_filter_loses_items():
+    rows = [row | {"half": row["id"] // 100} for row in passing(180)]
+    first(rows, {"by": "half"})
+    assert "leaves out 100 rows" in build(rows, {"where": "half=0"}).evals["e"].gates[0].reason
+
+
+def test_a_sample_cannot_shrink_by_steps():
+    keys = {"unpaired": True}
+    first(passing(200), keys)
+    assert build(passing(120, 120), keys).passed
+    assert "under half of the reference's 200" in build(passing(70, 70), keys).evals["e"].gates[0].reason
+
+
+def test_a_row_of_the_summary_is_about_one_set_of_items():
+    first(passing(180))
+    found = build([*passing(180), *checks([0] * 100, 200)], save=None)
+    assert re.search(r"pass_rate +0.900 +0.000 +unchanged.*\n +on all items +0.600", repr(found))
+
+
+def test_a_failure_against_the_reference_lists_what_broke_since_then():
+    first(passing(180))
+    build(passing(176))
+    found = build(passing(172))
+    assert found.evals["e"].comparisons[0].broke_since_reference == [str(n) for n in range(172, 180)]
+    assert re.search(r"Since the reference\s+- broke 8: 172, 173", repr(found))
+
+
+def test_nothing_breaks_that_passed_only_in_a_rejected_run():
+    first(passing(180))
+    for rows in (passing(180), checks([0] * 100 + [1] * 100), *[passing(180)] * 2, *[passing(179)] * 3):
+        build(rows, history="past")
+    assert list(evalstats.history("past").evals["e"].broken) == ["179"]
 
 
 def test_a_crash_that_allow_partial_lets_through_costs_the_reference_nothing():
@@ -250,6 +378,9 @@ def test_the_budget_is_holms():
 def test_a_slice_of_the_study():
     alarms, lost, power = builds.gate_figures(150)
     assert alarms <= 0.05 and lost <= 6 and power > 0.9
+    alarms, sliced_alarms, power, sliced_power = builds.slice_figures(600)
+    assert sliced_alarms <= alarms + 0.005
+    assert power < 0.1 < 0.8 < sliced_power
     assert builds.gate_figures(30, evals=10, budget=0.05)[0] <= 0.06
 
 
@@ -284,10 +415,30 @@ def test_saves_at_once_leave_a_whole_baseline():
             json.dumps({"evals": dict.fromkeys("abc", CHECK | {"input": f"{right}.jsonl"})})
         )
     evalstats.run("0.yaml", save="base")
+
+    def save(right):
+        with suppress(InputError):
+            return evalstats.run(f"{right % 4}.yaml", save="base").passed
+
     with ThreadPoolExecutor(4) as pool:
-        assert all(pool.map(lambda right: evalstats.run(f"{right % 4}.yaml", save="base").passed, range(8)))
+        assert any(pool.map(save, range(8)))
     found = evalstats.run("3.yaml", baseline="base")
     assert found.passed and len({it.systems[0].metrics["pass_rate"].count for it in found.evals.values()}) == 1
+
+
+def test_a_save_that_came_in_meanwhile_is_not_lost(monkeypatch):
+    first(passing(150))
+    save = Baseline.save
+
+    def after_another(*arguments):
+        monkeypatch.setattr(Baseline, "save", save)
+        build(passing(190))
+        return save(*arguments)
+
+    monkeypatch.setattr(Baseline, "save", after_another)
+    with pytest.raises(InputError, match="another run saved e"):
+        build(passing(151))
+    assert contents()["e.jsonl"].count(b'"score": 1') == 190
 
 
 def test_kept_text_stands_side_by_side():

@@ -119,3 +119,8 @@ def test_points_are_found_further_down_and_in_any_case(check):
 def test_points_beside_the_checks_are_refused():
     with pytest.raises(InputError, match="inside each check"):
         checklist([{"checks": [True, False], "points": [5, -10]}], points="points")
+
+
+def test_a_checks_own_key_beats_one_further_down():
+    rows = [{"checks": [{"name": "polite", "met": True, "earlier": {"passed": False}}]}]
+    assert checklist(rows).metrics["score"].point_estimate == 1

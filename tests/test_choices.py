@@ -283,3 +283,14 @@ def test_a_leaderboard_has_the_same_last_digits_whatever_its_ids():
         return [pair.metrics for pair in score(*runs).comparisons]
 
     assert differences("a") == differences("b")
+
+
+def test_a_gate_on_several_costs_fails_if_any_does():
+    rows = [{"score": 1, "usd": 0.5, "ms": 900}] * 3
+    for costs in (["usd", "ms"], ["ms", "usd"]):
+        assert "cost[ms]" in evalstats.score(rows, cost=costs, require="cost[*]<=1").gates[0].reason
+
+
+def test_a_row_that_is_skipped_has_no_cost():
+    rows = [{"gold": "a", "pred": "a", "usd": 1}, {"gold": None, "pred": "a", "usd": 100}]
+    assert evalstats.classify(rows, cost="usd").metrics["cost[usd]"].point_estimate == 1

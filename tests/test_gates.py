@@ -3,10 +3,12 @@
 import re
 
 import pytest
-from support import FIXTURES, RUBRIC, checks, note, pairs
+from support import FIXTURES, RUBRIC, checks, pairs
 
+import evalstats
 from evalstats import InputError, classify, judge, ordinal, score, tags
 from evalstats.layout.gates import gate_line
+from evalstats.render.formats import rendered
 
 
 @pytest.mark.parametrize(
@@ -89,7 +91,7 @@ def test_no_gate_on_a_guessed_threshold():
 
 def test_gold_on_one_side_only_is_a_partial_run():
     report = classify(pairs("x x x", "x x x"), pairs(["x", None, None], "x y y"), fail_under=0.9, resamples=10)
-    assert "gold is on one side only for 2 items" in report.gates[0].reason
+    assert "has no gold in 2 of its 3 rows" in report.gates[0].reason
 
 
 def test_a_rubric_metric_without_scores_fails_unless_others_were_picked():
@@ -153,7 +155,100 @@ def test_budgets_of_breaks_and_fixes():
 def test_every_label():
     report = classify(FIXTURES / "preds.jsonl", require=["recall[*]>=0.7", "recall[*]>=0.5"])
     assert line(report).endswith("recall[docs]: the value is 0.5; failing: recall[docs], recall[question]")
-    assert report.gates[1].passed and classify(pairs("* a", "* b"), require="recall[*]>=1").passed
+    assert report.gates[1].passed
+
+
+def test_a_star_is_always_the_wildcard():
+    assert not classify(pairs("* a", "* b"), require="recall[*]>=1").passed
+    rows = [{"op": op, "score": op != "/"} for op in "+*/" * 3]
+    assert not score(rows, by="op", require="pass_rate{*}>=0.9").passed
+
+
+def test_most_gold_lost_is_a_partial_run():
+    rows = [{"id": n, "gold": "a" if n < 4 else None, "pred": "a"} for n in range(10)]
+    assert "no gold in 6 of its 10 rows" in line(classify(rows, fail_under=0.9))
+    assert classify(rows[:8], fail_under=0.9).passed
+    assert classify(rows, gold_file=rows[:4], fail_under=0.9).passed
+    assert evalstats.judge(rows, fail_under=0.9).passed
+
+
+def test_skipping_cannot_hide_a_run_of_blanks():
+    def run(blanks):
+        return checks([None if n in blanks else 1 for n in range(200)])
+
+    options = {"invalid": "skip", "no_regression": True}
+    assert score(run(range(20)), run(range(20, 45)), **options).passed
+    assert "leaves out 60 of 200 answers" in line(score(run(range(20)), run(range(60)), **options))
+
+
+SIDES = [
+    {"id": n, "model": model, "score": n < right} for model, right in (("new", 40), ("old", 90)) for n in range(100)
+]
+
+
+@pytest.mark.parametrize("rows", [SIDES, SIDES[::-1]])
+@pytest.mark.parametrize("gate", [{"no_regression": True}, {"require": "diff.pass_rate>=0"}, {"require": "broke<=0"}])
+def test_the_order_of_rows_never_decides_a_gate(rows, gate):
+    with pytest.raises(InputError, match="--against old"):
+        score(rows, system="model", **gate)
+    assert not score(rows, system="model", against="old", **gate).passed
+    assert not score(rows, system="model", where=["model=old", "model=new"], **gate).passed
+    assert score(rows, system="model", against="new", **gate).passed
+
+
+def test_against_names_a_system():
+    with pytest.raises(InputError, match="Did you mean old"):
+        score(SIDES, system="model", against="olde")
+    assert score(SIDES, system="model", against="new", fail_under=0.8).passed
+
+
+def test_a_slice_that_collapses_fails_and_is_named_first():
+    old, new = (
+        [{"id": n, "lang": "es" if n < 20 else "en", "score": n // 20 != bad} for n in range(500)] for bad in (1, 0)
+    )
+    assert score(old, new, no_regression=True).passed
+    report = score(old, new, by="lang", no_regression=True)
+    assert line(report).startswith("no regression in pass_rate: where lang=es, it is clearly worse, by 100")
+    assert "Clearly worse: pass_rate where lang=es (100% → 0%)." in rendered(report, "table", is_brief=True)
+
+
+def test_a_label_that_is_clearly_worse_is_named_first():
+    gold = ["rare"] * 20 + ["usual"] * 200
+    old, new = (pairs(gold, ["x" if n // 20 == bad else it for n, it in enumerate(gold)]) for bad in (1, 0))
+    assert "recall[rare] (100% → 0%)" in " ".join(rendered(classify(old, new), "table", is_brief=True).split())
+
+
+def test_an_unknown_direction_is_higher_or_lower_in_every_format():
+    old, new = ([{"id": n, "took": factor * (40 + n)} for n in range(30)] for factor in (1, 2))
+    report = score(old, new, score="took", no_regression=True)
+    assert report.to_dict()["comparisons"][0]["metrics"]["mean"]["verdict"] == "higher"
+    assert report.to_dict()["passed"] is False
+    assert ",lower," in rendered(score(new, old, score="took"), "csv")
+
+
+@pytest.mark.parametrize("value", ["false", 0, 1, "yes"])
+def test_a_switch_takes_only_a_bool(value):
+    with pytest.raises(InputError, match="True or False"):
+        score(checks([1]), allow_partial=value)
+
+
+GRADED = [{"id": n, "reply": f"Parcel {n} is\ton its way.", "judge": n % 2, "reason": "fine"} for n in range(9)]
+
+
+def test_grades_belong_to_the_replies_that_were_graded():
+    sheet = [{"id": n, "reply": f"parcel {n} is on its way.", "reason": "mine", "human": n % 2} for n in range(4)]
+    assert evalstats.judge(GRADED, gold_file=sheet).metrics["agreement"].count == 4
+    for reply in ("ERROR", None, "Parcel 2 is on its way. Or not."):
+        with pytest.raises(InputError, match=r'row 3: reply is not what gold has for the id "2"'):
+            evalstats.judge([*GRADED[:2], GRADED[2] | {"reply": reply}], gold_file=sheet)
+
+
+def test_gold_belongs_to_the_question_and_to_no_run():
+    gold = [{"id": 1, "question": "Why?", "model": "old", "output": "Because.", "gold": "a"}]
+    row = {"id": 1, "question": "Be brief. Why?", "model": "new", "output": "No idea.", "pred": "a"}
+    assert classify([row], gold_file=gold).metrics["accuracy"].count == 1
+    with pytest.raises(InputError, match="question is not what"):
+        classify([row | {"question": "When?"}], gold_file=gold)
 
 
 def test_slices():
@@ -171,10 +266,12 @@ def test_slices():
 
 def test_a_relative_change():
     old, new = (checks([factor * (400 + index) for index in range(50)]) for factor in (1, 1.08))
-    gates = ["change.mean<=10%", "change.mean.ci_upper<=7.9%", "change.mean.ci_lower>0", "diff.mean<=10%"]
+    gates = ["change.mean<=10%", "change.mean.ci_upper<=7.9%", "change.mean.ci_lower>0"]
     report = score(old, new, require=gates)
-    assert [gate.passed for gate in report.gates] == [True, False, True, False] and "8% (95% CI" in line(report)
-    assert report.gates[0].value == pytest.approx(0.08) and "change.mean<=10%" in note(report, "percent_of_what")
+    assert [gate.passed for gate in report.gates] == [True, False, True] and "8% (95% CI" in line(report)
+    assert report.gates[0].value == pytest.approx(0.08)
+    with pytest.raises(InputError, match=r"write change\.mean<=10%"):
+        score(old, new, require="diff.mean<=10%")
     assert not score(checks([0] * 9), checks([1] * 9), require="change.pass_rate<=10%").passed
 
 

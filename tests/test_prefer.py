@@ -71,8 +71,13 @@ def test_win_rate_follows_the_second_side_of_the_first_row():
     found = points(prefer(rows))
     assert [found[name] for name in ("win_rate", "win_rate[new]", "win_rate[old]")] == [0.625, 0.625, 0.375]
     assert found["tie_rate"] == 0.25 and points(prefer(rows[1:] + rows[:1]))["win_rate"] == 0.375
-    assert "win_rate[new]" in note(prefer(rows, fail_under=0.5), "gate_follows_first_row")
-    assert "gate_follows_first_row" not in codes(prefer(rows, require="win_rate[new]>=0.5"))
+    for gate in ({"fail_under": 0.5}, {"require": "win*>=0"}, {"headline": "win_rate", "fail_under": 0.5}):
+        with pytest.raises(InputError, match="--against old"):
+            prefer(rows, **gate)
+    assert prefer(rows, require="win_rate[new]>=0.5").passed
+    assert prefer(rows[1:] + rows[:1], against="old", fail_under=0.5).gates[0].value == 0.625
+    with pytest.raises(InputError, match="names no system"):
+        prefer(rows, against="older")
 
 
 def test_a_number_in_a_range_is_a_share_of_a_win():

@@ -35,13 +35,12 @@ def test_to_pandas_and_to_markdown(tmp_path):
     assert report.to_markdown() == (tmp_path / "r.md").read_text("utf-8")
 
 
-def test_a_failed_gate_fails_a_test_and_warns_a_plain_assert():
+def test_a_failed_gate_fails_a_test_and_a_plain_assert():
     failed = evalstats.classify(PREDS, require=["accuracy>=0.9", "mcc>=0"])
     with pytest.raises(AssertionError, match=r"1 of 2 gates failed\nFAIL accuracy>=0.9: the value is 0.8"):
         failed.assert_passed()
-    with pytest.warns(UserWarning, match="assert_passed"):
-        assert failed
-    with pytest.warns(UserWarning, match="no gate"):
+    assert not failed
+    with pytest.raises(AssertionError, match="no gate"):
         evalstats.classify(PREDS).assert_passed()
     with warnings.catch_warnings(action="error"):
         passed = evalstats.classify(PREDS, fail_under=0.5)

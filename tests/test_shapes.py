@@ -179,7 +179,9 @@ def test_different_items_are_not_paired(saved):
     path = HARNESSES / "inspect/quiz.json"
     log = json.loads(path.read_text())
     log["samples"][0]["input"] = "Reworded."
-    assert "on 1 item" in note(score(path, saved("new.json", log)), "items_differ")
+    with pytest.raises(InputError, match=r"on 1 item.*--item-input none"):
+        score(path, saved("new.json", log))
+    assert score(path, saved("new.json", log), item_input="none").comparisons[0].is_unchanged
 
 
 def test_the_error_gives_a_command_that_works(saved):

@@ -8,6 +8,7 @@ import pickle
 import re
 import shutil
 from pathlib import Path
+from unittest.mock import ANY
 from xml.etree import ElementTree
 
 import pytest
@@ -206,7 +207,8 @@ def test_gold_from_a_file_is_saved_apart_from_answers_of_the_same_name():
 def test_a_baseline_holds_what_was_read_in_a_stable_order():
     suite(GOOD, save="base")
     first = contents()
-    assert [json.loads(line) for line in first["intent.jsonl"].splitlines()] == without("text", without("lang", GOOD))
+    saved = [json.loads(line) for line in first["intent.jsonl"].splitlines()]
+    assert without("#input", saved) == without("text", without("lang", GOOD))
     suite(GOOD[::-1], save="base")
     assert contents() == first
     for ending in b"", b"\r\n", b"\r\n\r\n":
@@ -225,9 +227,9 @@ def test_added_and_relabelled_items_are_not_partial():
     before = [GOOD[0] | {"gold": "obsolete"}, *GOOD[1:]]
     found = against(before, [*GOOD, GOOD[1] | {"id": 99}])
     report = found.evals["intent"]
-    assert found.passed and report.comparisons[0].n == 19 and report.systems[1].rows.scored == 21
-    assert '1 item relabelled since the baseline ("0")' in note(report, "items_relabelled")
-    assert '1 item added since the baseline ("99")' in note(report, "items_added")
+    assert found.passed and report.comparisons[0].n == 20 and report.systems[1].rows.scored == 21
+    assert 'Gold has changed for 1 item ("0")' in note(report, "items_edited")
+    assert 'has 1 item that the baseline lacks ("99")' in note(report, "items_added")
     assert (
         report.systems[1].metrics["f1_macro"].point_estimate == 1
         and "recall[obsolete]" not in report.systems[1].metrics
@@ -237,7 +239,7 @@ def test_added_and_relabelled_items_are_not_partial():
 @pytest.mark.parametrize("after", [GOOD[2:], [*without("gold", GOOD[:2]), *GOOD[2:]]])
 def test_lost_items_make_a_run_partial(after):
     report = against(GOOD, after).evals["intent"]
-    assert "the run lacks 2 items of the baseline" in report.gates[0].reason and report.comparisons[0].n == 18
+    assert "2 items of the baseline" in report.gates[0].reason and report.comparisons[0].n == 18
     assert suite(None, {"intent": INTENT | {"allow-partial": True}}, baseline="base").passed
 
 
@@ -252,10 +254,9 @@ SCORES = [{"id": n, "checks": {"a": True, "b": True}} for n in range(5)]
         (GOOD, GOOD, {}, {"kind": "judge"}, "was classify"),
         (GOOD, without("id", GOOD), {}, {}, "only the baseline has ids"),
         (without("id", GOOD), GOOD, {}, {}, "only run.jsonl has ids"),
-        (without("id", GOOD), without("id", GOOD[::-1]), {"no-id": True}, {}, "gold differs"),
+        (without("id", GOOD), without("text", without("id", GOOD[::-1])), {"no-id": True}, {}, "gold differs"),
         (without("id", GOOD), without("id", GOOD[:18]), {}, {}, "no ids to pair"),
         (GOOD, [row | {"id": f"x{row['id']}"} for row in GOOD], {}, {}, "no scored item in common"),
-        (GOOD, [row | {"gold": "c"} for row in GOOD], {}, {}, "every item's gold differs"),
         (GOOD, GOOD, {}, {"system": "lang"}, "several systems"),
         (
             SCORES,
@@ -288,7 +289,8 @@ def test_a_comparison_gate_needs_something_to_compare_with():
 def test_several_systems_have_no_baseline():
     rows = [row | {"model": model} for model in "mn" for row in GOOD]
     assert (
-        "would compare the input's systems" in suite(rows, {"e": INTENT | {"system": "model"}}, save="base").errors["e"]
+        "would compare the input's systems"
+        in suite(rows, {"e": INTENT | {"system": "model", "against": "m"}}, save="base").errors["e"]
     )
     assert "not_compared" in codes(suite(GOOD, {"e": INTENT | {"input": ["run.jsonl"] * 2}}, save="base").evals["e"])
     assert "saved without this eval's rows" in suite(None, {"e": INTENT}, baseline="base").errors["e"]
@@ -344,7 +346,7 @@ def test_saving_harms_nothing_else():
     kept = contents()["a.jsonl"]
     suite(BAD, two, save="base", only="b")
     assert contents()["a.jsonl"] == kept and not suite(None, two, baseline="base").evals["a"].passed
-    assert "a had 20 and now has 0" in note(suite(None, {"b": INTENT}, save="base"), "saved")
+    assert "a had 20 and now has 0" in note(suite(None, {"b": INTENT}, save="base", accept="a is obsolete"), "saved")
     assert set(contents()) == {"baseline.json", "b.eval.json", "b.jsonl", "mine.jsonl"}
     for evals, arguments in (
         ({"b": INTENT | {"input": "base/b.jsonl"}}, {"save": "base"}),
@@ -369,12 +371,12 @@ def test_an_interrupted_save_leaves_the_old_baseline_or_the_new(steps, monkeypat
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(os, "replace", interrupted)
-        suite(BAD, two, save="base")
+        suite(BAD, two, save="base", accept="cheaper")
     counts = [it.systems[0].metrics["accuracy"].count for it in suite(None, two, baseline="base").evals.values()]
     assert counts == ([12, 12] if steps else [20, 20])
     # As a kill leaves it, which no handler cleans up after.
     Path("base/.evalstats-drafts").mkdir()
-    suite(BAD, two, save="base")
+    suite(BAD, two, save="base", accept="cheaper")
     assert set(contents()) == {"baseline.json", "a.eval.json", "a.jsonl", "b.eval.json", "b.jsonl"}
 
 
@@ -412,8 +414,7 @@ def test_the_other_formats(mixed):
     assert [row["eval"] for row in rows] == list(mixed.to_pandas()["eval"]) and rows[0]["metric"] == "error"
     assert max(map(len, repr(mixed).splitlines())) <= 80
     assert evalstats.show("r.json").to_dict() == mixed.to_dict() and pickle.loads(pickle.dumps(mixed)) == mixed
-    with pytest.warns(UserWarning, match="assert_passed"):
-        assert mixed
+    assert not mixed
     with pytest.raises(AssertionError, match=r"FAIL +intent: no regression"):
         mixed.assert_passed()
 
@@ -457,6 +458,7 @@ def test_junit_of_single_commands():
 def test_version_1_still_opens():
     folder = ROOT / "tests/stored/v1-suite"
     stored = json.loads((folder / "report.json").read_text("utf-8"))
+    stored["evals"] = {name: own | {"passed": ANY} for name, own in stored["evals"].items()}
     assert evalstats.show(folder / "report.json").to_dict() == stored
     report = evalstats.run(folder / "evals.yaml", baseline=folder / "baseline")
     assert report.evals["intent"].comparisons[0].broke == ["5"]

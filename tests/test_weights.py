@@ -94,8 +94,16 @@ def test_a_baseline_is_scored_with_todays_weights(tmp_path):
     evalstats.run(suite, save=tmp_path / "b")
     write_rows(tmp_path / "a.jsonl", [row | {"w": 0.5} if row["id"] < 30 else row for row in ROWS])
     report = evalstats.run(suite, baseline=tmp_path / "b").evals["e"]
-    assert report.comparisons[0].is_unchanged and "30 items" in note(report, "items_reweighted")
+    assert report.comparisons[0].is_unchanged and "today's weights" in note(report, "items_edited")
     assert points(report, 0) == approx(points(report, 1))
+
+
+def test_separate_weighted_samples_are_no_plain_counts():
+    """A few heavy rows carry each rate, so a gap of 40 points is no clearer than on so few items."""
+    old, new = ([{"score": n < right or n >= 5, "w": 1000 if n < 5 else 1} for n in range(200)] for right in (4, 2))
+    found = evalstats.score(old, new, weight="w", unpaired=True).comparisons[0].metrics["pass_rate"]
+    assert found.method == "square-and-add"
+    assert found.verdict == "inconclusive"
 
 
 def test_a_judges_corrected_figures():

@@ -220,3 +220,31 @@ def test_leads_in_the_answers_alone_say_that_no_items_stand_out():
         and not report.why.findings
         and "No group of items stands out" in " ".join(repr(report).split())
     )
+
+
+def test_a_findings_value_is_weighted():
+    rows = [{"lang": "es" if n < 100 else "en", "score": n >= 80, "w": 4 if 80 <= n < 100 else 1} for n in range(400)]
+    finding = evalstats.score(rows, weight="w", why=True).why.findings[0]
+    assert finding.where == ["lang=es"]
+    assert finding.value == pytest.approx(0.5)
+
+
+def test_a_findings_p_allows_for_every_search():
+    rows = [{"lang": "es" if n < 100 else "en", "a": n >= 30, "b": n >= 30} for n in range(400)]
+    alone, of_two = (
+        evalstats.score(
+            [{key: row[key] for key in ("lang", *names)} for row in rows],
+            score=list(names),
+            higher_is_better=True,
+            why=True,
+        ).why.findings[0]
+        for names in ("a", "ab")
+    )
+    assert of_two.p_value / alone.p_value == pytest.approx(2)
+
+
+def test_a_condition_that_adds_little_is_left_out():
+    """Spanish is the cause. Its few free items do a little better, by less than would be found on its own."""
+    cells = [("es", "paid", 30, 40), ("es", "free", 2, 8), ("en", "paid", 0, 200), ("en", "free", 0, 200)]
+    rows = [{"lang": lang, "plan": plan, "score": n >= wrong} for lang, plan, wrong, size in cells for n in range(size)]
+    assert evalstats.score(rows, why=True).why.findings[0].where == ["lang=es"]

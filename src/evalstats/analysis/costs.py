@@ -9,7 +9,6 @@ import numpy as np
 
 from evalstats.analysis.compare.comparing import Standings, compare
 from evalstats.analysis.gates.conditions import Condition
-from evalstats.analysis.gates.explaining import gate_notes
 from evalstats.analysis.gates.keeper import Gatekeeper
 from evalstats.analysis.units.accounting import RowAccount
 from evalstats.analysis.units.context import Context, context_of
@@ -63,9 +62,7 @@ class Cost:
             cause = f"--within can't tell what {scored.run.name} costs: it has {rows} without a value for {self.column}"
             raise scored.run.origin.error(cause, "Fill those in, or give --invalid skip to go by the others.")
 
-    def notes(self, gates: Sequence[Condition]) -> Iterator[Note]:
-        own = [it for it in gates if it.name.casefold() in ("cost", self.metric.name.casefold())]
-        yield from gate_notes(own, False, self.systems, self.context)
+    def notes(self) -> Iterator[Note]:
         for scored in self.systems:
             if missing := scored.account.rows.missing:
                 whose = f"{scored.run.name}: " if len(self.systems) > 1 else ""
@@ -74,7 +71,7 @@ class Cost:
                 yield Code.MISSING_COSTS.note(f"{message}, left out of {self.metric.name}.")
 
 
-def costs_of(dataset: Dataset, context: Context, is_paired: bool) -> Iterator[Cost]:
+def costs_of(dataset: Dataset, context: Context) -> Iterator[Cost]:
     options = replace(context.ledger.records.options, headline=None, k=None)
     is_asked = context.ledger.is_asked
     for place, column in enumerate(dataset.costs):
@@ -95,7 +92,7 @@ def costs_of(dataset: Dataset, context: Context, is_paired: bool) -> Iterator[Co
         ledger = Ledger(costed, partial(_CostCard, column), options)
         own_context = context_of(costed, ledger, options, context.settings)
         systems = [assess(RowAccount(run, ledger), own_context) for run in runs]
-        yield Cost(column, own_context, systems, compare(systems, own_context, (lambda _: ()) if is_paired else None))
+        yield Cost(column, own_context, systems, compare(systems, own_context))
 
 
 def is_about_a_cost(condition: Condition, context: Context) -> bool:
@@ -108,7 +105,7 @@ def cost_gate(condition: Condition, costs: Sequence[Cost], keeper: Gatekeeper) -
     by_name, outcomes = {cost.metric.name: cost for cost in costs}, []
     names = condition.names_among(by_name)
     for name, cost in ((name, by_name[name]) for name in names):
-        standings = replace(cost.standings, facts=keeper.standings.facts)
+        standings = replace(cost.standings, coverage=keeper.standings.coverage)
         own = replace(keeper, context=cost.context, systems=cost.systems, standings=standings)
         outcome = own.check(replace(condition, name=name))
         outcomes.append(

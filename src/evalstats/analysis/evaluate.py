@@ -1,26 +1,28 @@
 """A dataset to a Report."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from evalstats.analysis.advice.facts import fact_notes
 from evalstats.analysis.advice.notes import notes_on
 from evalstats.analysis.advice.replies import ReplyAdvice
 from evalstats.analysis.advice.rows import refuse_unscorable
-from evalstats.analysis.compare.baseline import since_baseline, with_todays_weights, without_relabelled
 from evalstats.analysis.compare.choosing import chosen
-from evalstats.analysis.compare.comparing import Standings, between_runs, compare
-from evalstats.analysis.compare.evidence_lost import shrunk, thinned
-from evalstats.analysis.compare.facts import Fact, Shortfall, cut_short
+from evalstats.analysis.compare.comparing import Standings, compare
+from evalstats.analysis.compare.coverage import CoverageCheck, Shortfall, with_todays_weights
 from evalstats.analysis.compare.leaders import Rivals, beaten_by, leaders, ranks_beside
-from evalstats.analysis.compare.pairing import Pairing
 from evalstats.analysis.costs import cost_gate, costs_of, is_about_a_cost, with_results_of
 from evalstats.analysis.evidence import RowEvidence
 from evalstats.analysis.gates.conditions import parse_condition
 from evalstats.analysis.gates.explaining import gate_notes
-from evalstats.analysis.gates.keeper import Gatekeeper, fail_under_conditions, needs_two_systems, of_absent_headline
+from evalstats.analysis.gates.keeper import (
+    Gatekeeper,
+    fail_under_conditions,
+    needs_two_systems,
+    of_absent_headline,
+    refuse_unfit,
+)
 from evalstats.analysis.gates.regressions import Regression
 from evalstats.analysis.units.accounting import RowAccount
 from evalstats.analysis.units.context import Context, context_of
@@ -50,6 +52,9 @@ class Evaluation:
     # With two systems, for each headline metric that has a direction.
     regressions: list[Regression]
     outcomes: Callable[[], ItemOutcomes]
+    # Beside a baseline: its rows as they were lined up with today's, and how many of its items were edited.
+    baseline: SavedTable | None
+    edited: int
 
 
 def evaluate(
@@ -66,19 +71,10 @@ def evaluate(
     settings = Settings(options.resamples, options.confidence, options.seed, options.method)
     conditions = [parse_condition(expression) for expression in options.require]
     dataset, sources = read(inputs, scorer, options, baseline)
-    if may_stand_alone and len(dataset.runs) == 1:
-        conditions = [condition for condition in conditions if not needs_two_systems(condition)]
-        options = replace(options, no_regression=False)
     if options.unpaired and len(dataset.runs) < 2 and not may_stand_alone:
         raise InputError("--unpaired needs two systems to compare", "Give a second file, or --system COLUMN.")
-    lost = thinned(dataset, scorer) if not options.unpaired else shrunk(dataset) if baseline else []
-    overlap: Callable[[Pairing], Iterable[Fact]] | None = None if options.unpaired else between_runs
-    facts: list[Fact] = []
-    if baseline and overlap:
-        dataset, relabelled, facts = without_relabelled(dataset)
-        dataset, reweighted = with_todays_weights(dataset)
-        facts += reweighted
-        overlap = partial(since_baseline, relabelled=relabelled)
+    if baseline and not options.unpaired:
+        dataset = with_todays_weights(dataset)
     ledger = Ledger.of(dataset, scorer, options)
     accounts, advice = [RowAccount(run, ledger) for run in dataset.runs], ReplyAdvice(dataset, sources, ledger, scorer)
     for account in accounts:
@@ -98,12 +94,18 @@ def evaluate(
             raise InputError(cause, measure.instead_of_slices)
     if options.fail_under is not None:
         conditions += fail_under_conditions(options.fail_under, context.headline)
+    refuse_unfit([it for it in conditions if it not in on_costs], options.no_regression, context)
+    if may_stand_alone and len(dataset.runs) == 1:
+        conditions = [condition for condition in conditions if not needs_two_systems(condition)]
+        options = replace(options, no_regression=False)
 
     systems = [assess(account, context) for account in accounts]
-    standings = compare(systems, context, overlap)
-    standings.facts += lost
-    keeper = Gatekeeper(context, systems, standings, dataset.is_old_and_new, options.allow_partial)
-    costs = list(costs_of(dataset, context, overlap is not None))
+    check = CoverageCheck(dataset, context, scorer)
+    standings = compare(systems, context, check)
+    todays = dataset.runs[1:] if baseline else dataset.runs
+    incomplete = {run.name: check.of_run(run, sources[run.origin].stream) for run in todays}
+    keeper = Gatekeeper(context, systems, standings, dataset, incomplete, options.allow_partial)
+    costs = list(costs_of(dataset, context))
     if options.within is not None and options.invalid != "skip":
         costs[0].refuse_gaps()
     outcomes = keeper.no_regression() if options.no_regression else []
@@ -111,10 +113,9 @@ def evaluate(
     outcomes += of_absent_headline(context, options)
     notes = [
         *dataset.notes,
-        *fact_notes(facts),
         *notes_on(systems, standings, context, advice),
-        *gate_notes([it for it in conditions if it not in on_costs], options.no_regression, systems, context),
-        *(note for cost in costs for note in cost.notes(on_costs)),
+        *gate_notes(options.no_regression, systems, context),
+        *(note for cost in costs for note in cost.notes()),
     ]
     evidence, why = RowEvidence(dataset.runs, sources, scorer, context, standings.pairing), None
     if options.why:
@@ -141,9 +142,15 @@ def evaluate(
         report, systems, standings, context, None if len(systems) < 2 and may_stand_alone else options.within
     )
     today = dataset.runs[-1]
-    shortfalls, source = [*standings.shortfalls, *cut_short([today])], sources[today.origin]
+    source, first = sources[today.origin], sources[dataset.runs[0].origin].stream.table
     return Evaluation(
-        report, source, shortfalls, keeper.regressions(), partial(item_outcomes, systems[-1], context, source)
+        report,
+        source,
+        [*standings.coverage.shortfalls, *incomplete[today.name]],
+        keeper.regressions(),
+        partial(item_outcomes, systems[-1], context, source),
+        first if isinstance(first, SavedTable) else None,
+        standings.coverage.edited,
     )
 
 

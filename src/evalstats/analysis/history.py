@@ -1,7 +1,7 @@
 """Stored runs to the report on them: each eval's trends, and which of its items are flaky or stay broken."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -35,13 +35,14 @@ def histories(runs: Sequence[StoredRun]) -> dict[str, EvalHistory]:
     every = series_in(runs)
     scored = {name: {place: it for place, it in series.items() if not it.error} for name, series in every.items()}
     count = sum(len(series[max(series)].headline) for series in scored.values() if series)
+    rejected = {place for place, run in enumerate(runs) if not all(own.passed for own in run.evals.values())}
     level, found = min(trends.LEVEL, 0.05 / max(count, 1)), {}
     for name, series in scored.items():
         headline = series[max(series)].headline if series else {}
         own = {metric: _trend(series, metric, meaning, level) for metric, meaning in headline.items()}
         errors = [place for place in every[name] if place not in series]
         found[name] = EvalHistory(
-            {it: trend for it, trend in own.items() if trend.points}, *flaky_and_broken(series), errors
+            {it: trend for it, trend in own.items() if trend.points}, *flaky_and_broken(series, rejected), errors
         )
     return found
 
@@ -103,7 +104,7 @@ def _changes(points: Sequence[Point], table: Floats, level: float) -> list[trend
     return trends.changes_in(values, None if not np.ptp(levels) else table, 0.0, level)
 
 
-def flaky_and_broken(series: Series) -> tuple[dict[str, int], dict[str, int]]:
+def flaky_and_broken(series: Series, rejected: Collection[int] = ()) -> tuple[dict[str, int], dict[str, int]]:
     """Of the items in the latest run, by the first of its parts that passes or fails."""
     latest = series[max(series)] if series else None
     if latest is None or not latest.passing:
@@ -111,7 +112,10 @@ def flaky_and_broken(series: Series) -> tuple[dict[str, int], dict[str, int]]:
     (part, passing), places = next(iter(latest.passing.items())), np.array(list(series))
     ids, table = _table(series, part)
     flaky, broken = {}, {}
-    for item, column in zip(ids, table.T, strict=True):
+    # A run that failed its gates never became the baseline, so nothing can break that passed only there.
+    is_standing = np.isin(places, list(rejected), invert=True)
+    has_passed = np.any(np.abs(table[is_standing | ~is_standing.any()] - passing) < 1, axis=0).tolist()
+    for item, column, could_break in zip(ids, table.T, has_passed, strict=True):
         if np.isnan(column[-1]) or np.nanmin(column) == np.nanmax(column) in (0, 1):
             continue
         runs, passes = places[np.isfinite(column)], 1 - np.abs(column[np.isfinite(column)] - passing)
@@ -120,7 +124,7 @@ def flaky_and_broken(series: Series) -> tuple[dict[str, int], dict[str, int]]:
         changes = int(np.count_nonzero(np.diff(recent.round())) + np.count_nonzero(recent % 1))
         streak = len(passes) - 1 - int(np.flatnonzero(passes)[-1])
         earlier = passes[: len(passes) - streak][-_RECENT_RUNS:]
-        if streak > 1 and (changes < _FLAKY_FROM or (1 - earlier.mean()) ** streak < _RARELY):
+        if could_break and streak > 1 and (changes < _FLAKY_FROM or (1 - earlier.mean()) ** streak < _RARELY):
             broken[item] = int(runs[-streak])
         elif changes >= _FLAKY_FROM:
             flaky[item] = changes

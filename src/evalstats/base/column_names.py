@@ -14,6 +14,8 @@ OF_SCORE = re.compile(
     r"(score|pass|passed|correct|reward|grade|verdict|success|resolved|result|outcome|status|metric|acc|accuracy|match"
     r"|ok|fail|failed|wrong|rating|loss|winner)s?"
 )
+OF_GRADING = re.compile(r"(reason|reasoning|explanation|rationale|critique|feedback|judge|grader|note|comment)s?")
+OF_RUN = re.compile(r"(model|system|run|provider|version|time|timestamp|date)s?")
 
 
 def has_word(name: str, words: re.Pattern[str]) -> bool:

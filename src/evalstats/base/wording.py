@@ -24,6 +24,15 @@ def listed(items: Sequence[object], most: int = 5, total: int | None = None) -> 
     return ", ".join(shown) + (f" and {rest:,} more" if rest > 0 else "")
 
 
+def sentence(clause: str) -> str:
+    """A clause that starts with a system's name keeps that name as it is.
+
+    >>> sentence("the run lacks 2 items"), sentence("gpt lacks 2 items")
+    ('The run lacks 2 items.', 'gpt lacks 2 items.')
+    """
+    return f"{clause[0].upper()}{clause[1:]}." if clause.startswith(("the ", "gold ")) else f"{clause}."
+
+
 def in_natural_order(names: Iterable[str]) -> list[str]:
     """
     >>> in_natural_order(["t10", "t9", "s"])

@@ -9,7 +9,7 @@ from evalstats.dataset.columns.binding import Binding, bind_answers, bind_gold, 
 from evalstats.dataset.columns.finding import ColumnError
 from evalstats.dataset.columns.picking import InputColumns
 from evalstats.dataset.join.gold_file import gold_role
-from evalstats.dataset.join.same_items import check_items, refuse_other_tasks
+from evalstats.dataset.join.same_items import refuse_other_tasks
 from evalstats.dataset.join.same_order import check_order
 from evalstats.dataset.join.shared_keys import BoundTable, join_on_shared_keys
 from evalstats.dataset.rereading import checksums_of
@@ -68,8 +68,6 @@ class OpenInputs:
             refuse_other_tasks(sides[start:])
         if (self._gold or is_paired) and not (options.id or options.no_id):
             sides, notes = join_on_shared_keys(sides)
-        if is_paired and not options.id:
-            notes += check_items(sides[start:])
         notes += check_order(sides[0] if start else None, sides[start:], options)
         return Decision(sides[0] if start else None, dict(zip(self._answers, sides[start:], strict=True)), notes)
 

@@ -18,12 +18,14 @@ from evalstats.dataset.columns.binding import (
 from evalstats.dataset.columns.codes import Codebook
 from evalstats.dataset.deciding import Decision, OpenInputs
 from evalstats.dataset.encode.encoding import Encoded, compact, encoded, input_of, slice_columns
-from evalstats.dataset.encode.runs import Dataset, Origin, Run
+from evalstats.dataset.encode.runs import Dataset, Origin, Run, SinceBaseline
 from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.identity import identified
 from evalstats.dataset.join.gold_file import GoldFile
-from evalstats.dataset.join.same_items import check_items, refuse_other_tasks
+from evalstats.dataset.join.same_items import refuse_other_tasks, with_other_items_apart
+from evalstats.dataset.join.same_replies import refuse_other_replies
 from evalstats.dataset.join.shared_keys import BoundTable
+from evalstats.dataset.ordering import in_given_order
 from evalstats.dataset.rereading import Rereader
 from evalstats.dataset.saved import SAVE_AGAIN, SavedTable
 from evalstats.dataset.slices import sliced
@@ -43,6 +45,30 @@ def read(
 ) -> tuple[Dataset, dict[Origin, Rereader]]:
     """The dataset, and beside it the way back to each input's rows. A baseline is its first run."""
     opened = OpenInputs(inputs, scorer, options)
+    dataset, sources = _with_unique_ids(opened, inputs, scorer, baseline)
+    if baseline is None or options.unpaired:
+        return dataset, sources
+    old, new = dataset.runs
+    # Without ids, other gold more likely means that the rows have moved, which pairing refuses.
+    if old.gold is None or new.gold is None or old.ids is None or old.is_positional:
+        return dataset, sources
+    partners, is_shared = old.rows_in(new)
+    gold = np.where(is_shared, new.gold[partners], 0)
+    corrected = np.unique(old.ids[(gold != old.gold) & (gold != 0) & (old.gold != 0)])
+    if not len(corrected):
+        return dataset, sources
+    # A checklist's gold names its checks, and answers to other checks can't be scored again.
+    if not scorer.reading.has_checks:
+        own, today = (sources[run.origin].stream for run in (old, new))
+        dataset, sources = _dataset(opened, inputs, scorer, baseline.with_gold_of(own, today, set(corrected.tolist())))
+        dataset = replace(dataset, baseline=SinceBaseline(baseline.edited_before, corrected))
+    return replace(dataset, runs=[replace(dataset.runs[0], gold=None), dataset.runs[1]]), sources
+
+
+def _with_unique_ids(
+    opened: OpenInputs, inputs: Mapping[str, Any], scorer: Scorer[Any], baseline: SavedTable | None
+) -> tuple[Dataset, dict[Origin, Rereader]]:
+    options = opened.options
     try:
         return _dataset(opened, inputs, scorer, baseline)
     except RepeatedIdError as error:
@@ -74,7 +100,7 @@ def _dataset(
     notes = [*decision.notes, *(decision.gold.table.notes.values() if decision.gold else ())]
     notes += [note for it in tables for note in (*_unheeded_notes(it.stream), *same_column_notes(it.stream.binding))]
     if baseline:
-        tables.insert(0, _read_baseline(baseline, tables, notes))
+        tables.insert(0, _read_baseline(baseline, tables))
         sources[tables[0].run.origin] = Rereader(tables[0].stream, [])
     opened.refuse_unused_options()
     streams, runs = [table.stream for table in tables], list[Run]()
@@ -87,7 +113,11 @@ def _dataset(
 
     has_attempts = options.repeats or any(run.continues is not None for run in runs)
     has_attempts |= any(stream.table.profile.has_attempts for stream in streams)
+    runs, has_given_order = in_given_order(runs, streams, options)
     runs, identity_notes = identified(runs, sources, has_attempts, options)
+    reworded: Ints = np.zeros(0, dtype=np.int64)
+    if len(runs) > 1 and not options.unpaired:
+        runs, reworded = with_other_items_apart(runs, sources, baseline is not None)
 
     records = values["records"]
     groups = [
@@ -98,10 +128,13 @@ def _dataset(
     notes += [note for flag, names in groups for note in alike_notes(f"{flag} values", names)]
     gold_file = decision.gold.table.name if decision.gold else None
     is_old_and_new = len(runs) == 2 == sum(stream.table.profile.copies for stream in streams)
+    is_old_and_new |= len(runs) == 2 and options.against == runs[0].name
     notes += identity_notes
     inputs_read = list(map(input_of, streams))
     dataset = Dataset(runs, records, inputs_read, slices, has_attempts, gold_file, notes, is_old_and_new, in_order)
     costs = [str(streams[-1].binding.columns[role]) for role in cost_roles(options)]
+    since = SinceBaseline(baseline.edited_before) if baseline else None
+    dataset = replace(dataset, has_given_order=has_given_order, reworded=reworded, baseline=since)
     return replace(dataset, costs=costs, seeds=values["seed"]), sources
 
 
@@ -110,20 +143,22 @@ def _read(decision: Decision, scorer: Scorer[Any], options: SharedOptions, has_b
     for name, (table, binding) in decision.answers.items():
         has_rival = has_baseline or len(decision.answers) > 1 or options.system or table.profile.system_column
         will_pair = not options.unpaired and bool(has_rival)
-        found.append(encoded(Stream(table, binding, scorer, options, gold), name, will_pair))
+        stream = Stream(table, binding, scorer, options, gold)
+        # The wide columns of one row share its input.
+        needs_input = will_pair and not (options.wide and len(decision.answers) == 1)
+        found.append(encoded(stream.with_input() if needs_input or options.item_input else stream, name, will_pair))
+        refuse_other_replies(stream)
     return found
 
 
-def _read_baseline(table: SavedTable, today: Sequence[Encoded], notes: list[Note]) -> Encoded:
+def _read_baseline(table: SavedTable, today: Sequence[Encoded]) -> Encoded:
     if len(today) > 1 or len(today[0].books["systems"]) > 1:
         cause = "it has several systems, and had one in the baseline"
         raise InputError(cause, f"Pick one with where: or a single input. {SAVE_AGAIN}")
     current = today[0].stream
     stream, options = table.stream_beside(current), current.options
     if not options.unpaired and not options.id:
-        sides = [BoundTable(it.table, it.binding) for it in (stream, current)]
-        refuse_other_tasks(sides)
-        notes += check_items(sides)
+        refuse_other_tasks([BoundTable(side.table, side.binding) for side in (stream, current)])
     names = {today[0].run.name, *(value[0] for value in today[0].books["systems"])}  # type: ignore[index]
     return encoded(stream, "saved baseline" if "baseline" in names else "baseline", not options.unpaired)
 

@@ -4,21 +4,23 @@ import hashlib
 import io
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
 
-from evalstats.base.cells import key_of, text_of
+from evalstats.base.cells import is_missing, key_of
 from evalstats.base.errors import InputError, about_file
 from evalstats.base.wording import listed, natural_key
-from evalstats.dataset.columns.binding import COUNT, SYSTEM_ROLES, WHOLE_ROW, Binding, filter_roles, taken_columns
+from evalstats.dataset.columns.binding import COUNT, ITEM_INPUT, WHOLE_ROW, Binding, filter_roles, taken_columns
 from evalstats.dataset.columns.finding import Column, ColumnError, find
 from evalstats.dataset.columns.picking import InputColumns
 from evalstats.dataset.encode.encoding import bound_columns
 from evalstats.dataset.encode.stream import Stream
+from evalstats.dataset.join.gold_file import gold_role
+from evalstats.dataset.join.same_items import INPUT_CHECKSUMS, input_checksums, input_texts, is_same_input
 from evalstats.dataset.join.same_order import holds_text, is_reordered
 from evalstats.dataset.join.shared_keys import BoundTable, free_columns
 from evalstats.dataset.rereading import Rereader
@@ -28,8 +30,6 @@ from evalstats.model.roles import Gathered, LoggedScore, Purpose, Role
 SAVE_AGAIN = "If that is meant, give --save DIR --accept REASON."
 # Rows without ids have here a checksum of each of their other cells, from which another order of rows shows.
 CHECKSUMS = "#"
-# What a harness's log has to tell items apart whose ids are mere positions.
-_FINGERPRINT = Role(Purpose.FILTER, "fingerprint")
 _encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
@@ -45,19 +45,23 @@ class Heading:
     # These are as in `Profile`.
     has_attempts: bool = False
     task: str | None = None
+    # Baselines from before `input` hold a log's inputs whole, in this column.
     item_column: str | None = None
     pinned: dict[str, Any] = field(default_factory=dict)
     kept: list[str] = field(default_factory=list)
     # The columns that those checksums are of.
     checked: list[str] = field(default_factory=list)
+    # The column of inputs that INPUT_CHECKSUMS are of.
+    input: str | None = None
 
 
 class SavedTable(Table):
     """Holds its bytes, since the file may be replaced before the report has looked up its examples."""
 
-    def __init__(self, name: str, heading: Heading, data: bytes) -> None:
-        profile = Profile(has_attempts=heading.has_attempts, task=heading.task, item_column=heading.item_column)
+    def __init__(self, name: str, heading: Heading, data: bytes, edited_before: int = 0) -> None:
+        profile = Profile(has_attempts=heading.has_attempts, task=heading.task, checksummed_input=heading.input)
         super().__init__(name, replace(profile, pinned=heading.pinned, kept=heading.kept))
+        self.edited_before = edited_before
         self.heading, self.data, self.columns = heading, data, dict.fromkeys(heading.columns)
         # The column that holds several raters' values.
         self._gathered: str | None = None
@@ -85,12 +89,31 @@ class SavedTable(Table):
             for role, column in _columns_read(today).items()
             if self.heading.ids or role.purpose is not Purpose.ID
         }
+        if today.input_column and (self.heading.input or self.heading.item_column):
+            columns[ITEM_INPUT] = Column(self.heading.item_column or INPUT_CHECKSUMS)
         if gathering := today.scorer.gathering(today.table.columns):
             self._gathered = columns[gathering.role].key
             if not isinstance(json.loads(self.data.partition(b"\n")[0])[self._gathered], dict | None):
                 raise self.error("the baseline has one person's grades, and today's run several people's", SAVE_AGAIN)
         options = replace(today.options, system=None, wide=(), gold_file=None)
         return Stream(self, Binding(columns, today.binding.kind_roles), today.scorer, options, None)
+
+    def with_gold_of(self, own: Stream, today: Stream, ids: Collection[int]) -> "SavedTable":
+        """Its rows with today's gold for these items. `own` is its stream beside today's."""
+        role, key, gold = gold_role(today.scorer), self.heading.gold or "", dict[str, Any]()
+        for batch in today.batches(unrolls=False):
+            cells = zip(batch.ids(today.binding.id_roles), batch.cells[role], strict=True)
+            gold |= {item: cell for item, cell in cells if hash(item) in ids and not is_missing(cell)}
+        lines = self.data.splitlines(keepends=True)
+        for batch in own.batches(unrolls=False):
+            for line, item in zip(batch.lines, batch.ids(own.binding.id_roles), strict=True):
+                if item in gold:
+                    row, cell = json.loads(lines[line - 1]), gold[item]
+                    if isinstance(cell, Gathered):
+                        # A rating that today lacks stays, so that its loss shows.
+                        cell = (row[key] or {}) | {name: given for name, given in cell.items() if not is_missing(given)}
+                    lines[line - 1] = _as_bytes([_encode(row | {key: cell})])
+        return SavedTable(self.name, self.heading, b"".join(lines), self.edited_before)
 
     def _line_up_with(self, today: Stream) -> None:
         """As two files without ids are: by a text that tells the rows apart, and never in different orders."""
@@ -144,12 +167,11 @@ def _checksum(cell: Any) -> str:
 def saved_form(source: Rereader, keep: Sequence[str], pinned: Mapping[str, Any]) -> tuple[Heading, bytes]:
     """One system's rows as JSONL, in the order of their ids if they have any."""
     stream, table = source.stream, source.stream.table
+    stream = stream if stream.options.unpaired else stream.with_input()
     _refuse_unpairable(stream)
     columns, binding = _columns_read(stream), stream.binding
-    if table.profile.item_column:
-        columns[_FINGERPRINT] = Column(table.profile.item_column)
-        binding = replace(binding, columns=binding.columns | {_FINGERPRINT: columns[_FINGERPRINT]})
-    shown = [Role(Purpose.FILTER, "keep", name, place=place) for place, name in enumerate(keep)]
+    inputs = iter(input_checksums(list(input_texts(stream, unrolls=False))) if stream.input_column else ())
+    shown = [Role(Purpose.SHOWN, "keep", name, place=place) for place, name in enumerate(keep)]
     with about_file(table.name):
         kept = {role: it for role, it in zip(shown, find(shown, table.columns, {}), strict=True) if it}
     columns, binding = columns | kept, replace(binding, columns=binding.columns | kept)
@@ -169,6 +191,8 @@ def saved_form(source: Rereader, keep: Sequence[str], pinned: Mapping[str, Any])
         passing = {role: batch.cells[role][0] for role in filter_roles(stream.options) if role in batch.cells} | passing
         for role, key in keys.items():
             cells.setdefault(key, batch.cells.get(role) or [passing.get(role)] * size)
+        if stream.input_column:
+            cells[INPUT_CHECKSUMS] = list(islice(inputs, size))
         if checked:
             cells[CHECKSUMS] = [" ".join(_checksum(row.get(it)) for it in checked) for row in batch.cells[WHOLE_ROW]]
         for item, *row in zip(ids, *cells.values(), strict=True):
@@ -185,10 +209,10 @@ def saved_form(source: Rereader, keep: Sequence[str], pinned: Mapping[str, Any])
         next((key for role, key in keys.items() if role.purpose is Purpose.GOLD), None),
         table.profile.has_attempts,
         table.profile.task,
-        table.profile.item_column,
-        dict(pinned),
-        [keys[role] for role in kept],
-        checked,
+        pinned=dict(pinned),
+        kept=[keys[role] for role in kept],
+        checked=checked,
+        input=str(stream.input_column) if stream.input_column else None,
     )
     return heading, _as_bytes(line for _, line in rows)
 
@@ -198,31 +222,53 @@ def _as_bytes(lines: Iterable[str]) -> bytes:
 
 
 def with_answers_of(old: SavedTable, today: SavedTable, follows_renames: bool, keeps_absent: bool) -> bytes:
-    """Today's items and columns, with an older run's answers where it has them for the same gold."""
+    """Today's items and columns, with an older run's answers for the items that it has too.
+
+    Rows without ids must have been lined up with today's.
+    """
     before, now = old.heading, today.heading
-    if not now.ids or len(before.ids) != len(now.ids):
-        is_alike = replace(before, pinned=now.pinned) == now
-        return old.data if is_alike else today.data
-    # For each of today's columns, the old one that its cells come from.
-    sources = {
-        key: before.answers[role] for role, key in now.answers.items() if follows_renames and role in before.answers
-    }
-    sources |= {key: key for key in (*now.answers.values(), *now.kept) if key in before.columns}
-    earlier, lines = _by_id(old), []
-    for item, rows in _by_id(today).items():
+    if len(before.ids) != len(now.ids):
+        return today.data
+    sources = _sources(before, now, follows_renames)
+    answers = [key for key in (*now.answers.values(), *now.kept) if key in sources]
+    earlier, lines = _by_item(old), []
+    for item, rows in _by_item(today).items():
         found = earlier.pop(item, [])
-        if found and text_of(found[0].get(before.gold or "")) == text_of(rows[0].get(now.gold or "")):
-            rows = [row | {key: it[source] for key, source in sources.items()} for it, row in zip(found, cycle(rows))]
+        inputs = [row.get(INPUT_CHECKSUMS) for row in found] if before.input == now.input else []
+        if found and is_same_input(" ".join(filter(None, inputs)), rows[0].get(INPUT_CHECKSUMS)):
+            rows = [row | {key: own[sources[key]] for key in answers} for own, row in zip(found, cycle(rows))]
         lines += sorted(map(_encode, rows))
-    if keeps_absent and before.columns == now.columns:
-        lines += [_encode(row) for rows in earlier.values() for row in rows]
+    if keeps_absent and now.ids:
+        lines += [_encode(_under(now, sources, row)) for rows in earlier.values() for row in rows]
     return _as_bytes(lines)
 
 
-def _by_id(table: SavedTable) -> dict[tuple[str, ...], list[Row]]:
+def under_heading_of(old: SavedTable, today: SavedTable) -> bytes:
+    """An older sample whole, in today's columns."""
+    sources = _sources(old.heading, today.heading, follows_renames=True)
+    return _as_bytes(_encode(_under(today.heading, sources, row)) for _, row in old.rows())
+
+
+def _sources(before: Heading, now: Heading, follows_renames: bool) -> dict[str, str]:
+    """For each of today's columns, the old one that its cells come from."""
+    sources = dict(zip(now.ids, before.ids, strict=False))
+    if follows_renames:
+        sources |= {key: before.answers[role] for role, key in now.answers.items() if role in before.answers}
+    sources |= {key: key for key in now.columns if key in before.columns}
+    sources |= {now.gold: before.gold} if now.gold and before.gold else {}
+    return sources | ({INPUT_CHECKSUMS: INPUT_CHECKSUMS} if now.input and now.input == before.input else {})
+
+
+def _under(heading: Heading, sources: Mapping[str, str], row: Row) -> Row:
+    keys = [*heading.columns, *([INPUT_CHECKSUMS] if heading.input else [])]
+    return {key: row.get(sources.get(key, "")) for key in keys}
+
+
+def _by_item(table: SavedTable) -> dict[tuple[str, ...], list[Row]]:
+    """By id, or else by position."""
     items = defaultdict(list)
-    for _, row in table.rows():
-        items[tuple(key_of(row[key]) for key in table.heading.ids)].append(row)
+    for line, row in table.rows():
+        items[tuple(key_of(row[key]) for key in table.heading.ids) or (str(line),)].append(row)
     return items
 
 
@@ -230,7 +276,8 @@ def _columns_read(stream: Stream) -> dict[Role, Column]:
     """With the ids first. A gold file's own ids are left out where the answers have none."""
     columns = {role: stream.binding.columns[role] for role in stream.binding.id_roles}
     others = bound_columns(stream).items()
-    return columns | {role: it for role, it in others if role not in SYSTEM_ROLES and role.purpose is not Purpose.ID}
+    unsaved = (Purpose.ID, Purpose.INPUT, Purpose.SYSTEM, Purpose.LOGGED_SYSTEM)
+    return columns | {role: column for role, column in others if role.purpose not in unsaved}
 
 
 def _keys(columns: dict[Role, Column], binding: Binding) -> dict[Role, str]:

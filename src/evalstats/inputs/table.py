@@ -77,6 +77,10 @@ class Profile:
     # Of a baseline: the kind's settings that it keeps, and the columns that it keeps only to be shown.
     pinned: Mapping[str, Any] = field(default_factory=dict)
     kept: Sequence[str] = ()
+    # Of a baseline: the column of inputs whose checksums it holds.
+    checksummed_input: str | None = None
+    # Whether a log's systems come in the order in which the user listed them.
+    orders_systems: bool = False
     # For each function of a row: the column of its result, or by their keys those of a dict's values.
     computed: Mapping[Callable[..., Any], str | dict[str, str]] = field(default_factory=dict)
 

@@ -70,7 +70,7 @@ def _could_be_best(report: Report, name: str, by: str | None, value: str) -> Seq
     if len(report.systems) == 2:
         pair = report.comparisons[0]
         result = (pair.slices_by.get(by, {}).get(value, {}) if by else pair.metrics).get(name)
-        return () if result and result.verdict in ("better", "worse") else None
+        return () if result and result.is_clear else None
     if leader := leader_of(report, name, by, value if by else None):
         return leader.could_be
     return None if by else [it.name for it in report.systems if (it.ranks or {}).get(name, (1,))[0] == 1]

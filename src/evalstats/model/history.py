@@ -109,7 +109,14 @@ class HistoryReport(Displayed):
     notes: list[Note] = field(default_factory=list)
     _stored: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
+    @property
+    def passed(self) -> bool:
+        """Whether no metric has stepped or drifted for the worse, or in a direction that isn't known."""
+        trends = (trend for history in self.evals.values() for trend in history.trends.values())
+        return all(finding.is_worse is False for trend in trends for finding in trend.findings)
+
     def to_dict(self) -> dict[str, Any]:
         """The JSON report, as plain dicts and lists."""
         found = {key: value for key, value in asdict(self).items() if key != "_stored"}
-        return dict(with_unknown_keys({"schema_version": SCHEMA_VERSION, "command": "history", **found}, self._stored))
+        start = {"schema_version": SCHEMA_VERSION, "command": "history", "passed": self.passed}
+        return dict(with_unknown_keys(start | found, self._stored))

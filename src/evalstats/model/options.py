@@ -100,6 +100,13 @@ def _assignment(text: str, option: Option) -> tuple[str, str]:
     raise InputError(cause, f"Write it as {option.flag} {option.metavar}.")
 
 
+def _switch(value: Any, option: Option) -> bool:
+    """Text such as "false" is true to Python, and would turn the switch on."""
+    if not isinstance(switch := plain(value), bool):
+        raise InputError(f"{option.name} is {value!r}", "Give True or False.")
+    return switch
+
+
 def one_of(*choices: str) -> Form:
     def read(value: Any, option: Option) -> str:
         if value not in choices:
@@ -112,7 +119,7 @@ def one_of(*choices: str) -> Form:
 TEXT = Form()
 INPUT = Form(is_input=True)
 OUTPUT = Form(is_output=True)
-FLAG = Form(lambda value, _: bool(value), words=0)
+FLAG = Form(_switch, words=0)
 NUMBER = Form(_converted(float, "a number"))
 WHOLE_NUMBER = Form(_converted(int, "a whole number"))
 TWO_NUMBERS = Form(lambda value, option: tuple(NUMBER.read(item, option) for item in several(value)), words=2)

@@ -1,7 +1,6 @@
 """The Report: a plain value that every format renders, with the way back to the rows beside it."""
 
 import copy
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from importlib import import_module
@@ -113,18 +112,16 @@ class Report(Displayed):
         return {system.name: dict(system.metrics) for system in self.systems}
 
     def assert_passed(self) -> None:
-        """Raise an AssertionError that lists the failed gates, if there are any."""
+        """Raise an AssertionError that lists the failed gates, or says that there is no gate."""
         __tracebackhide__ = True
         if not self.gates:
-            warnings.warn("This report has no gate, so it can't fail. Give require= or fail_under=.", stacklevel=2)
+            raise AssertionError("This report has no gate, so nothing was tested. Give require= or fail_under=.")
         if not self.passed:
             raise AssertionError(formats().failure_text(self))
 
     def __bool__(self) -> bool:
-        if not self.passed:
-            message = "A Report is always true, though a gate of this one failed. Use report.assert_passed()."
-            warnings.warn(message, stacklevel=2)
-        return True
+        """So that `assert report` fails on a failed gate."""
+        return self.passed
 
     def mistakes(self) -> Iterator[dict[str, Any]]:
         """The wrong rows, or in a comparison of two the changed items, read again from the input."""
@@ -135,6 +132,7 @@ class Report(Displayed):
         found = {
             "schema_version": SCHEMA_VERSION,
             "command": self.command,
+            "passed": self.passed,
             "settings": copy.deepcopy(self.settings),
             "headline": list(self.headline),
             "systems": [system.to_dict() for system in self.systems],

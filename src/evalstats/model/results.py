@@ -14,7 +14,8 @@ THIN_LABEL = 10
 # Ends the name of a method whose resamples were all the same.
 DEGENERATE = "-degenerate"
 
-Verdict = Literal["better", "worse", "inconclusive"]
+# Higher and lower are for a metric whose direction nobody gave.
+Verdict = Literal["better", "worse", "higher", "lower", "inconclusive"]
 Result = TypeVar("Result", bound="MetricResult")
 # By the column, its value, and the metric.
 Slices: TypeAlias = dict[str, dict[str, dict[str, Result]]]
@@ -57,6 +58,10 @@ class Difference(MetricResult):
     def p_alone(self) -> float | None:
         """Without any allowance for other tests."""
         return self.p_value if self.p_unadjusted is None else self.p_unadjusted
+
+    @property
+    def is_clear(self) -> bool:
+        return self.verdict not in ("inconclusive", None)
 
     @property
     def is_held_back(self) -> bool:
@@ -180,6 +185,8 @@ class Comparison:
     planning: dict[str, dict[str, float | None]] = field(default_factory=dict)
     # With a history, those of `broke` that are flaky in it.
     flaky: list[str] | None = None
+    # Where a suite's run failed against its reference, the items that are worse than there.
+    broke_since_reference: list[str] | None = None
 
     @property
     def is_unchanged(self) -> bool:
@@ -206,6 +213,7 @@ class Comparison:
             "broke_count": self.broke_count,
             "planning": {name: dict(plan) for name, plan in self.planning.items()},
             **({} if self.flaky is None else {"flaky": list(self.flaky)}),
+            **({"broke_since_reference": list(since)} if (since := self.broke_since_reference) else {}),
         }
 
 

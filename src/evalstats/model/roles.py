@@ -28,6 +28,10 @@ USUAL_NAMES: dict[str, tuple[str, ...]] = {
         "id": "doc_id sample_id task_id item_id example_id question_id instance_id case_id test_id custom_id uid qid",
     }.items()
 }
+# The text that a system was given, likeliest first. A prompt comes last, since it may hold more than the item.
+INPUT_NAMES = ("question", "input", "user_input", "input_text", "problem", "query", "instruction", "prompt", "messages")
+# Beside gold and an answer these are the input too. Elsewhere they are as often the reply.
+VAGUE_INPUT_NAMES = ("text", "sentence", "source", "src")
 # Gold beside a prediction, and the prediction beside gold.
 EITHER_SIDE = ("actual", "answer")
 # The column in which batch output has a reply with its tool calls, or {"error": …} for a request that failed.
@@ -42,6 +46,8 @@ class Purpose(Enum):
     # The column of --system, and the one by which a harness's log tells its own systems apart.
     SYSTEM, LOGGED_SYSTEM = auto(), auto()
     COST, RUN = auto(), auto()
+    # The text that the system was given, and any column that is read only to be shown or checked.
+    INPUT, SHOWN = auto(), auto()
     WHOLE_ROW = auto()
 
 

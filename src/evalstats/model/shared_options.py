@@ -52,6 +52,9 @@ class SharedOptions(Options):
 
     id: tuple[str, ...] = column("The item's key; repeat it for a key in several columns.", SEVERAL, _ROWS)
     no_id: bool = flag("Ignore ids and go by position.", _ROWS)
+    item_input: str | None = column(
+        "The text that the system was given, by which items are told apart; none goes by ids alone.", panel=_ROWS
+    )
     gold_file: Any = option("Gold or human values are in this file, joined by id.", "FILE", INPUT, panel=_ROWS)
     where: tuple[Filter, ...] = option(
         "Keep only these rows, as lang=es, 'tokens>3000' or 'text~refund'; repeatable.",
@@ -80,6 +83,7 @@ class SharedOptions(Options):
     wide: tuple[str, ...] = column(
         "This column holds one system's answers; repeatable, or a pattern with *.", SEVERAL, _GROUPS
     )
+    against: str | None = option("The old system, which the other is compared with.", "NAME", panel=_GROUPS)
     unpaired: bool = flag("The runs were made on different items.", _GROUPS)
     by: tuple[str, ...] = column(
         "Also report each slice, as by lang, tokens:4, at:week or lang,plan; repeatable.", SEVERAL, _GROUPS
@@ -220,9 +224,11 @@ class HistoryOptions(Options):
 @dataclass(frozen=True, kw_only=True)
 class SuiteOptions(Options):
     baseline: Any = option("Compare each eval, item by item, with the baseline in this folder.", "DIR")
-    save: Any = option("If the suite passes, store this run as the baseline in this folder.", "DIR")
+    save: Any = option("Test the run against this folder's baseline, and store it there if it passes.", "DIR")
     only: tuple[str, ...] = option("Run only this eval; repeatable.", "NAME", SEVERAL)
-    accept: str | None = option("Save despite failed comparison gates or a partial run, and store why.", "REASON")
+    accept: str | None = option(
+        "Save despite failed comparison gates, edited items or a partial run, and store why.", "REASON"
+    )
     history: Any = option("Add this run to the history in this folder, passed or not.", "DIR")
     label: str | None = option("What the history calls this run; the git commit by default.", "TEXT")
     explore: Any = _explore_option()

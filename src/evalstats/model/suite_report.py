@@ -1,6 +1,5 @@
 """The reports of a suite's evals as one plain value."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -36,13 +35,11 @@ class SuiteReport(Displayed):
         if not self.passed:
             raise AssertionError(formats().rendered(self, "table"))
         if not any(report.gates for report in self.evals.values()):
-            warnings.warn("No gate of this suite was tested, so it can't fail. Give an eval require:.", stacklevel=2)
+            raise AssertionError("No gate of this suite was tested. Give an eval require:, or give a baseline.")
 
     def __bool__(self) -> bool:
-        if not self.passed:
-            message = "A SuiteReport is always true, though this one failed. Use report.assert_passed()."
-            warnings.warn(message, stacklevel=2)
-        return True
+        """So that `assert report` fails on a failed gate."""
+        return self.passed
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON report, as plain dicts and lists."""

@@ -26,7 +26,7 @@ def _summary(report: AnyReport) -> dict[str, Any]:
         "warnings": [asdict(note) for note in report.notes if note.is_warning],
     }
     if isinstance(report, HistoryReport):
-        return {"command": "history", **answer}
+        return {"command": "history", "passed": report.passed, **answer}
     if isinstance(report, SuiteReport):
         evals = {name: _summary(own) for name, own in report.evals.items()}
         return {"command": "run", "passed": report.passed, **answer, "evals": evals}

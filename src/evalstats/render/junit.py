@@ -41,7 +41,8 @@ def _add_history(root: Element, report: HistoryReport, summary: str) -> None:
         for metric, trend in own.trends.items():
             case = _case(suite, "history", name, f"{metric} is steady")
             if worse := [finding_text(report, trend, it) for it in trend.findings if it.is_worse is not False]:
-                SubElement(case, "failure", message=visible(" ".join(worse)), type="trend")
+                message = visible(" ".join(worse))
+                SubElement(case, "failure", message=message, type="trend").text = message
             elif not trend.was_searched:
                 SubElement(case, "skipped", message="There are too few runs to tell.")
     SubElement(suite, "system-out").text = summary
@@ -72,5 +73,6 @@ def _add_report(root: Element, group: str, subject: str, report: Report, summary
         _case(suite, group, subject, _SCORED)
     for note in report.notes:
         if note.code == Code.GATES_NOT_TESTED.key:
-            SubElement(_case(suite, group, subject, "against the baseline"), "skipped", message=visible(note.message))
+            case = _case(suite, group, subject, "against the baseline")
+            SubElement(case, "skipped", message=visible(note.message)).text = visible(note.message)
     SubElement(suite, "system-out").text = summary

@@ -12,7 +12,7 @@ from evalstats.analysis.advice.caveats import (
     size_notes,
     with_slices,
 )
-from evalstats.analysis.advice.facts import fact_notes
+from evalstats.analysis.advice.facts import coverage_notes
 from evalstats.analysis.advice.replies import ReplyAdvice
 from evalstats.analysis.advice.rows import row_notes, worst_case_notes
 from evalstats.analysis.compare.comparing import Standings
@@ -27,7 +27,7 @@ _SYSTEMS_WITH_OWN_NOTE = 3
 
 
 def notes_on(systems: Sequence[Assessment], standings: Standings, context: Context, advice: ReplyAdvice) -> list[Note]:
-    of_pairs = [*fact_notes(standings.facts), *_comparison_notes(standings.comparisons, context)]
+    of_pairs = [*coverage_notes(standings, advice.dataset), *_comparison_notes(standings.comparisons, context)]
     return [
         *context.ledger.card.notes,
         *_attempt_notes(context),

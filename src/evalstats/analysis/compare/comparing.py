@@ -1,21 +1,13 @@
 """Two systems make a comparison; more make a leaderboard of all pairs."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import numpy as np
 
-from evalstats.analysis.compare.facts import (
-    Fact,
-    GoldOnOneSide,
-    HalfScored,
-    InOtherSlices,
-    Shortfall,
-    SomeItems,
-    Unshared,
-)
+from evalstats.analysis.compare.coverage import Coverage, CoverageCheck
 from evalstats.analysis.compare.pairing import Pairing, Side
 from evalstats.analysis.units.context import Context
 from evalstats.analysis.units.systems import Assessment, in_their_order
@@ -23,6 +15,7 @@ from evalstats.base import progress
 from evalstats.base.arrays import Floats
 from evalstats.base.errors import InputError
 from evalstats.base.wording import listed, quoted
+from evalstats.dataset.saved import SAVE_AGAIN
 from evalstats.model.metric import Metric
 from evalstats.model.results import Comparison, Difference, MetricResult, each_slice
 from evalstats.stats import planning
@@ -37,38 +30,28 @@ _FEWEST_CHANGES = 8
 class Standings:
     comparisons: list[Comparison] = field(default_factory=list)
     ranks: dict[str, dict[str, tuple[int, int]]] = field(default_factory=dict)
-    facts: list[Fact] = field(default_factory=list)
+    # Of the pairs up to the first that falls short.
+    coverage: Coverage = field(default_factory=Coverage)
+    # How many items stayed out of a pair's difference, and out of a column's slices.
+    half_scored: dict[tuple[str, str], int] = field(default_factory=dict)
+    in_other_slices: dict[str, int] = field(default_factory=dict)
     # With exactly two paired systems.
     pairing: Pairing | None = None
 
-    @property
-    def shortfalls(self) -> list[Shortfall]:
-        return [fact for fact in self.facts if isinstance(fact, Shortfall)]
 
-
-def between_runs(pairing: Pairing) -> Iterator[Fact]:
-    """Two runs must have the same items, with gold for the same ones."""
-    sides = pairing.first, pairing.second
-    for side, other, alone in zip(sides, sides[::-1], pairing.unshared(), strict=True):
-        if len(alone):
-            yield Unshared(other.run.name, side.run.name, SomeItems.of(side.run, side.rows(alone), side.size(alone)))
-    if pairing.half_scored_count and (lacking := pairing.with_gold_on_one_side()):
-        yield GoldOnOneSide(lacking)
-
-
-def compare(
-    systems: Sequence[Assessment], context: Context, overlap: Callable[[Pairing], Iterable[Fact]] | None
-) -> Standings:
-    """`overlap` says what is amiss with a pair's items; without it, the samples are separate."""
+def compare(systems: Sequence[Assessment], context: Context, check: CoverageCheck | None = None) -> Standings:
+    is_paired = not context.ledger.records.options.unpaired
     found = Standings()
     pairs = list(combinations(range(len(systems)), 2))
-    sides = [Side(scored.run, context, scored.items) for scored in systems] if pairs and overlap else []
+    sides = [Side(scored.run, context, scored.items) for scored in systems] if pairs and is_paired else []
     for done, (one, other) in enumerate(pairs):
         progress.announce("Comparing", done / len(pairs))
-        if overlap is None:
-            comparison = _unpaired(systems[one], systems[other], context, is_whole=len(pairs) == 1)
+        if is_paired:
+            comparison = _paired(Pairing(sides[one], sides[other]), context, len(pairs), found, check)
         else:
-            comparison = _paired(Pairing(sides[one], sides[other]), context, len(pairs), found, overlap)
+            comparison = _unpaired(systems[one], systems[other], context, is_whole=len(pairs) == 1)
+            if check and len(pairs) == 1:
+                found.coverage = check.of_samples(systems[one].run, systems[other].run)
         found.comparisons.append(comparison)
     if not pairs:
         return found
@@ -91,20 +74,25 @@ def compare(
 
 
 def _paired(
-    pairing: Pairing, context: Context, pair_count: int, found: Standings, overlap: Callable[[Pairing], Iterable[Fact]]
+    pairing: Pairing, context: Context, pair_count: int, found: Standings, check: CoverageCheck | None
 ) -> Comparison:
     first, second = pairing.first.run, pairing.second.run
     n = pairing.compared_count
+    if check and not found.coverage.shortfalls:
+        coverage = check.of_pair(pairing)
+        found.coverage = replace(coverage, gaps=[*found.coverage.gaps, *coverage.gaps])
+        if half := pairing.half_scored_count:
+            found.half_scored[first.name, second.name] = half
     if not n:
+        if edits := [shortfall.clause for shortfall in found.coverage.shortfalls if shortfall.needs_accept]:
+            remedy = "If only the wording changed, give --item-input none."
+            raise InputError(f"nothing can be compared: {edits[0]}", f"{remedy} {SAVE_AGAIN}")
         cause = f"{first.name} and {second.name} have no scored item in common"
         if not first.is_positional:
             cause += (
                 f" (their ids start with {listed([quoted(run.id_texts(np.arange(1))[0]) for run in (first, second)])})"
             )
         raise InputError(cause, "Check --id and the answers, or compare runs on different items with --unpaired.")
-    if not found.shortfalls:
-        found.facts += overlap(pairing)
-        found.facts += [HalfScored(first.name, second.name, half)] if (half := pairing.half_scored_count) else []
     fixed, broke = pairing.change_counts
     comparison = Comparison(first.name, second.name, True, n, {}, fixed_count=fixed, broke_count=broke)
     if pair_count > 1:
@@ -152,7 +140,7 @@ def _paired_slices(whole: Pairing, column: str, context: Context, found: Standin
             left -= size
             slices[value] = differences_in(pairing, context.slice_metrics, context)
     if left > 0:
-        found.facts.append(InOtherSlices(column, left))
+        found.in_other_slices[column] = left
     return in_their_order(slices, column, context)
 
 
@@ -213,9 +201,9 @@ def _adjust(tests: Sequence[tuple[dict[str, Difference], str]], context: Context
 def _ranks(names: Sequence[str], metric: Metric, comparisons: Sequence[Comparison]) -> dict[str, tuple[int, int]]:
     wins, losses = Counter[str](), Counter[str]()
     for pair in comparisons:
-        verdict = pair.metrics[metric.name].verdict
-        if verdict in ("better", "worse"):
-            winner, loser = (pair.second, pair.first) if verdict == "better" else (pair.first, pair.second)
+        if (result := pair.metrics[metric.name]).is_clear:
+            is_ahead = result.verdict in ("better", "higher")
+            winner, loser = (pair.second, pair.first) if is_ahead else (pair.first, pair.second)
             wins[winner] += 1
             losses[loser] += 1
     return {name: (1 + losses[name], len(names) - wins[name]) for name in names}

@@ -55,12 +55,15 @@ class Side:
         return int(np.count_nonzero(np.bincount(self.items.outcomes)))
 
     @cached_property
+    def ids(self) -> Ints:
+        assert self.run.ids is not None
+        return self.run.ids if self.items.rows is None else self.run.ids[self.items.rows]
+
+    @cached_property
     def by_id(self) -> tuple[Ints, Ints]:
         """The ids in order, and the item that each belongs to."""
-        assert self.run.ids is not None
-        ids = self.run.ids if self.items.rows is None else self.run.ids[self.items.rows]
-        order = np.argsort(ids)
-        return ids[order], order
+        order = np.argsort(self.ids)
+        return self.ids[order], order
 
     @cached_property
     def counted(self) -> Bools:
@@ -184,20 +187,10 @@ class Pairing:
         """In an order of their own, which puts numbers in theirs."""
         return sorted(sorted(self.first.run.id_texts(self.first.rows(self.first_items[pairs]))), key=len)
 
-    def unshared(self) -> Iterator[Ints]:
-        """For each side, the scored items that the other lacks."""
-        for side, shared in ((self.first, self.first_items), (self.second, self.second_items)):
-            if len(shared) == len(side.items.outcomes):
-                yield shared[:0]
-            else:
-                yield np.setdiff1d(np.flatnonzero(np.asarray(side.counted.any(axis=1))[side.items.outcomes]), shared)
-
-    def with_gold_on_one_side(self) -> int:
-        one, other = self.first.run.gold, self.second.run.gold
-        if one is None or other is None:
-            return 0
-        has_gold = one[self.first.rows(self.first_items)] != 0, other[self.second.rows(self.second_items)] != 0
-        return self.first.size(self.first_items[has_gold[0] != has_gold[1]])
+    @property
+    def has_every_item(self) -> bool:
+        """Whether both sides have the same items, and each counts on both or on neither."""
+        return len(self.first_items) == len(self.first.ids) == len(self.second.ids) and not self.half_scored_count
 
     def _check_agreement(self) -> None:
         one, other = self.first.run, self.second.run

@@ -42,7 +42,7 @@ class Condition:
 
     def names_among(self, names: Collection[str]) -> list[str]:
         """The one name that it means, or all that fit its pattern."""
-        meant = names_meant(self.name, names)
+        meant = [] if "*" in self.name else names_meant(self.name, names)
         if len(meant) > 1:
             raise self.error(
                 f"could mean any of {listed(meant)}", f"Name one of them, or test all with {self.name}[*]."

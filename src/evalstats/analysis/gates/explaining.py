@@ -38,6 +38,16 @@ def mistaken_unit(condition: Condition, metric: Metric) -> str | None:
     return f"{metric.name} runs from 0 to 1; for a percentage write {number:g}%"
 
 
+def refuse_percentage_of_a_gap(condition: Condition, metric: Metric) -> None:
+    """10% of a latency could be a tenth of a second, or a tenth of what it was."""
+    is_share = metric.unit == "share" or (metric.runs_to_one and not metric.is_range_assumed)
+    is_of_a_gap = condition.prefix == "diff" and condition.field in VALUES
+    if is_of_a_gap and condition.is_percentage and condition.threshold and not is_share:
+        relative = condition.expression.strip().replace("diff.", "change.", 1)
+        remedy = f"For a share of the old value, write {relative}. Otherwise write the gap in the metric's own unit."
+        raise condition.error(f"has a percentage, and {metric.name} is no share", remedy)
+
+
 def mistaken_count(condition: Condition) -> str | None:
     if not (condition.is_percentage and condition.threshold):
         return None
@@ -79,17 +89,8 @@ def out_of_reach(
     return f"even {at_best} would fail this on {counted(units, noun)}: {need}. {remedy}"
 
 
-def gate_notes(
-    conditions: Sequence[Condition], no_regression: bool, systems: Sequence[Assessment], context: Context
-) -> list[Note]:
+def gate_notes(no_regression: bool, systems: Sequence[Assessment], context: Context) -> list[Note]:
     notes = []
-    for condition in (it for it in conditions if it.prefix):
-        metrics = [context.metrics[name] for name in condition.names_among(context.metrics)]
-        is_no_share = metrics[0].unit != "share" and not metrics[0].runs_to_one
-        if condition.prefix == "diff" and condition.is_percentage and is_no_share:
-            relative = condition.expression.strip().replace("diff.", "change.", 1)
-            message = f"In {condition.expression} the limit is {condition.threshold:g} in the numbers' own unit."
-            notes.append(Code.PERCENT_OF_WHAT.note(f"{message} For a share of the old value, write {relative}."))
     means = [
         it
         for it in (context.headline if no_regression else ())

@@ -1,24 +1,30 @@
 """Gates: conditions on a report that must never hold by accident."""
 
 import math
+import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import NamedTuple
 
-from evalstats.analysis.advice.facts import shortfall_clause
 from evalstats.analysis.compare.comparing import Standings
-from evalstats.analysis.compare.facts import cut_short
+from evalstats.analysis.compare.coverage import Shortfall
 from evalstats.analysis.gates.conditions import EXAMPLE, Condition, parse_condition
-from evalstats.analysis.gates.explaining import SAY_DIRECTION, mistaken_count, mistaken_unit, out_of_reach
+from evalstats.analysis.gates.explaining import (
+    SAY_DIRECTION,
+    mistaken_count,
+    mistaken_unit,
+    out_of_reach,
+    refuse_percentage_of_a_gap,
+)
 from evalstats.analysis.gates.margins import Margins
-from evalstats.analysis.gates.regressions import Regression, expression_of
+from evalstats.analysis.gates.regressions import Regression, expression_of, objection_to
 from evalstats.analysis.units.context import Context
 from evalstats.analysis.units.systems import Assessment
 from evalstats.base.errors import InputError, suggestion
 from evalstats.base.patterns import fits_pattern
 from evalstats.base.wording import counted, listed
-from evalstats.dataset.encode.runs import Run
+from evalstats.dataset.encode.runs import Dataset, Run
 from evalstats.dataset.join.gold_file import NO_ROW
 from evalstats.model.metric import Metric
 from evalstats.model.results import Comparison, Difference, GateResult, MetricResult, Rows, System, is_degenerate
@@ -49,6 +55,24 @@ def of_absent_headline(context: Context, options: SharedOptions) -> Iterator[Gat
             yield GateResult(expression_of(name), None, False, None, reason)
 
 
+def refuse_unfit(conditions: Sequence[Condition], no_regression: bool, context: Context) -> None:
+    """Refuses gates on metrics that rest on a guess. Also in a first save, where they have nothing to test yet."""
+    unfit = dict(context.ledger.card.unfit_for_gates)
+    guessed = ("rests on a pass threshold that was inferred", "Give --rubric FILE with a pass_threshold.")
+    unfit |= {name: guessed for name, metric in context.metrics.items() if metric.is_guessed}
+    tested = {"--no-regression": context.headline_names} if no_regression else {}
+    for condition in conditions if unfit else ():
+        if condition.name in _CHANGES:
+            names = [context.ledger.parts[place].metric.name for place in context.deciding_parts]
+            names = [name for name in names if name in context.ledger.card.unfit_for_gates]
+        else:
+            names = condition.names_among([*context.metrics, *_ROWS])
+        tested[f"the gate {condition.expression}"] = names
+    for gate, names in tested.items():
+        for cause, remedy in (unfit[name] for name in names if name in unfit):
+            raise InputError(f"{gate} {cause}", remedy)
+
+
 def needs_two_systems(condition: Condition) -> bool:
     return bool(condition.prefix) or condition.name in _CHANGES
 
@@ -66,8 +90,9 @@ class Gatekeeper:
     context: Context
     systems: Sequence[Assessment]
     standings: Standings
-    # With an old and a new file, a plain gate is about the new one.
-    tests_second_only: bool
+    dataset: Dataset
+    # By a system's name, what its run lacks by its own account.
+    incomplete: Mapping[str, Sequence[Shortfall]]
     allow_partial: bool
 
     def check(self, condition: Condition) -> GateResult:
@@ -93,14 +118,22 @@ class Gatekeeper:
             if not metric.direction:
                 cause = f"--no-regression can't judge {metric.name}, of which more is neither better nor worse"
                 raise InputError(cause, "Pick another --headline.")
-            self._refuse_guess(metric, "--no-regression")
         return [test.gate() for test in self.regressions()]
 
     def regressions(self) -> list[Regression]:
         """Of two systems, also where no gate asks for them."""
         return [
             Regression(
-                metric, pair.metrics[metric.name], pair.second, self._objection(metric, self.systems), pair.is_unchanged
+                metric,
+                pair.metrics[metric.name],
+                pair.second,
+                self._objection(metric, self.systems),
+                pair.is_unchanged,
+                slices={
+                    f"{column}={value}": results[metric.name]
+                    for column, slices in pair.slices_by.items()
+                    for value, results in slices.items()
+                },
             )
             for pair in (self.standings.comparisons if len(self.systems) == 2 else ())
             for metric in self.context.headline
@@ -110,10 +143,14 @@ class Gatekeeper:
     def _comparison(self, gate: str) -> Comparison:
         if len(self.systems) != 2:
             raise InputError(f"{gate} needs exactly two systems", "Give an old and a new file.")
+        if not self.dataset.has_given_order:
+            choices = " or ".join(f"--against {shlex.quote(scored.run.name)}" for scored in self.systems)
+            raise InputError(f"{gate} must know which system is the old one", f"Name it with {choices}.")
         return self.standings.comparisons[0]
 
     def _of_systems(self, condition: Condition) -> Iterator[_Tested]:
-        tested = self.systems[1:] if self.tests_second_only else self.systems
+        # With an old and a new system, a plain gate is about the new one.
+        tested = self.systems[1:] if self.dataset.is_old_and_new else self.systems
         for scored in tested:
             system = scored.system
             whose = system.name if len(tested) > 1 else ""
@@ -209,7 +246,7 @@ class Gatekeeper:
         self, condition: Condition, name: str, result: MetricResult, sources: Sequence[Assessment]
     ) -> GateResult:
         metric = self.context.metrics[name]
-        self._refuse_guess(metric, f"the gate {condition.expression}")
+        refuse_percentage_of_a_gap(condition, metric)
         objection = self._objection(metric, sources)
         if not result.n and condition.field not in ("n", "count") and condition.operator.startswith("<"):
             objection = "it rests on no items"
@@ -223,12 +260,6 @@ class Gatekeeper:
             return replace(outcome, passed=False, reason=reason)
         return outcome
 
-    def _refuse_guess(self, metric: Metric, gate: str) -> None:
-        if metric.is_guessed:
-            raise InputError(
-                f"{gate} rests on a pass threshold that was inferred", "Give --rubric FILE with a pass_threshold."
-            )
-
     def _objection(self, metric: Metric, sources: Sequence[Assessment]) -> str | None:
         """Why a gate on this metric can't pass, whatever its value."""
         left_out = sum(scored.account.left_out[self.context.ledger.part_of(metric)] for scored in sources)
@@ -241,10 +272,10 @@ class Gatekeeper:
         return self._partial(sources)
 
     def _partial(self, sources: Sequence[Assessment]) -> str | None:
-        shortfalls = [*cut_short(scored.run for scored in sources), *reversed(self.standings.shortfalls)]
-        if self.allow_partial or not shortfalls:
-            return None
-        return f"{shortfall_clause(shortfalls[0])}; --allow-partial accepts that"
+        shortfalls = [shortfall for scored in sources for shortfall in self.incomplete.get(scored.run.name, ())]
+        # An edit since the baseline spoils the comparison, and says nothing against today's run by itself.
+        shortfalls += [it for it in self.standings.coverage.shortfalls if len(sources) > 1 or not it.needs_accept]
+        return objection_to(shortfalls, self.allow_partial)
 
 
 def _with_remark(outcome: GateResult, remark: str | None) -> GateResult:
@@ -258,7 +289,7 @@ def slices_named(condition: Condition, values: Mapping[str, Sequence[str]]) -> l
     if not values:
         raise condition.error("is about slices, and there are none", f"Add --by {given if equals else 'COLUMN'}.")
     every = {f"{column}={value}": (column, value) for column in values for value in values[column]}
-    found = [pair for name, pair in every.items() if text in (name, pair[1])]
+    found = [] if "*" in text else [pair for name, pair in every.items() if text in (name, pair[1])]
     found = found or [pair for name, pair in every.items() if fits_pattern(name, text) or fits_pattern(pair[1], text)]
     if not found:
         remedy = f"{suggestion(text, every)}The slices are {listed([*every], 12)}; --by adds a column."

@@ -1,9 +1,12 @@
 """The no-regression gate: against an older run, beside that against a reference, and under a suite's budget."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
+from evalstats.analysis.compare.coverage import Shortfall
 from evalstats.analysis.gates.explaining import SAY_DIRECTION
+from evalstats.base.wording import counted, listed
 from evalstats.layout.numbers import Shown
 from evalstats.model.metric import Metric
 from evalstats.model.results import Difference, GateResult
@@ -12,6 +15,18 @@ from evalstats.stats.differences.verdicts import could_be_clear, holm
 # The reference is tested at this share of the level, on top of the last save's whole level, so that a single drop is
 # found as often as without it. In benchmarks/builds.py, this leaves false alarms well under 5% of runs.
 REFERENCE_SHARE = 0.75
+# With slices, this share of the level is theirs and the rest is the whole set's, so false alarms are no more frequent.
+SLICES_SHARE = 0.15
+
+
+def objection_to(shortfalls: Sequence[Shortfall], allow_partial: bool) -> str | None:
+    """Why a gate can't pass on a run that falls short in these ways."""
+    for shortfall in sorted(shortfalls, key=lambda shortfall: not shortfall.needs_accept):
+        if shortfall.needs_accept:
+            return f"{shortfall.clause}; if that is meant, give --save DIR --accept REASON"
+        if not allow_partial:
+            return f"{shortfall.clause}; --allow-partial accepts that"
+    return None
 
 
 def expression_of(metric: str) -> str:
@@ -30,6 +45,9 @@ class Regression:
     is_all_unchanged: bool = False
     # Where that is another run than the last.
     reference: Difference | None = None
+    broke_since_reference: Sequence[str] = ()
+    # The change since the last run in each slice, by COLUMN=VALUE.
+    slices: Mapping[str, Difference] = field(default_factory=dict)
     # Whether a suite's budget of false alarms covers its failure.
     is_excused: bool = False
 
@@ -45,16 +63,37 @@ class Regression:
         return result.p_alone if change * sign > 0 else 1.0
 
     @property
+    def _whole_share(self) -> float:
+        return 1 - SLICES_SHARE if self._p_of_slices else 1
+
+    @property
     def has_dropped(self) -> bool:
-        return self._p_of(self.last, -1) < self._level
+        return self._p_of(self.last, -1) < self._level * self._whole_share
 
     @property
     def has_slid(self) -> bool:
         return self._p_of(self.reference, -1) < self._level * REFERENCE_SHARE
 
+    @cached_property
+    def _p_of_slices(self) -> dict[str, float]:
+        """Of those that could show a drop, each raised for their number (Bonferroni)."""
+        tested = {place: result for place, result in self.slices.items() if could_be_clear(result)}
+        return {place: self._p_of(result, -1) * len(tested) for place, result in tested.items()}
+
+    @property
+    def worse_slices(self) -> list[str]:
+        """The clearest first."""
+        places = sorted(self._p_of_slices, key=self._p_of_slices.__getitem__)
+        return [place for place in places if self._p_of_slices[place] < self._level * SLICES_SHARE]
+
     @property
     def is_worse(self) -> bool:
-        return self.has_dropped or self.has_slid
+        return self.has_dropped or self.has_slid or bool(self.worse_slices)
+
+    @property
+    def _shares(self) -> float:
+        """How many whole levels its tests add up to."""
+        return 1 + REFERENCE_SHARE * bool(self.reference)
 
     @property
     def has_gained(self) -> bool:
@@ -66,17 +105,17 @@ class Regression:
 
     @property
     def luck(self) -> float:
-        """How often an unchanged system would look this bad, in either test (Bonferroni, weighted)."""
-        p_value = self._p_of(self.last, -1)
-        if self.reference:
-            p_value = min(p_value, self._p_of(self.reference, -1) / REFERENCE_SHARE) * (1 + REFERENCE_SHARE)
+        """How often an unchanged system would look this bad, in any of its tests (Bonferroni, weighted)."""
+        p_value = self._shares * min(
+            self._p_of(self.last, -1) / self._whole_share,
+            self._p_of(self.reference, -1) / REFERENCE_SHARE,
+            min(self._p_of_slices.values(), default=1) / SLICES_SHARE,
+        )
         return p_value if self.metric.is_direction_assumed else p_value / 2
 
     @property
     def false_alarm_rate(self) -> float:
-        return (
-            self._level * (1 + REFERENCE_SHARE * bool(self.reference)) / (1 if self.metric.is_direction_assumed else 2)
-        )
+        return self._level * self._shares / (1 if self.metric.is_direction_assumed else 2)
 
     def gate(self) -> GateResult:
         passed, line = self._line()
@@ -94,6 +133,8 @@ class Regression:
             return True, f"{self._failure()}, but with this many gates that can be luck, which false-alarms excuses"
         if self.is_worse:
             return False, self._failure()
+        if self._p_of(result, -1) < self._level:
+            return True, f"it moved narrowly, by {self._size(result)}; with its slices tested too, that can be luck"
         if self._p_of(result, 1) < self._level:
             return True, f"it is clearly better, by {self._size(result)}"
         start = "it is not clearly worse"
@@ -107,16 +148,24 @@ class Regression:
         return True, f"{start}; a {noun} of up to {self._size(result, worst)} could have gone unseen"
 
     def _failure(self) -> str:
-        result = self.reference if self.reference and not self.has_dropped else self.last
-        which = "" if not self.reference else "the last save" if result is self.last else "the reference"
-        was = Shown(result, self.metric).in_prose(result.first)
-        others = "" if result is self.last else f". That is an older run, at {was}; the last step alone is inconclusive"
-        others += ". Unlike the table, a gate tests each metric by itself" if result.is_held_back and not others else ""
+        if self.has_dropped:
+            line = self._drop(self.last, "the last save" if self.reference else "")
+            return f"{line}. Unlike the table, a gate tests each metric by itself" if self.last.is_held_back else line
+        if self.reference and self.has_slid:
+            was = Shown(self.reference, self.metric).in_prose(self.reference.first)
+            line = f"{self._drop(self.reference, 'the reference')}. That is an older run, at {was}"
+            if broke := self.broke_since_reference:
+                line += f", since which {counted(len(broke), 'item')} got worse ({listed(broke)})"
+            return f"{line}; the last step alone is inconclusive"
+        place, *others = self.worse_slices
+        return f"where {place}, {self._drop(self.slices[place], '')}" + (f"; also {listed(others)}" if others else "")
+
+    def _drop(self, result: Difference, earlier: str) -> str:
         if self.metric.is_direction_assumed:
-            moved = f"it {'rose' if (result.point_estimate or 0) > 0 else 'fell'} clearly{which and f' from {which}'}"
-            return f"{moved}, by {self._size(result)}; {SAY_DIRECTION}"
+            moved = "rose" if (result.point_estimate or 0) > 0 else "fell"
+            return f"it {moved} clearly{earlier and f' from {earlier}'}, by {self._size(result)}; {SAY_DIRECTION}"
         limits = Shown(result, self.metric).size_in_prose()
-        return f"it is clearly worse{which and f' than {which}'}, by {self._size(result)} ({limits}){others}"
+        return f"it is clearly worse{earlier and f' than {earlier}'}, by {self._size(result)} ({limits})"
 
     def _size(self, result: Difference, gap: float | None = None) -> str:
         shown = Shown(result, self.metric)

@@ -14,6 +14,7 @@ from evalstats.base.arrays import Floats, Ints
 from evalstats.base.cells import text_of
 from evalstats.base.column_names import OF_ITEM, has_word, is_named_as_answer
 from evalstats.base.lines import FileLine
+from evalstats.dataset.join.same_items import INPUT_CHECKSUMS
 from evalstats.dataset.saved import CHECKSUMS
 from evalstats.inputs.table import Row
 from evalstats.kinds.contract.replies import answers_in
@@ -172,10 +173,8 @@ class _Explorer:
         """What says whose an answer is, the other systems' answers in a wide row, and a baseline's checksums."""
         names = {str(column) for column in self._last.columns(Purpose.SYSTEM).values()}
         is_wide = self._last.stream.table.profile.copies > 1
-        has_checksums = CHECKSUMS not in self._last.stream.table.columns
-        return (
-            names | {it.run.name for it in self._aligned.systems if is_wide} | ({CHECKSUMS} if has_checksums else set())
-        )
+        checksums = {CHECKSUMS, INPUT_CHECKSUMS} - self._last.stream.table.columns.keys()
+        return names | {system.run.name for system in self._aligned.systems if is_wide} | checksums
 
 
 def _given(values: dict[str, Any]) -> dict[str, Any]:

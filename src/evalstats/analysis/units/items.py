@@ -155,6 +155,7 @@ class ItemMaker:
                 _MEANINGS[sign].format(k),
                 direction=part.metric.direction,
                 part=part.metric.part,
+                is_direction_assumed=part.metric.is_direction_assumed,
                 is_guessed=part.metric.is_guessed,
             )
             yield Ratio(metric, part.merit, part.counted) if k == 1 else Ratio(metric, start, start + 1, "mean")

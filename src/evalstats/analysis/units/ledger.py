@@ -41,7 +41,14 @@ class Ledger:
         values, self.remarked = without_remarks(dataset.records)
         weights = np.sum([run.record_weights(len(values)) for run in dataset.runs], axis=0) if options.weight else None
         self.records = Records(
-            values, dataset.counts, dataset.inputs, options, dataset.has_attempts, weights, dataset.most_rows_of_an_item
+            values,
+            dataset.counts,
+            dataset.inputs,
+            options,
+            dataset.has_attempts,
+            weights,
+            dataset.most_rows_of_an_item,
+            [run.name for run in dataset.runs] if len(dataset.runs) > 1 else (),
         )
         with about_file(dataset.runs[0].origin.name):
             self.card = card = score(self.records)

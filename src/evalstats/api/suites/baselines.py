@@ -62,6 +62,8 @@ class Entry:
     moving: list[str] = field(default_factory=list)
     # The latest, until there is another.
     accepted: Acceptance | None = None
+    # How many items have had their input, gold or weight edited since a run was last accepted.
+    edited: int = 0
 
     def reference_of(self, metric: str) -> str:
         """A metric that is new, or renamed by a second score, has the reference of the first that there was."""
@@ -95,7 +97,7 @@ class Baseline:
 
     @classmethod
     def open(cls, folder: str | os.PathLike[str]) -> Self:
-        if MANIFEST not in (found := cls.in_or_empty(folder)).contents:
+        if not (found := cls.in_or_empty(folder)).exists:
             remedy = f"Check the path, or store one first with --save {folder}."
             raise InputError("there is no baseline here", remedy, file=os.fspath(folder))
         return found
@@ -124,6 +126,10 @@ class Baseline:
                     contents[file] = _text_at(path)
         return cls(folder, entries, contents, [name for name in paths if name not in contents])
 
+    @property
+    def exists(self) -> bool:
+        return MANIFEST in self.contents
+
     def refuse_to_overwrite(self, names: Collection[str]) -> None:
         if os.path.lexists(self.folder) and not os.path.isdir(self.folder):
             raise InputError("this is no folder", "Give --save a folder.", file=str(self.folder))
@@ -148,15 +154,15 @@ class Baseline:
             lines, is_last = data.count(b"\n"), checksum == entry.sha256
             how = f"it has {lines:,} of {entry.rows:,} rows" if is_last and lines != entry.rows else "it was edited"
             raise InputError(f"the baseline is damaged: {how if data else 'it is missing'}", _RESTORE, file=str(path))
-        return SavedTable(str(path), entry.heading, data)
+        return SavedTable(str(path), entry.heading, data, entry.edited)
 
-    def save(self, snapshots: Mapping[str, Snapshot | None], removed: Collection[str], was_compared: bool) -> bool:
+    def save(self, snapshots: Mapping[str, Snapshot | None], removed: Collection[str]) -> bool:
         """Whether that changed any file. Other evals stay as they are now, whatever was saved in the meantime."""
         with _explaining(self.folder, "written"):
             self.folder.mkdir(parents=True, exist_ok=True)
             with locked(self.folder):
                 now = self._read(self.folder)
-                for name, snapshot in snapshots.items() if was_compared else ():
+                for name, snapshot in snapshots.items():
                     if now.entries.get(name) not in (self.entries.get(name), snapshot and snapshot.entry):
                         cause = f"another run saved {name} while this one was being compared"
                         raise InputError(cause, "Run it again.", file=str(self.folder))

@@ -17,7 +17,9 @@ from evalstats.api.suites.saving import Draft, draft_of, save_drafts
 from evalstats.api.suites.scoring import Scored, Scoring
 from evalstats.base.errors import InputError
 from evalstats.base.wording import listed, percent
+from evalstats.dataset.saved import SAVE_AGAIN
 from evalstats.kinds.registry import as_keys, kind_named
+from evalstats.layout.gates import gate_line
 from evalstats.model.notes import Code, Note
 from evalstats.model.report import Report
 from evalstats.model.shared_options import OutputOptions, SuiteOptions, picked_by_only
@@ -58,7 +60,9 @@ def run_suite(path: _Path, given: Mapping[str, Any], notes: Iterable[Note] = ())
     baseline = None if options.baseline is None else Baseline.open(options.baseline)
     target = None if options.save is None else Baseline.in_or_empty(options.save)
     for stored in filter(None, [baseline, target]):
-        _refuse_another_suites(stored, evals)
+        _refuse_another_suites(stored, evals, options)
+    if baseline is None and target and target.exists:
+        baseline = target
     if target:
         target.refuse_to_overwrite([it.name for it in picked])
     outputs = OutputOptions.of(given).output
@@ -89,12 +93,17 @@ def run_suite(path: _Path, given: Mapping[str, Any], notes: Iterable[Note] = ())
             report = _with_keys(recorder.with_flaky(one.it, report) if recorder else report)
             own_files[one.it.name].write(report)
             if target and one.is_one_system:
+                if report.passed and not options.accept:
+                    one.refuse_to_save()
+                    _refuse_to_replace(one.it, evals, baseline, target)
                 drafts[one.it.name] = draft_of(one, report, options)
             reports[one.it.name] = report
 
     notes = [*luck, *notes]
     if scoring.gone:
-        notes.append(Code.EVALS_GONE.note(f"The baseline has {listed(scoring.gone)}, which the suite no longer has."))
+        remedy = "" if options.accept else " A save with --accept REASON removes that."
+        message = f"The baseline has {listed(scoring.gone)}, which the suite no longer has.{remedy}"
+        notes.append(Code.EVALS_GONE.note(message))
     if left := [it.name for it in evals if it not in picked]:
         notes.append(Code.EVALS_LEFT_OUT.note(f"--only left out {listed(left)}."))
     found = SuiteReport(reports, {it.name: errors[it.name] for it in picked if it.name in errors})
@@ -151,7 +160,21 @@ def _under_budget(scored: list[Scored], budget: float | None) -> tuple[list[Scor
     return scored, [Code.MAY_BE_LUCK.note(message)]
 
 
-def _refuse_another_suites(baseline: Baseline, evals: Sequence[Eval]) -> None:
+def _refuse_to_replace(it: Eval, evals: Sequence[Eval], baseline: Baseline | None, target: Baseline) -> None:
+    """Where --save names another baseline than --baseline does, the run must pass against that one too."""
+    if baseline is None or not target.exists or target.entries == baseline.entries:
+        return
+    scored = Scoring(evals, target, target, is_accepting=False).scored(it)
+    for gate in (gate for gate in scored.report(None).gates if not gate.passed):
+        cause = f"it fails against the baseline that it would replace: {gate_line(gate)}"
+        raise InputError(cause, SAVE_AGAIN, file=str(target.folder))
+    scored.refuse_to_save()
+
+
+def _refuse_another_suites(baseline: Baseline, evals: Sequence[Eval], options: SuiteOptions) -> None:
+    if baseline.exists and not baseline.entries and not options.accept:
+        remedy = "Restore its files from version control. To start again, give --save DIR --accept REASON."
+        raise InputError("this baseline holds no eval", remedy, file=str(baseline.folder))
     if baseline.entries and not any({it.name, it.was} & baseline.entries.keys() for it in evals):
         cause = f"this baseline shares no eval with the suite: it has {listed([*baseline.entries])}"
         remedy = "Give each suite a folder of its own. If an eval was renamed, give it the key was: OLD."

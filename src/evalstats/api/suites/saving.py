@@ -13,8 +13,6 @@ from evalstats.model.notes import Code, Note
 from evalstats.model.report import Report
 from evalstats.model.shared_options import SharedOptions, SuiteOptions
 
-_WITHOUT_A_REASON = "saved without --baseline"
-
 
 @dataclass(frozen=True)
 class Draft:
@@ -32,8 +30,6 @@ def draft_of(scored: Scored, report: Report, options: SuiteOptions) -> Draft:
     if options.accept:
         is_broken = scored.evaluation.shortfalls or (since and (since.obstacle or since.shortfalls))
         reason = options.accept if has_dropped or is_broken or any(it.accepted for it in report.gates) else None
-    elif has_dropped and options.baseline is None:
-        reason = _WITHOUT_A_REASON
     sentences = since.changes() if since else []
     # The sentences say what no-regression found, but nothing of a cost or of any other gate.
     required = SharedOptions.of(scored.it.options).require
@@ -41,10 +37,8 @@ def draft_of(scored: Scored, report: Report, options: SuiteOptions) -> Draft:
     accepted = Acceptance(reason, [*sentences, *failed]) if reason else None
     snapshot, moved = next_snapshot(scored.it, scored.evaluation, since, accepted)
     changes, notes = " ".join(sentences), []
-    if reason and options.accept:
+    if reason:
         notes.append(Code.ACCEPTED.note(f'{name}: accepted as "{reason}". {changes}'.strip()))
-    elif changes and options.baseline is None:
-        notes.append(Code.CHANGED_SINCE_SAVE.note(f"{name}, since the last save: {changes}"))
     if moved:
         notes.append(Code.REFERENCE_MOVED.note(f"{name}: this run is now the reference for {listed(moved)}."))
     return Draft(snapshot, reason, notes)
@@ -59,8 +53,10 @@ def save_drafts(
     snapshots |= {it.name: None for it in evals if it not in picked and not {it.name, it.was} & target.entries.keys()}
     renamed = {it.was for it in picked}
     kept = {name for it in evals for name in (it.name, *[it.was] * (it not in picked))}
-    removed = [name for name in target.entries if name not in kept and (name in renamed or not options.only)]
-    if not target.save(snapshots, removed, was_compared=options.baseline is not None):
+    # An eval that has left the suite may come back, and must then be held to what it was.
+    is_pruning = options.accept and not options.only
+    removed = [name for name in target.entries if name not in kept and (name in renamed or is_pruning)]
+    if not target.save(snapshots, removed):
         return [Code.SAVED.note(f"The baseline in {target.folder} already holds this run, so no file changed.")]
     size = counted(sum(draft.snapshot.entry.rows for draft in drafts.values()), "row")
     message = f"Saved {counted(len(drafts), 'eval')} ({size}) as the baseline in {target.folder}."

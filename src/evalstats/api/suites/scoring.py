@@ -5,14 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from evalstats.analysis.advice.facts import shortfall_clause, shortfall_sentence
+from evalstats.analysis.compare.coverage import Shortfall
 from evalstats.analysis.evaluate import Evaluation, comparison_gates
 from evalstats.analysis.gates.regressions import Regression, expression_of
 from evalstats.api.suites.baselines import Baseline
 from evalstats.api.suites.file import Eval
 from evalstats.api.suites.since import Since, Stored
 from evalstats.base.errors import InputError
-from evalstats.base.wording import listed
+from evalstats.base.wording import listed, sentence
 from evalstats.dataset.saved import SAVE_AGAIN
 from evalstats.model.notes import Code, Note
 from evalstats.model.report import Report
@@ -34,6 +34,11 @@ class Scored:
         has_baseline = self.since is not None and self.since.evaluation is self.evaluation
         return len(self.evaluation.report.systems) == 1 + has_baseline
 
+    @property
+    def shortfalls(self) -> Sequence[Shortfall]:
+        is_compared = self.since is not None and self.since.evaluation is self.evaluation
+        return self.since.shortfalls if self.since and is_compared else self.evaluation.shortfalls
+
     def with_tests(self, tests: list[Regression]) -> "Scored":
         is_gated = self.since and self.tests and self.since.evaluation is self.evaluation
         return replace(
@@ -48,13 +53,26 @@ class Scored:
         )
         gates = [own.get(gate.expression, gate) for gate in report.gates]
         gates = [_accepted(it, reason) if it.expression in map(str.strip, acceptable) else it for it in gates]
-        notes = [*self.notes, *report.notes]
-        if reason and (shortfalls := self.evaluation.shortfalls) and not self.it.options.get("allow_partial"):
+        if (
+            reason
+            and (shortfalls := [it for it in self.shortfalls if not it.needs_accept])
+            and not self.it.options.get("allow_partial")
+        ):
             # They were tested as if the eval allowed a partial run.
-            lack = shortfall_clause(shortfalls[0])
+            lack = shortfalls[0].clause
             gates = [it if it.accepted or not it.passed else replace(it, accepted=reason, remark=lack) for it in gates]
-            notes = [replace(it, message=it.message.removesuffix(f" {SAVE_AGAIN}")) for it in notes]
-        return replace(report, gates=gates, notes=notes)
+        slid = next((test for test in self.tests if test.has_slid and test.broke_since_reference), None)
+        pairs = report.comparisons
+        if slid:
+            pairs = [replace(pairs[0], broke_since_reference=list(slid.broke_since_reference))]
+        return replace(report, comparisons=pairs, gates=gates, notes=[*self.notes, *report.notes])
+
+    def refuse_to_save(self) -> None:
+        """Also where no gate looks at what it lacks."""
+        allows_partial = self.it.options.get("allow_partial")
+        for shortfall in (it for it in self.shortfalls if it.needs_accept or not allows_partial):
+            remedy = f"{sentence(shortfall.clause)} {SAVE_AGAIN}"
+            raise self.evaluation.source.stream.table.error("this run can't become the baseline", remedy)
 
 
 def _accepted(gate: GateResult, reason: str | None) -> GateResult:
@@ -77,40 +95,30 @@ class Scoring:
     def scored(self, it: Eval) -> Scored:
         changed = {"allow_partial": True} if self.is_accepting else {}
         since, evaluation, notes = self._since(it, changed), None, list[Note]()
-        if self.baseline and since and not since.obstacle:
+        if since and not since.obstacle:
             evaluation = since.evaluation
         if evaluation is None:
             evaluation = it.evaluated(None, changed)
             uncompared = self._alone if len(evaluation.report.systems) == 1 else self._among_its_own
             notes = uncompared(it, comparison_gates(SharedOptions.of(it.options)))
-        if self.target and evaluation.shortfalls and not (self.is_accepting or it.options.get("allow_partial")):
-            self._refuse_partial(evaluation, since)
         tests = since.tests if since and since.evaluation is evaluation else evaluation.regressions
         return Scored(it, evaluation, since, tests if it.options.get("no_regression") else [], notes)
 
-    def _refuse_partial(self, evaluation: Evaluation, since: Since | None) -> None:
-        is_kept = len(evaluation.report.systems) == 1 + bool(since and since.evaluation is evaluation)
-        if is_kept:
-            remedy = f"{shortfall_sentence(evaluation.shortfalls[0])} Finish the run, or give --accept REASON."
-            raise evaluation.source.stream.table.error("a partial run can't become the baseline", remedy)
-
     def _since(self, it: Eval, changed: dict[str, bool]) -> Since | None:
-        """Without --baseline, a save is still compared with the one that it replaces, though no gate tests that."""
-        earlier = self.baseline or self.target
-        if not (stored := Stored.of(it, earlier) if earlier else None):
+        if not (stored := Stored.of(it, self.baseline) if self.baseline else None):
             return None
-        checksum = stored.entry.sha256
+        checksum, allow_partial = stored.entry.sha256, bool(self.is_accepting or it.options.get("allow_partial"))
         try:
-            last = it.evaluated(stored.table(checksum), changed) if self.baseline else stored.compared(checksum)
-            needs_reference = self.target or it.options.get("no_regression")
-            return Since(stored, last, stored.regressions(last) if needs_reference else [])
+            last = it.evaluated(stored.table(checksum), changed)
+            if not (self.target or it.options.get("no_regression")):
+                return Since(stored, last, [], shortfalls=last.shortfalls)
+            return stored.since(last, allow_partial)
         except InputError as error:
-            if self.baseline and not self.is_accepting:
+            if not self.is_accepting:
                 raise
             # A drop must still show, where all that the last save lacks is a column for a slice or a cost.
             with suppress(InputError):
-                last = stored.compared(checksum)
-                return Since(stored, last, stored.regressions(last), error.cause)
+                return stored.since(stored.compared(checksum), allow_partial, error.cause)
             return Since(stored, None, [], error.cause)
 
     def _alone(self, it: Eval, gates: Sequence[str]) -> list[Note]:

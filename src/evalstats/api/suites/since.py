@@ -1,22 +1,24 @@
 """An eval's run against what a baseline holds of it, and what the baseline is to hold next."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from evalstats.analysis.advice.facts import shortfall_sentence
-from evalstats.analysis.compare.facts import OtherChecks, Shortfall
+from evalstats.analysis.compare.coverage import Reason, Shortfall
 from evalstats.analysis.evaluate import Evaluation
-from evalstats.analysis.gates.regressions import Regression
+from evalstats.analysis.gates.regressions import Regression, objection_to
 from evalstats.api.suites.baselines import Acceptance, Baseline, Entry, Snapshot, checksum_of
 from evalstats.api.suites.file import Eval
 from evalstats.base.errors import InputError
-from evalstats.base.wording import counted
-from evalstats.dataset.saved import SAVE_AGAIN, SavedTable, saved_form, with_answers_of
-from evalstats.kinds.registry import kind_named, words_for
+from evalstats.base.wording import counted, listed, sentence
+from evalstats.dataset.saved import SAVE_AGAIN, SavedTable, saved_form, under_heading_of, with_answers_of
+from evalstats.kinds.registry import words_for
 from evalstats.layout.numbers import Shown
 
 _NO_GATES = {"no_regression": False, "why": False} | dict.fromkeys(("require", "fail_under", "by", "cost", "within"))
+# What can grow unseen, a little with each save, and is therefore counted against the reference too.
+_CREEPING = (Reason.LEFT_OUT, Reason.SHRUNK)
+# After these are accepted, the reference's answers are those of another test.
+_ANOTHER_TEST = (Reason.OTHER_CHECKS, Reason.OTHER_POINTS, *_CREEPING)
 
 
 @dataclass(frozen=True)
@@ -36,28 +38,33 @@ class Stored:
     def table(self, checksum: str) -> SavedTable:
         if self.entry.kind != self.it.kind:
             raise InputError(f"its kind is {self.it.kind}, and was {self.entry.kind} in the baseline", SAVE_AGAIN)
-        table = self.baseline.table(self.name, self.entry, checksum)
-        return SavedTable(table.name, replace(table.heading, pinned=self._pinned), table.data)
-
-    @cached_property
-    def _pinned(self) -> dict[str, str]:
-        """Version 1 pinned nothing, and its rows are sorted. Today's order is the nearest that there is."""
-        if self.entry.heading.pinned or not kind_named(self.it.kind).of(self.it.options).reading.pinned:
-            return self.entry.heading.pinned
-        return _pinned_in(self.it.evaluated(None, _NO_GATES))
+        return self.baseline.table(self.name, self.entry, checksum)
 
     def compared(self, checksum: str) -> Evaluation:
         return self.it.evaluated(self.table(checksum), _NO_GATES)
 
-    def regressions(self, last: Evaluation) -> list[Regression]:
-        """Each also against its reference. That today lacks some of its items was for an earlier save to judge."""
-        references = {test.metric.name: self.entry.reference_of(test.metric.name) for test in last.regressions}
-        older = {it: self.compared(it).report.comparisons[0] for it in {*references.values()} - {self.entry.sha256}}
-        return [
-            replace(test, reference=older[it].metrics.get(name)) if (it := references[name]) in older else test
-            for test in last.regressions
-            for name in [test.metric.name]
-        ]
+    def since(self, last: Evaluation, allow_partial: bool, obstacle: str = "") -> "Since":
+        """With each headline metric tested against its reference too."""
+        checksums = {test.metric.name: self.entry.reference_of(test.metric.name) for test in last.regressions}
+        older = {checksum: self.compared(checksum) for checksum in {*checksums.values()} - {self.entry.sha256}}
+        tests, shortfalls = [], list(last.shortfalls)
+        for test in last.regressions:
+            if reference := older.get(checksums[test.metric.name]):
+                pair = reference.report.comparisons[0]
+                crept = [
+                    shortfall._replace(clause=shortfall.clause.replace("the baseline", "the reference"))
+                    for shortfall in reference.shortfalls
+                    if shortfall.reason in _CREEPING
+                ]
+                shortfalls += crept
+                test = replace(
+                    test,
+                    reference=pair.metrics.get(test.metric.name),
+                    broke_since_reference=pair.broke or (),
+                    objection=test.objection or objection_to(crept, allow_partial),
+                )
+            tests.append(test)
+        return Since(self, last, tests, obstacle, list(dict.fromkeys(shortfalls)), older | {self.entry.sha256: last})
 
 
 @dataclass(frozen=True)
@@ -68,10 +75,9 @@ class Since:
     tests: list[Regression]
     # Why they can't, or why only the headline can, as when the last save lacks a column for today's slices.
     obstacle: str = ""
-
-    @property
-    def shortfalls(self) -> Sequence[Shortfall]:
-        return self.evaluation.shortfalls if self.evaluation else []
+    shortfalls: Sequence[Shortfall] = ()
+    # Against the last save and each reference, by the checksum of its rows.
+    evaluations: Mapping[str, Evaluation] = field(default_factory=dict)
 
     def changes(self) -> list[str]:
         """Sentences for whoever reviews a save; none where nothing changed."""
@@ -81,13 +87,13 @@ class Since:
         found = [
             _change(words_for(report.command).title(report, it.metric.name), it)
             for it in self.tests
-            if it.last.point_estimate or it.has_slid
+            if it.last.point_estimate or it.is_worse
         ]
         if pair.fixed_count or pair.broke_count:
             found.append(f"{counted(pair.broke_count or 0, 'item')} got worse, and {pair.fixed_count:,} better.")
         if self.obstacle:
             found.append(f"Only the headline can be compared with the last save: {self.obstacle}.")
-        return found + [shortfall_sentence(fact) for fact in self.shortfalls]
+        return found + [sentence(shortfall.clause) for shortfall in self.shortfalls]
 
 
 def _change(subject: str, test: Regression) -> str:
@@ -95,6 +101,7 @@ def _change(subject: str, test: Regression) -> str:
     values = f"{shown.in_prose(test.last.first)} to {shown.in_prose(test.last.second)}"
     verdict = "changed" if test.metric.is_direction_assumed else "worse"
     how = f", clearly {verdict}" if test.has_dropped else f", clearly {verdict} than the reference" * test.has_slid
+    how += f", clearly {verdict} where {listed(test.worse_slices)}" if test.worse_slices and not how else ""
     return f"{subject} went from {values} ({shown.gap(test.last.point_estimate or 0)}{shown.gap_unit}{how})."
 
 
@@ -115,33 +122,40 @@ def next_snapshot(
         return Snapshot(entry, rows), []
     old, tests = since.stored.entry, {test.metric.name: test for test in since.tests}
     references, moving, moved = {}, [], []
-    # What allow-partial alone let through may be a crash, which must not cost the reference anything.
-    is_meant = bool(accepted) or not it.options.get("allow_partial")
-    is_another_test = is_meant and any(isinstance(fact, OtherChecks) for fact in since.shortfalls)
+    is_another_test = accepted and any(shortfall.reason in _ANOTHER_TEST for shortfall in since.shortfalls)
     for name in today.report.headline:
         test = tests.get(name)
+        is_worse = test is not None and test.is_worse and not test.is_excused
         # A run that was picked for being better is a lucky one, against which later runs would fail. The next isn't.
-        if is_another_test or name in old.moving or (test and test.is_worse and not test.is_excused):
+        follows_a_gain = name in old.moving and not is_worse and not since.shortfalls
+        if is_another_test or follows_a_gain or (is_worse and accepted):
             references[name] = checksum
-            moved += [name] * (old.reference_of(name) != checksum)
+            if old.reference_of(name) != checksum:
+                moved.append(name)
             continue
-        moving += [name] if test and test.has_gained else []
-        kept = _reference_rows(since, name, SavedTable(it.name, heading, data), keeps_absent=not is_meant)
+        if test and test.has_gained:
+            moving.append(name)
+        # What allow-partial alone let through may be a crash, which must not cost the reference anything.
+        kept = _reference_rows(since, name, SavedTable(it.name, heading, data), keeps_absent=not accepted)
         references[name] = checksum_of(kept)
         rows[references[name]] = kept
     references = references if len(rows) > 1 else {}
-    return Snapshot(
-        replace(entry, references=references, moving=moving, accepted=entry.accepted or old.accepted), rows
-    ), moved
+    edited = 0 if accepted else old.edited + (compared.edited if compared else 0)
+    entry = replace(entry, references=references, moving=moving, accepted=accepted or old.accepted, edited=edited)
+    return Snapshot(entry, rows), moved
 
 
 def _reference_rows(since: Since, metric: str, today: SavedTable, keeps_absent: bool) -> bytes:
-    stored = since.stored
+    stored, checksum = since.stored, since.stored.entry.reference_of(metric)
+    evaluation = since.evaluations.get(checksum)
+    if evaluation and evaluation.baseline:
+        if stored.it.options.get("unpaired"):
+            return under_heading_of(evaluation.baseline, today)
+        return with_answers_of(evaluation.baseline, today, follows_renames=True, keeps_absent=keeps_absent)
     try:
-        old = stored.baseline.table(stored.name, stored.entry, stored.entry.reference_of(metric))
+        old = stored.table(checksum)
     except InputError:
         # It is damaged, and saving again is the remedy that the error gave.
         return today.data
-    if since.evaluation is None and not today.heading.ids:
-        return today.data
-    return with_answers_of(old, today, follows_renames=since.evaluation is not None, keeps_absent=keeps_absent)
+    # Without a comparison, only ids can say which of its rows are today's items.
+    return with_answers_of(old, today, follows_renames=False, keeps_absent=False) if today.heading.ids else today.data

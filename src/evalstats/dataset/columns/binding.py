@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from evalstats.dataset.columns.finding import Column, ColumnError, candidates, find, named
 from evalstats.inputs.table import Table
 from evalstats.model.notes import Code, Note
-from evalstats.model.roles import Purpose, Role
+from evalstats.model.roles import INPUT_NAMES, VAGUE_INPUT_NAMES, Purpose, Role
 from evalstats.model.shared_options import SharedOptions
 
 ID = Role(Purpose.ID, "id")
@@ -18,7 +18,10 @@ RUN = Role(Purpose.RUN, "runs")
 SYSTEM = Role(Purpose.SYSTEM, "system")
 LOGGED_SYSTEM = Role(Purpose.LOGGED_SYSTEM, "system")
 SYSTEM_ROLES = (SYSTEM, LOGGED_SYSTEM)
+ITEM_INPUT = Role(Purpose.INPUT, "item_input", option="item-input")
 WHOLE_ROW = Role(Purpose.WHOLE_ROW, "row")
+# The value of --item-input that says that no column is to be taken for the input.
+NO_INPUT = "none"
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,9 @@ class Binding:
     @property
     def id_columns(self) -> list[Column]:
         return [self.columns[role] for role in self.roles(Purpose.ID)]
+
+    def with_columns(self, columns: Mapping[Role, Column]) -> "Binding":
+        return replace(self, columns={**self.columns, **columns})
 
     def keyed_by(self, column: str) -> "Binding":
         """With this column in place of any ids."""
@@ -111,6 +117,21 @@ def bind_gold(table: Table, role: Role, options: SharedOptions, scope: str | Non
     has_an_own_id = not has_the_ids and len(candidates(ID, table.columns)) == 1
     scope = scope if scope and named(scope, table.columns) else None
     return _bound(table, [replace(role, required=True)], shared, () if has_an_own_id else options.id, options, scope)
+
+
+def input_column(table: Table, binding: Binding, options: SharedOptions) -> Column | None:
+    """The column that holds what the system was given, if this table has one."""
+    if options.item_input is not None:
+        return None if options.item_input == NO_INPUT else named(options.item_input, table.columns)
+    if table.profile.is_log:
+        return Column(table.profile.item_column) if table.profile.item_column else None
+    taken = {binding.columns[role].key for role in binding.roles(Purpose.GOLD, Purpose.ANSWER, Purpose.SYSTEM)}
+    free = [column for column in table.columns if column not in taken]
+    has_gold = any(role.purpose is Purpose.GOLD for role in binding.kind_roles)
+    for name in (*INPUT_NAMES, *(VAGUE_INPUT_NAMES if has_gold else ())):
+        if found := candidates(replace(ITEM_INPUT, usual_names=(name,)), free):
+            return Column(found[0])
+    return None
 
 
 def same_column_notes(binding: Binding) -> list[Note]:

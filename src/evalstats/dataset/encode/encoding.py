@@ -12,7 +12,7 @@ import numpy as np
 
 from evalstats.base import limits
 from evalstats.base.arrays import Floats, Ints
-from evalstats.base.cells import key_of, name_in
+from evalstats.base.cells import key_of, name_in, text_of
 from evalstats.base.errors import InputError, about_file
 from evalstats.base.numbers import count_of
 from evalstats.base.wording import listed, quoted
@@ -20,6 +20,7 @@ from evalstats.dataset.columns.batches import Batch
 from evalstats.dataset.columns.binding import (
     CLUSTER,
     COUNT,
+    ITEM_INPUT,
     RUN,
     STRATUM,
     SYSTEM,
@@ -166,6 +167,8 @@ def _encoders(stream: Stream, books: dict[str | Role, Codebook], will_pair: bool
     if system_roles := [role for role in SYSTEM_ROLES if role in columns]:
         name_of = _required(SYSTEM) if SYSTEM in columns else key_of
         encoders["systems"] = numbering("systems", lambda *cells: tuple(map(name_of, cells)), *system_roles)
+    if will_pair and ITEM_INPUT in columns:
+        encoders["inputs"] = lambda batch: np.fromiter(map(hash, map(text_of, batch.cells[ITEM_INPUT])), np.int64)
     for role in roles if will_pair else ():
         if role.purpose is not Purpose.ANSWER:
             key = partial(gold_key_of, scorer) if role.purpose is Purpose.GOLD else lambda cell: key_of(cell).casefold()

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from typing import Any
@@ -17,7 +17,10 @@ from evalstats.kinds.contract.scorer import Input
 from evalstats.model.notes import Note
 
 _SLAB = 2**20
-_ARRAYS = ("records", "counts", "weights", "ids", "gold", "by", "cluster", "stratum", "continues", "costs", "seed")
+_ARRAYS = (
+    *("records", "counts", "weights", "ids", "gold", "inputs"),
+    *("by", "cluster", "stratum", "continues", "costs", "seed"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +66,8 @@ class Run:
     ids: Ints | None = None
     # Hashes of gold, 0 where a row has none.
     gold: Ints | None = None
+    # Hashes of the items' inputs.
+    inputs: Ints | None = None
     # A column for each --by.
     by: Ints | None = None
     cluster: Ints | None = None
@@ -100,8 +105,17 @@ class Run:
 
     def id_texts(self, rows: Ints) -> list[str]:
         if self.is_positional and self.ids is not None:
-            return list(map(str, self.ids[rows].tolist()))
+            return list(map(str, np.abs(self.ids[rows]).tolist()))
         return [shown_id(self.origin.id_texts[row]) for row in self.origin_rows(rows).tolist()]
+
+    def rows_in(self, other: "Run") -> tuple[Ints, Bools]:
+        """For each row, a row of the other run with the same id, and whether there is one."""
+        assert self.ids is not None and other.ids is not None
+        if np.array_equal(self.ids, other.ids):
+            return np.arange(len(self)), np.ones(len(self), dtype=bool)
+        order = np.argsort(other.ids)
+        rows = order[np.minimum(np.searchsorted(other.ids[order], self.ids), len(order) - 1)]
+        return rows, other.ids[rows] == self.ids
 
     def by_position(self) -> "Run":
         positions = (
@@ -127,6 +141,22 @@ class Run:
         )
 
 
+def _no_ids() -> Ints:
+    return np.zeros(0, dtype=np.int64)
+
+
+@dataclass(frozen=True)
+class SinceBaseline:
+    """How a dataset's first run, which is a baseline, was brought up to date."""
+
+    # How many items were edited in earlier saves, since a run was last accepted.
+    edited_before: int
+    # The ids of the items that were given today's gold, and of those whose weight has moved far.
+    corrected: Ints = field(default_factory=_no_ids)
+    reweighted: Ints = field(default_factory=_no_ids)
+    has_other_weights: bool = False
+
+
 @dataclass(frozen=True)
 class Dataset:
     """Every system's run, and the values that their codes stand for."""
@@ -140,13 +170,18 @@ class Dataset:
     has_attempts: bool
     gold_file: str | None
     notes: list[Note]
-    # Two files, or two --wide columns, as opposed to two values of --system.
+    # Two files, two --wide columns, or two systems of which --against names one.
     is_old_and_new: bool
     # Those of `slices` whose values stand in an order of their own.
     slices_in_order: Sequence[str] = ()
     # The columns of --cost, and the values of --runs.
     costs: Sequence[str] = ()
     seeds: Sequence[str] = ()
+    # Whether the command or a log says which system comes first. Otherwise the order of the rows did.
+    has_given_order: bool = True
+    # The ids of the first run's items that have another input in a later run.
+    reworded: Ints = field(default_factory=_no_ids)
+    baseline: SinceBaseline | None = None
 
     @cached_property
     def counts(self) -> Ints:

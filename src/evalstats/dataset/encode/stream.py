@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,19 @@ from evalstats.base.arrays import Bools
 from evalstats.base.cells import container_in, key_of, list_in
 from evalstats.base.numbers import count_of, number_of
 from evalstats.dataset.columns.batches import Batch, batches_of, each_cell
-from evalstats.dataset.columns.binding import COUNT, SYSTEM_ROLES, WEIGHT, Binding, filter_roles
+from evalstats.dataset.columns.binding import (
+    COUNT,
+    ITEM_INPUT,
+    NO_INPUT,
+    SYSTEM_ROLES,
+    WEIGHT,
+    Binding,
+    filter_roles,
+    input_column,
+)
 from evalstats.dataset.columns.codes import RowEncoder
 from evalstats.dataset.columns.filters import Test, cell_test
+from evalstats.dataset.columns.finding import Column, column_list
 from evalstats.dataset.encode.amounts import weights_in
 from evalstats.dataset.join.gold_file import NO_ROW, GoldFile, GoldJoin
 from evalstats.inputs.table import Table
@@ -37,6 +47,27 @@ class Stream:
     is_joined_by_position: bool = False
     # How many answers hold their own row's id as a result.
     with_own_id: int = 0
+
+    @property
+    def input_column(self) -> Column | None:
+        """Once `with_input` has looked for one."""
+        in_gold_file = self.gold.binding.columns.get(ITEM_INPUT) if self.gold else None
+        return self.binding.columns.get(ITEM_INPUT, in_gold_file)
+
+    def with_input(self) -> "Stream":
+        """The same rows with each item's input, from this table or else from the gold file."""
+        # A log's ids only count its items, unless the user has vouched for them.
+        if self.input_column or (self.options.id and self.table.profile.item_column and not self.options.item_input):
+            return self
+        if column := input_column(self.table, self.binding, self.options):
+            return replace(self, binding=self.binding.with_columns({ITEM_INPUT: column}))
+        if self.gold and (column := input_column(self.gold.table, self.gold.binding, self.options)):
+            binding = self.gold.binding.with_columns({ITEM_INPUT: column})
+            return replace(self, gold=GoldFile(self.gold.table, binding, self.scorer))
+        if self.options.item_input not in (None, NO_INPUT):
+            cause = f"there is no column {self.options.item_input} for {ITEM_INPUT.flag}"
+            raise self.table.error(cause, column_list(self.table.columns))
+        return self
 
     def batches(self, with_rows: bool = False, unrolls: bool = True) -> Iterator[Batch]:
         self.left_out.clear()

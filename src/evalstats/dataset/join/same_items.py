@@ -1,19 +1,31 @@
-"""Refuses to pair harness logs whose ids are alike only because both count from the start."""
+"""Whether rows with one id are about one item, going by the text that the system was given."""
 
-from collections.abc import Iterator, Sequence
+import os
+import re
+import unicodedata
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
+import numpy as np
+
+from evalstats.base.arrays import Bools, Ints
 from evalstats.base.cells import text_of
 from evalstats.base.errors import InputError
 from evalstats.base.wording import counted, quoted
-from evalstats.dataset.columns.batches import batches_of, shown_id
-from evalstats.dataset.columns.binding import Binding
-from evalstats.dataset.columns.finding import Column
+from evalstats.dataset.columns.binding import ITEM_INPUT
+from evalstats.dataset.encode.runs import Origin, Run
+from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.join.shared_keys import BoundTable
-from evalstats.model.notes import Code, Note
-from evalstats.model.roles import Purpose, Role
+from evalstats.dataset.rereading import Rereader
 
-_ITEM = Role(Purpose.KEY, "item")
-_REMEDY = "Compare them with --unpaired. If they are the same items after all, say so with --id id."
+# The column in which a baseline stores each input's checksums, in place of its text.
+INPUT_CHECKSUMS = "#input"
+# Up to one item in this many may have another input or other gold, and the runs are still of one test.
+ONE_EDIT_IN = 20
+# Where a prompt's template can end and the item's own text begin: a line, a sentence, a label or a tag.
+_BOUNDARY = re.compile(r"""\n|\\n|[.:?!]\s|[>"`：。]""")
 
 
 def refuse_other_tasks(sides: Sequence[BoundTable]) -> None:
@@ -21,38 +33,102 @@ def refuse_other_tasks(sides: Sequence[BoundTable]) -> None:
     for table in tables:
         if table.profile.task != tables[0].profile.task:
             cause = f"{tables[0].name} is a run of {tables[0].profile.task} and {table.name} of {table.profile.task}"
-            raise InputError(f"{cause}, so their items can't be paired", _REMEDY)
+            remedy = "Compare them with --unpaired. If they are the same items after all, say so with --id id."
+            raise InputError(f"{cause}, so their items can't be paired", remedy)
 
 
-def check_items(sides: Sequence[BoundTable]) -> list[Note]:
-    sides = [side for side in sides if side.table.profile.item_column and side.binding.id_roles]
-    known: dict[tuple[str | None, str], tuple[int, str]] = {}
-    notes = []
-    for side in sides if len(sides) > 1 else ():
-        table, differing = side.table, dict[str, str]()
-        for item, content in dict(_contents(side)).items():
-            earlier, file = known.setdefault((table.profile.item_column, item), (content, table.name))
-            if earlier != content:
-                differing[item] = file
-        if not differing:
-            continue
-        item, file = next(iter(differing.items()))
-        cause = (
-            f"{table.profile.item_column} differs between {file} and {table.name} on {counted(len(differing), 'item')}"
-        )
-        cause += f", first on the id {quoted(shown_id(item))}"
-        if not table.profile.item_is_prompt:
-            raise InputError(f"{cause}, so these are different documents", _REMEDY)
-        notes.append(Code.ITEMS_DIFFER.note(f"The {cause}. If more than the prompt changed, use --unpaired."))
-    return notes
+def input_checksums(texts: Sequence[str]) -> list[str]:
+    """Two for each text: of all of it, and of what is left without the template that all of them share.
+
+    An edit to a prompt's template therefore leaves the items as they were.
+
+    >>> old, new = (input_checksums([f"{task}: 2 + 2", f"{task}: 3 + 5"]) for task in ("Add", "Think, then add"))
+    >>> is_same_input(old[0], new[0]), is_same_input(old[0], new[1])
+    (True, False)
+    """
+    distinct = list(set(texts) - {""})
+    start = end = 0
+    if len(distinct) > 1:
+        opening = _common_start(distinct)
+        start = max((match.end() for match in _BOUNDARY.finditer(opening)), default=0)
+        closing = _common_start([text[start:][::-1] for text in distinct])[::-1]
+        boundary = _BOUNDARY.search(closing)
+        end = len(closing) - boundary.start() if boundary else 0
+    return [f"{_checksum(text)} {_checksum(text[start : len(text) - end])}" if text else "" for text in texts]
 
 
-def _contents(side: BoundTable) -> Iterator[tuple[str, int]]:
-    roles = side.binding.roles(Purpose.ID)
-    columns = {role: side.binding.columns[role] for role in roles} | {
-        _ITEM: Column(side.table.profile.item_column or "")
-    }
-    for batch in batches_of(side.table, Binding(columns, [])):
-        # A baseline also has rows for gold that nothing answered.
-        cells = zip(batch.ids(roles), batch.cells[_ITEM], strict=True)
-        yield from ((item, hash(text_of(cell))) for item, cell in cells if cell is not None)
+def _common_start(texts: Sequence[str]) -> str:
+    return os.path.commonprefix(texts)  # noqa: RUF071 (these are no paths)
+
+
+def _checksum(text: str) -> str:
+    words = unicodedata.normalize("NFC", text).split()
+    return f"{zlib.crc32(' '.join(words).strip('.?!:').encode(errors='replace')):08x}"
+
+
+def is_same_input(one: str | None, other: str | None) -> bool:
+    """From their checksums. An input that isn't known may be any."""
+    return not one or not other or not set(one.split()).isdisjoint(other.split())
+
+
+def input_texts(stream: Stream, unrolls: bool = True) -> Iterator[str]:
+    for batch in stream.batches(unrolls=unrolls):
+        yield from (text_of(cell).strip() for cell in batch.cells[ITEM_INPUT])
+
+
+def with_other_items_apart(
+    runs: Sequence[Run], sources: Mapping[Origin, Rereader], has_baseline: bool
+) -> tuple[list[Run], Ints]:
+    """The runs, in which an item whose input isn't the first run's has its id negated; and the ids of those items."""
+    first, *others = runs
+    found, reworded = [first], [np.zeros(0, dtype=np.int64)]
+    for run in others:
+        assert first.ids is not None and run.ids is not None
+        is_other = _has_other_input(first, run, sources)
+        if is_other.any():
+            reworded.append(np.unique(run.ids[is_other]))
+            if not has_baseline and ONE_EDIT_IN * len(reworded[-1]) > len(np.unique(first.ids)):
+                raise _other_items(first, run, is_other, sources[run.origin].stream)
+            run = replace(run, ids=np.where(np.isin(run.ids, reworded[-1]), -run.ids, run.ids))
+        found.append(run)
+    return found, np.concatenate(reworded)
+
+
+def _has_other_input(first: Run, second: Run, sources: Mapping[Origin, Rereader]) -> Bools:
+    """For each row of the second run."""
+    assert first.ids is not None and second.ids is not None
+    is_other = np.zeros(len(second), dtype=bool)
+    if first.inputs is None or second.inputs is None or _column_of(first, sources) != _column_of(second, sources):
+        return is_other
+    partners, is_shared = second.rows_in(first)
+    # Most inputs are the same to the letter, and then nothing has to be read again.
+    rows = np.flatnonzero(is_shared & (first.inputs[partners] != second.inputs))
+    if not len(rows):
+        return is_other
+    old, new = (_checksums_of(run, sources[run.origin].stream) for run in (first, second))
+    # Attempts at one item may each have a wording of their own.
+    known: dict[int, str] = {}
+    for item, checksums in zip(first.ids.tolist(), old, strict=True):
+        known[item] = f"{known.get(item, '')} {checksums}".strip()
+    is_other[rows] = [not is_same_input(known[int(second.ids[row])], new[row]) for row in rows.tolist()]
+    return is_other
+
+
+def _column_of(run: Run, sources: Mapping[Origin, Rereader]) -> Any:
+    stream = sources[run.origin].stream
+    return stream.table.profile.checksummed_input or str(stream.input_column)
+
+
+def _checksums_of(run: Run, stream: Stream) -> list[str]:
+    every = list(input_texts(stream))
+    texts = [every[row] for row in run.origin_rows(np.arange(len(run))).tolist()]
+    return texts if stream.table.profile.checksummed_input else input_checksums(texts)
+
+
+def _other_items(first: Run, second: Run, is_other: Bools, stream: Stream) -> InputError:
+    assert second.ids is not None
+    items = counted(len(np.unique(second.ids[is_other])), "item")
+    example = quoted(second.id_texts(np.flatnonzero(is_other)[:1])[0])
+    cause = f"{stream.input_column} differs between {first.name} and {second.name} on {items}, first on {example}"
+    remedy = "If they are different items, give --unpaired. If only their wording changed, give --item-input none."
+    return InputError(cause, remedy)

@@ -16,7 +16,7 @@ from evalstats.model.roles import Purpose
 
 _KEY_NAME = re.compile(r"(?i:(?:^|[\W_])(?:u?u?id|key|index|idx))$|[a-z](?:Id|ID|Key)$")
 # What an item is, as opposed to what a run made of it. A kind's own columns would pair rows by their answers.
-_FREE = (Purpose.ID, Purpose.SLICE, Purpose.CLUSTER, Purpose.FILTER)
+_FREE = (Purpose.ID, Purpose.SLICE, Purpose.CLUSTER, Purpose.FILTER, Purpose.INPUT)
 
 
 class BoundTable(NamedTuple):

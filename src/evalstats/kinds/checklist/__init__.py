@@ -10,7 +10,7 @@ from evalstats.base.cells import is_missing
 from evalstats.base.wording import counted, in_natural_order
 from evalstats.kinds.checklist.criteria import Criterion, criteria_in, names_in
 from evalstats.kinds.contract.easy import NO_GOLD, Mean, Occurring, Outcome, Rate, RowKind, names_after, totals_of
-from evalstats.kinds.contract.kind import Description, Reading
+from evalstats.kinds.contract.kind import Description, Reading, Worth
 from evalstats.model.notes import Code
 from evalstats.model.options import TEXTS, column, option
 from evalstats.model.roles import Columns, Gathering, Purpose, Role
@@ -93,7 +93,10 @@ class Checklist(RowKind):
             found["fine", criterion.name] += criterion.is_fine
             found["penalty", criterion.name] += criterion.points < 0
         seen = next((it.seen for it in criteria if it.status == UNMATCHED), "")
-        return Outcome(status, found, seen, evidence=tuple(it.name or "" for it in criteria))
+        graded = [(place, criterion) for place, criterion in enumerate(every) if criterion.status == ANSWERED]
+        worths = [Worth(criterion.name or place, criterion.points) for place, criterion in graded]
+        names = [criterion.name or "" for criterion in criteria]
+        return Outcome(status, found, seen, evidence=(*names, *(worths if status == ANSWERED else ())))
 
     def metrics_of(self, statistics: Occurring) -> Sequence[Mean]:
         names = in_natural_order(names_after(statistics, "asked"))

@@ -99,7 +99,7 @@ class Outcome(NamedTuple):
     # For a majority: the same for answers that are equal. None for one that doesn't vote.
     vote: str | None = None
     # The names of the checks that it rests on. A later run that lacks any is partial.
-    evidence: tuple[str, ...] = ()
+    evidence: tuple[Hashable, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -34,7 +34,7 @@ class Record(NamedTuple):
     seen: str
     kept: Hashable
     vote: str | None
-    evidence: tuple[str, ...]
+    evidence: tuple[Hashable, ...]
 
 
 class EasyScorer(Scorer[RowKind]):

@@ -5,7 +5,7 @@ A command's `--help` loads its kind, so neither this module nor a kind's first o
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from evalstats.base.errors import InputError
 from evalstats.base.numbers import LARGEST
@@ -15,6 +15,13 @@ from evalstats.model.results import Confusion
 from evalstats.model.roles import USUAL_NAMES, Purpose, Role
 
 GOLD, PRED = Role(Purpose.GOLD, "gold"), Role(Purpose.ANSWER, "pred")
+
+
+class Worth(NamedTuple):
+    """Among a record's evidence: the points of one of its checks."""
+
+    check: str | int
+    points: float
 
 
 @dataclass
@@ -52,6 +59,10 @@ class Reading:
     has_ratings: bool = False
     # Whether it holds several checks, which that names too.
     has_checks: bool = False
+    # Whether gold is a person's grade of the reply, which only some rows need have.
+    gold_grades_replies: bool = False
+    # Whether the rows themselves name systems, one of which --against can pick.
+    names_systems: bool = False
     # The card's settings that follow the order of the rows, and which a baseline therefore keeps.
     pinned: Sequence[str] = ()
     # Functions of a row, whose results are to be columns.

@@ -110,6 +110,8 @@ class Scorecard(ABC):
         # Whatever shaped the numbers, for the report's settings.
         self.settings: dict[str, Any] = {}
         self.notes: list[Note] = []
+        # The metrics that no gate may test under these options: why not, and the remedy.
+        self.unfit_for_gates: dict[str, tuple[str, str]] = {}
 
     @abstractmethod
     def measures(self, totals: Floats) -> Iterable[Measure]:

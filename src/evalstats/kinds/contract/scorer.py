@@ -40,6 +40,8 @@ class Records:
     weights: Floats | None = None
     # Over all systems and attempts. It takes a sort, and is seldom wanted.
     most_rows_of_an_item: Callable[[], int] = lambda: 1
+    # The names of the runs, if there are several.
+    rivals: Sequence[str] = ()
 
     def __iter__(self) -> Iterator[tuple[Any, int]]:
         return zip(self.values, self.counts.tolist(), strict=True)

@@ -36,4 +36,4 @@ class Judge(ReplyOptions, Kind):
 
     @property
     def reading(self) -> Reading:
-        return Reading(has_ratings=len(self.human) > 1 or "*" in "".join(self.human))
+        return Reading(has_ratings=len(self.human) > 1 or "*" in "".join(self.human), gold_grades_replies=True)

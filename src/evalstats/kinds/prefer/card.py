@@ -1,5 +1,6 @@
 """The sums and metrics of battles: a duel of two systems, or an arena of more."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -54,9 +55,13 @@ def battle_card(records: Records, has_sides: bool, prompts: str | None) -> Score
     if len(names) > limits.CONTESTANTS:
         cause = f"the battles are among {len(names):,} systems, and the limit is {limits.CONTESTANTS:,}"
         raise InputError(cause, "Check that --first and --second hold systems' names, and not their answers.")
-    card = _Arena(records, names, prompts) if len(names) > 2 else _Duel(records, names, has_sides)
-    card.check_options(records.options)
-    return card
+    if (against := records.options.against) not in (None, *names, *records.rivals):
+        raise InputError(f"--against {against} names no system", f"The systems are {listed(names, 12)}.")
+    if len(names) <= 2:
+        return _Duel(records, names, has_sides)
+    arena = _Arena(records, names, prompts)
+    arena.check_options(records.options)
+    return arena
 
 
 class _BattleCard(Scorecard):
@@ -138,8 +143,13 @@ class _Duel(_BattleCard):
         sides = ((battle.first, battle.second) for battle in records if {battle.first, battle.second} == {*names})
         opponent, subject = next(sides, ("", ""))
         pinned = [it.pinned["win_rate_of"] for it in counted.inputs if it.pinned.get("win_rate_of") in names]
-        self._is_pinned = bool(pinned)
-        self._opponent, self._subject = (subject, opponent) if opponent in pinned else (opponent, subject)
+        against = counted.options.against
+        is_turned = against == subject if against in names else opponent in pinned
+        self._opponent, self._subject = (subject, opponent) if is_turned else (opponent, subject)
+        if self._is_swapped and against not in names:
+            choices = " or ".join(f"--against {shlex.quote(name)}" for name in names)
+            cause = "must know whose wins to count, since the systems change sides"
+            self.unfit_for_gates["win_rate"] = cause, f"Name the old system with {choices}."
         is_second = np.array([battle.second == self._subject for battle in records])
         self._won = np.where(is_second, self._points, 1 - self._points)
         points = {
@@ -162,20 +172,6 @@ class _Duel(_BattleCard):
                 "sides, give --first COLUMN and --second COLUMN."
             )
             self.notes.append(Code.UNNAMED_SIDES.note(message))
-
-    def check_options(self, options: SharedOptions) -> None:
-        gates_headline = options.headline is None and (options.fail_under is not None or options.no_regression)
-        if (
-            self._is_swapped
-            and not self._is_pinned
-            and (gates_headline or any("win_rate" in it and "[" not in it for it in options.require))
-        ):
-            name = name_of("win_rate", self._subject)
-            message = (
-                f"The gate is on {self._subject} only because it stands second in the first row. Name {name} in "
-                "--require or --headline, so that another order of rows can't turn it around."
-            )
-            self.notes.append(Code.GATE_FOLLOWS_FIRST_ROW.note(message))
 
     def measures(self, totals: Floats) -> Iterator[Measure]:
         yield self._win_rate

@@ -1,6 +1,7 @@
 """The report on two systems."""
 
 import itertools
+import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -34,6 +35,7 @@ def section(report: Report, medium: Medium) -> Section:
     lead = [
         *choices.sentences(report),
         *lead,
+        *(Paragraph(sentence, "bad") for sentence in clearly_worse(report)),
         *(it for name in cost_names(report) for it in _cost_change(report, name)),
     ]
     how = f"Paired on {counted(comparison.n, 'item')}." if comparison.paired else "Separate samples."
@@ -61,6 +63,9 @@ def section(report: Report, medium: Medium) -> Section:
             shown, order = common.slices_to_show(report, column, slices, by_value, f", {worst} change first")
             title, view = f"{name} by {column}{order}", tables.slice_view(column)
             blocks.append(_differences(report, medium, title, column, [*shown.values()], caption, view))
+    if since := comparison.broke_since_reference:
+        mark = Text(f"- {change_words(report)['broke']} {len(since):,}:", "bad")
+        blocks.append(Lines("Since the reference", [(mark, _listed_ids(since, medium))]))
     has_changes = comparison.paired and not comparison.is_unchanged
     return lead, blocks + (_changes(report, comparison, medium) if has_changes else [])
 
@@ -104,7 +109,8 @@ def _verdict(report: Report, comparison: Comparison, name: str) -> list[Paragrap
     if result.changed == 0:
         sentence = f"{subject} is {shown.in_prose(result.first)} in both"
         if comparison.is_unchanged:
-            sentence = f"nothing changed on any item, and {sentence}"
+            which = "item" if is_of_every_item(report, name) else "item that was compared"
+            sentence = f"nothing changed on any {which}, and {sentence}"
         return [Paragraph(f"{second} against {first}: {sentence}.", "strong")]
     claim = f"{second} is {verdict_word(result, shown.metric)} than {first}"
     if result.verdict in ("inconclusive", None):
@@ -116,6 +122,31 @@ def _verdict(report: Report, comparison: Comparison, name: str) -> list[Paragrap
     tone = tone_of(result, shown.metric)
     doubt = _doubt(report, comparison, name) if result.verdict == "inconclusive" else ""
     return [Paragraph(sentence, tone if tone in ("good", "bad") else "strong"), *([Paragraph(doubt)] if doubt else [])]
+
+
+def is_of_every_item(report: Report, name: str) -> bool:
+    """Whether the second system's own value rests on just the items that were compared."""
+    own, compared = report.systems[1].metrics[name], report.comparisons[0].metrics[name]
+    if own.point_estimate is None or compared.second is None or not report.comparisons[0].paired:
+        return True
+    is_same_value = math.isclose(own.point_estimate, compared.second, rel_tol=1e-6, abs_tol=1e-9)
+    return is_same_value and (own.n <= compared.n or not report._metrics[name].n_counts_items)
+
+
+def clearly_worse(report: Report) -> list[str]:
+    """A sentence on the labels, fields and slices that are clearly worse, which the headline can hide."""
+    comparison, metrics = report.comparisons[0], report._metrics
+    details = (name for name in comparison.metrics if metrics[name].is_detail and name not in report.headline)
+    results = [(name, metrics[name], comparison.metrics[name]) for name in details]
+    for column, slices in comparison.slices_by.items():
+        for name in report.headline:
+            results += [(f"{name} where {column}={value}", metrics[name], own[name]) for value, own in slices.items()]
+    phrases = []
+    for title, metric, result in sorted(results, key=lambda row: row[2].p_alone or 0):
+        if verdict_word(result, metric) == "worse":
+            shown = Shown(result, metric)
+            phrases.append(f"{title} ({shown.in_prose(result.first)} → {shown.in_prose(result.second)})")
+    return [f"Clearly worse: {listed(phrases, _TEXTS_SHOWN)}."] if phrases else []
 
 
 def _cost_change(report: Report, name: str) -> list[Paragraph]:
@@ -174,6 +205,7 @@ def change_words(report: Report) -> dict[str, str]:
 
 
 def verdict_word(result: Difference, metric: Metric) -> str:
+    # Stored reports from before the verdicts higher and lower say better for a rise.
     if metric.is_direction_assumed and result.verdict in ("better", "worse"):
         return "higher" if result.verdict == "better" else "lower"
     return result.verdict or ""

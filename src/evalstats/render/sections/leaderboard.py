@@ -10,7 +10,7 @@ from evalstats.layout import grid, tables
 from evalstats.layout.blocks import Block, Cell, Header, Medium, Paragraph, TableBlock
 from evalstats.layout.numbers import Shown
 from evalstats.model.report import Report
-from evalstats.model.results import Comparison, Difference
+from evalstats.model.results import Comparison, Difference, Verdict
 from evalstats.render.sections import choices, common
 from evalstats.render.sections.common import Section
 from evalstats.render.sections.comparison import (
@@ -125,7 +125,7 @@ def _pairs(report: Report, name: str) -> TableBlock:
     pairs = sorted(
         (_better_first(comparison, name, place) for comparison in report.comparisons), key=lambda pair: pair[:2]
     )
-    clear = sum(result.verdict in ("better", "worse") for _, _, result in pairs)
+    clear = sum(result.is_clear for _, _, result in pairs)
     caption = f"{clear:,} of {len(pairs):,} pairs differ clearly."
     caption = f"{caption} {adjustment_caption((result for _, _, result in pairs), 'pairs')}".strip()
     rows: list[list[Cell]] = [
@@ -141,5 +141,6 @@ def _better_first(comparison: Comparison, name: str, place: dict[str, int]) -> t
     if second < first:
         return second, first, result
     point, lower, upper = (value and -value for value in (result.point_estimate, result.ci_upper, result.ci_lower))
-    verdict = "worse" if result.verdict == "better" else "better" if result.verdict == "worse" else result.verdict
+    opposites: dict[str | None, Verdict] = {"better": "worse", "worse": "better", "higher": "lower", "lower": "higher"}
+    verdict = opposites.get(result.verdict, result.verdict)
     return first, second, replace(result, point_estimate=point, ci_lower=lower, ci_upper=upper, verdict=verdict)

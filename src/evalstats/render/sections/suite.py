@@ -33,8 +33,8 @@ from evalstats.render.sections import common, comparison
 _ON_COMPARING = (Code.NEW_EVAL, Code.NOT_COMPARED, Code.GATES_NOT_TESTED, Code.PAIRED_BY_POSITION)
 _ON_ITEMS = (
     Code.ITEMS_ADDED,
-    Code.ITEMS_REMOVED,
-    Code.ITEMS_RELABELLED,
+    Code.UNSHARED_ITEMS,
+    Code.ITEMS_EDITED,
     Code.PARTIAL_RUN,
     Code.EVIDENCE_LOST,
     Code.HALF_SCORED_ITEMS,
@@ -125,19 +125,18 @@ def _results(report: Report, medium: Medium) -> Iterator[list[Cell]]:
     for name in shown_names:
         system = report.systems[-1] if len(report.systems) <= 2 else grid.ranked_systems(report, name)[0]
         shown, change = tables.shown(report, system.metrics, name), list[Cell](["", ""])
+        title: Cell = words_for(report.command).title(report, name)
         if pair:
             difference, *_, verdict = comparison.difference_cells(pair.metrics[name], shown.metric)
             change = [difference, verdict]
+            if not comparison.is_of_every_item(report, name):
+                yield [title, Text(shown.number(pair.metrics[name].second), "strong"), "", *change]
+                title, change = Text("on all items", "dim"), ["", ""]
         elif len(report.systems) > 2:
             change = ["", Text(f"{system.name} leads", "dim")]
         elif any(note.code == Code.NEW_EVAL.key for note in report.notes):
             change = ["", Text("new", "warn")]
-        yield [
-            words_for(report.command).title(report, name),
-            Text(shown.estimate(), "strong"),
-            shown.interval(),
-            *change,
-        ]
+        yield [title, Text(shown.estimate(), "strong"), shown.interval(), *change]
     if more := len(names) - len(shown_names):
         yield [Text(f"and {more:,} more", "dim"), "", "", "", ""]
 
@@ -160,6 +159,7 @@ def _notes(suite: SuiteReport, evals: dict[str, Report], medium: Medium) -> list
     names = defaultdict(list)
     for name, report in evals.items():
         own = [*map(as_keys, common.reading_warnings(report)), *_weak_passes(report)]
+        own += comparison.clearly_worse(report) if len(report.systems) == 2 else []
         own += [
             note.message for note in report.notes if note.code in _UNFOLDED or (medium.is_brief and note.is_warning)
         ]

@@ -88,6 +88,8 @@ def _verdict(gap: float | None, p_value: float | None, metric: Metric, confidenc
         return None
     if not gap or p_value is None or p_value >= 1 - confidence:
         return "inconclusive"
+    if metric.is_direction_assumed:
+        return "higher" if gap > 0 else "lower"
     return "better" if gap * metric.direction > 0 else "worse"
 
 
