@@ -118,8 +118,13 @@ def test_no_regression():
         score(checks([1]), no_regression=True)
 
 
+def score_as_times(*runs, **options):
+    return score(*([{"id": row["id"], "ms": row["score"]} for row in rows] for rows in runs), score="ms", **options)
+
+
 def test_no_regression_must_know_which_way_is_better():
     fast, slow = (checks([factor * (100 + index) for index in range(30)]) for factor in (1, 1.2))
+    score = score_as_times
     assert "--lower-is-better" in line(report := score(fast, slow, no_regression=True)) and not report.passed
     assert score(fast, slow, no_regression=True, higher_is_better=True).passed
     assert not score(fast, slow, no_regression=True, lower_is_better=True).passed
@@ -277,6 +282,7 @@ def test_a_relative_change():
 
 def test_broke_cannot_pass_on_numbers_whose_direction_is_unknown():
     fast, slow = checks(range(100, 130)), checks(range(200, 230))
+    score = score_as_times
     report = score(fast, slow, require="broke<=0")
     assert not report.passed and "--lower-is-better" in line(report)
     assert "+ rose 30" in repr(report) and "fixed" not in repr(report)
@@ -287,7 +293,7 @@ def test_broke_cannot_pass_on_numbers_whose_direction_is_unknown():
 
 def test_without_a_direction_the_unseen_change_may_go_either_way():
     old = checks(range(100, 120))
-    report = score(old, checks([100 + i + (40 if i % 2 else -20) for i in range(20)]), no_regression=True)
+    report = score_as_times(old, checks([100 + i + (40 if i % 2 else -20) for i in range(20)]), no_regression=True)
     largest = report.comparisons[0].metrics["mean"].ci_upper
     assert f"a change of up to {largest:.0f} " in line(report)
 
@@ -341,7 +347,7 @@ def test_advice_on_a_slice_counts_its_clusters():
 def test_another_score_or_slice_weakens_no_gate():
     old = [{"id": i, "a": True, "b": i % 2, "t": i // 20} for i in range(40)]
     new = [{"id": i, "a": i >= 5, "b": i % 2 if i > 9 else 1 - i % 2, "t": i // 20} for i in range(40)]
-    report = score(old, new, score=["a", "b"], no_regression=True)
+    report = score(old, new, score=["a", "b"], no_regression=True, higher_is_better=True)
     assert not report.passed and "tests each metric by itself" in line(report)
     assert not score(old, new, score=["a", "b"], by="t", require="diff.pass_rate[a]{t=0}.p_value>=0.05").passed
 

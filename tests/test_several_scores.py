@@ -49,7 +49,7 @@ def test_a_lost_answer_costs_only_its_own_score():
 def test_patterns():
     rows = [{"id": index, "scores": {"x": index % 2, "y.z": index / 4, "why": {"a": 1}}} for index in range(4)]
     rows[-1]["scores"]["late"] = True
-    found = points(evalstats.score(rows, score="scores.*"))
+    found = points(evalstats.score(rows, score="scores.*", higher_is_better=True))
     assert found == {"pass_rate[scores.late]": 0.25, "pass_rate[scores.x]": 0.5, "mean[scores.y.z]": 0.375}
     assert evalstats.score(TIMED, score="*", by="ok").headline == ["mean[ms]"]
     assert evalstats.score([{"a*": 1, "ab": 0}], score="a*").headline == ["pass_rate"]

@@ -72,6 +72,8 @@ class Profile:
     copies: int = 1
     # The columns that `score` reports unless --score picks others.
     scores: Mapping[str, LoggedScore] = field(default_factory=dict)
+    # What its tool says of any column. It gets the rows that are scored too, since a column may hold several metrics.
+    meaning_of: Callable[[str, Iterable[Row]], LoggedScore | None] | None = None
     # The value to keep in each of these columns, unless --where names the column.
     where: Mapping[str, str] = field(default_factory=dict)
     # Of a baseline: the kind's settings that it keeps, and the columns that it keeps only to be shown.

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NamedTuple, Protocol
 
+from evalstats.model.filters import Filter
+
 _GOLD = (
     "label expected target truth y_true true_label ground_truth groundtruth gold_label reference ideal "
     "expected_output expected_label expected_answer gold_answer correct_answer true_class actual_label gt"
@@ -93,10 +95,13 @@ class Gathering:
 
 
 class LoggedScore(NamedTuple):
-    """What an export says of one of its scores."""
+    """What the tool that wrote a log says of one of its scores."""
 
+    # Whether it is a number even where every value is 0 or 1.
     is_number: bool = False
-    is_lower_better: bool = False
+    # 1 when higher is better, -1 when lower is, and 0 when that isn't known.
+    direction: int = 0
+    bounds: tuple[float, float] | None = None
 
 
 class Columns(Protocol):
@@ -106,6 +111,9 @@ class Columns(Protocol):
     scores: Mapping[str, LoggedScore]
 
     def has(self, name: str) -> bool: ...
+
+    def logged(self, column: str, filters: Mapping[str, Sequence[Filter]]) -> LoggedScore | None:
+        """What the input says of a column in the rows that the filters keep. None leaves it to the column's name."""
 
     def is_open_ended(self, pick: str | Callable[..., Any]) -> bool:
         """Whether it is a pattern, or a function that returns a dict."""

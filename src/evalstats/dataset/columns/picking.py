@@ -1,11 +1,14 @@
 """Answers a kind's questions about an input's columns: names, patterns, and functions of a row."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from evalstats.base.patterns import fits_pattern
+from evalstats.dataset.columns.filters import row_filter
 from evalstats.dataset.columns.finding import ColumnError, column_list, named
 from evalstats.inputs.table import Table
+from evalstats.model.filters import Filter
+from evalstats.model.roles import LoggedScore
 
 
 class InputColumns:
@@ -19,6 +22,23 @@ class InputColumns:
 
     def has(self, name: str) -> bool:
         return named(name, self._names) is not None
+
+    def logged(self, column: str, filters: Mapping[str, Sequence[Filter]]) -> LoggedScore | None:
+        from evalstats.inputs.harnesses.exports import meaning_in_plain_rows
+
+        if (table := self._table) is None:
+            # The sequence that pass_rate() is given.
+            return LoggedScore(direction=1)
+        functions = [function for function, own in self._computed.items() if own == column]
+        if _has_bare_values(table) or any(getattr(it, "__name__", "<lambda>") == "<lambda>" for it in functions):
+            # Such a column is called score, but by us.
+            return LoggedScore()
+        if table.profile.is_log and column in self.scores:
+            return self.scores[column]
+        if table.profile.meaning_of is None:
+            return meaning_in_plain_rows(column, table.first_row() or {})
+        is_kept = row_filter(filters, table.columns)
+        return table.profile.meaning_of(column, (row for _, row in table.rows() if is_kept(row)))
 
     def is_open_ended(self, pick: str | Callable[..., Any]) -> bool:
         if callable(pick):
@@ -64,6 +84,11 @@ class InputColumns:
         paths = dict.fromkeys(path for row in rows for path in _paths(row, steps))
         taken = {str(named(name, self._names)) for name in self._taken}
         return [path for path in paths if path not in taken]
+
+
+def _has_bare_values(table: Table) -> bool:
+    """Whether it is lines of text, or an object that maps ids to values."""
+    return table.profile.is_plain_text or getattr(table, "is_bare", False)
 
 
 def _paths(value: dict[str, Any], steps: list[str], prefix: str = "") -> Iterator[str]:

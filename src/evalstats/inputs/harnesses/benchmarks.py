@@ -5,6 +5,7 @@ from typing import Any
 
 from evalstats.base.paths import value_at
 from evalstats.base.wording import counted
+from evalstats.inputs.harnesses.directions import HIGHER, HIGHER_SHARE
 from evalstats.inputs.harnesses.export import Export, has
 from evalstats.inputs.table import Row
 
@@ -84,13 +85,18 @@ TAU2 = Export(
     _tau2_rows,
     has_attempts=True,
     why_partial=_tau2_partial,
+    directions={HIGHER_SHARE: r"reward_info\.reward"},
     remark="An infrastructure error is a missing answer; --invalid skip leaves it out, as tau2 does",
 )
-EVALPLUS = Export("EvalPlus's results", has("date", "hash", "eval"), _evalplus_rows, has_attempts=True)
+EVALPLUS = Export(
+    "EvalPlus's results", has("date", "hash", "eval"), _evalplus_rows, has_attempts=True, verdicts_are_passes=True
+)
 HARBOR = Export(
     "Harbor's trials",
     has("task_name", "trial_name", "verifier_result"),
     _harbor_rows,
     has_attempts=True,
+    every_score=HIGHER,
+    directions={HIGHER: r"verifier_result\.rewards\..+"},
     remark="A trial without a valid reward is a missing answer",
 )

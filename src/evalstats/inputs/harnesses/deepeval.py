@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec import Struct
@@ -9,9 +10,11 @@ from msgspec import Struct
 from evalstats.base.cells import text_of
 from evalstats.base.paths import value_at
 from evalstats.base.wording import counted, numbered
+from evalstats.inputs.harnesses.directions import DEEPEVAL, HIGHER, UNKNOWN, looked_up
 from evalstats.inputs.harnesses.log import Log, offering, shaped, short_id
 from evalstats.inputs.table import Profile, Row, RowTable, Table
 from evalstats.model.notes import Code
+from evalstats.model.roles import LoggedScore
 
 _LISTS = ("testCases", "conversationalTestCases", "test_results")
 # What DeepEval and pytest make of a case's position: test_case_3, test_answer[golden3].
@@ -25,6 +28,14 @@ class _Metric(Struct):
     success: bool | None = None
     error: Any = None
     flaky: bool = False
+    threshold: float | None = None
+
+    @property
+    def direction(self) -> int:
+        """The side of its threshold on which it passes, or 0 where this case doesn't show that."""
+        if self.error or self.success is None or self.score is None or self.threshold in (None, self.score):
+            return 0
+        return 1 if (self.score > (self.threshold or 0)) == self.success else -1
 
 
 class _Turn(Struct):
@@ -80,12 +91,25 @@ def from_document(file: Table) -> Table:
         (position, row | _columns(case) | {"id": case_id})
         for (position, row), case, case_id in zip(originals.items(), cases, _ids(cases), strict=True)
     ]
-    log = Log(origin, "a DeepEval run", lambda: rows, Profile(offering("id", "gold", "pred", "score")))
+    log = Log(
+        origin, "a DeepEval run", lambda: rows, Profile(offering("id", "gold", "pred", "score"), meaning_of=_meaning_of)
+    )
     names = dict.fromkeys(metric for case in cases for metric in case.metrics)
     log.name_scores("whether a case passed", [f"{group}.{name}" for group in ("metrics", "passed") for name in names])
     if broken := sum(any(metric.error for metric in case.metrics.values()) for case in cases):
         log.remark(Code.HARNESS_ERRORS, f"a metric raised in {counted(broken, 'case')}; its result is missing.")
     return log
+
+
+def _meaning_of(column: str, rows: Iterable[Row]) -> LoggedScore | None:
+    group, _, name = column.partition(".")
+    if group != "metrics":
+        return HIGHER if group == "passed" else None
+    if known := looked_up(name, DEEPEVAL):
+        return known
+    metrics = (shaped(_in_snake_case(row), _Case).metrics.get(name) for row in rows)
+    directions = {metric.direction for metric in metrics if metric} - {0}
+    return LoggedScore(direction=directions.pop(), bounds=(0, 1)) if len(directions) == 1 else UNKNOWN
 
 
 def _in_snake_case(row: Row) -> Row:

@@ -9,10 +9,12 @@ from typing import Any
 from evalstats.base.cells import VERDICTS, is_missing, key_of, text_of
 from evalstats.base.numbers import number_of
 from evalstats.base.wording import listed
+from evalstats.inputs.harnesses.directions import HIGHER, UNKNOWN, Directions, looked_up
 from evalstats.inputs.harnesses.log import SYSTEM, Log, no_samples, offering, short_id, strange_log
 from evalstats.inputs.table import OneObject, Profile, Row, Table
 from evalstats.model.notes import Code
 from evalstats.model.roles import LoggedScore
+from evalstats.model.score_names import is_name_of_a_score
 
 _OUR_COLUMNS = ("id", "gold", "pred", "input", SYSTEM)
 
@@ -29,12 +31,21 @@ class Export:
     why_partial: Callable[[Row], str | None] = lambda _: None
     # Whether its tool averages numbers and leaves the missing out, also where they are all 0 or 1.
     averages_numbers: bool = False
-    # A pattern that is found in the names of the scores for which lower is better.
-    lower: str = "(?!)"
+    directions: Directions = field(default_factory=dict)
+    # What holds for each of its scores, whatever its name.
+    every_score: LoggedScore | None = None
+    # Whether true means "passed" in every score, whatever its name.
+    verdicts_are_passes: bool = False
+    # Fits the paths under which the tool itself stores scores. Its group is the name in `directions`.
+    own_path: str = "(?!)"
     # For each column, values of which only the first that occurs is scored, unless --where says otherwise.
     keeps: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # How its own figure is reached, where that could differ.
     remark: str = ""
+
+    def meaning_of(self, column: str) -> LoggedScore | None:
+        path = re.fullmatch(self.own_path, column)
+        return looked_up(path[1] if path else column, self.directions)
 
 
 def has(*keys: str) -> Callable[[Row], bool]:
@@ -66,6 +77,7 @@ def export_of(export: Export, origin: Table) -> Log:
         item_column="input" if "input" in survey.keys else None,
         item_is_prompt=True,
         scores={columns[name]: score for name, score in survey.scores.items()},
+        meaning_of=lambda column, _: export.meaning_of(column),
         where=where,
     )
     log = Log(origin, f"{export.name}. {export.remark}".rstrip(". "), rows, profile)
@@ -105,13 +117,15 @@ class _Survey:
         self.left_out = [
             name for name, found in sorts.items() if "other" in found and not found & {"number", "verdict"}
         ]
-        self.scores = {
-            name: LoggedScore(export.averages_numbers and "verdict" not in found, bool(re.search(export.lower, name)))
-            for name, found in sorts.items()
-            if name not in self.left_out
-        }
+        self.scores = {name: _logged(export, name, found) for name, found in sorts.items() if name not in self.left_out}
         if not self.scores:
             raise no_samples(origin, f"It is {export.name}, but has no verdict or number for an item.")
+
+
+def _logged(export: Export, name: str, sorts: set[str]) -> LoggedScore:
+    is_higher = is_name_of_a_score(name) or (export.verdicts_are_passes and "number" not in sorts)
+    score = export.every_score or export.meaning_of(name) or (HIGHER if is_higher else UNKNOWN)
+    return score._replace(is_number=export.averages_numbers and "verdict" not in sorts)
 
 
 def _sort_of(value: Any) -> str:

@@ -10,6 +10,7 @@ from evalstats.inputs.harnesses import Harness, benchmarks, frameworks, platform
 from evalstats.inputs.harnesses.export import Export, export_of, has
 from evalstats.inputs.source import Source
 from evalstats.inputs.table import Row, RowTable, Table
+from evalstats.model.roles import LoggedScore
 
 _is_harbor_job = has("n_total_trials", "stats")
 
@@ -57,6 +58,12 @@ def export_in(table: Table, readers: Sequence[Export | Harness]) -> Table | None
     if isinstance(reader, Export):
         return export_of(reader, table)
     return reader.read(table) if reader else None
+
+
+def meaning_in_plain_rows(column: str, first: Row) -> LoggedScore | None:
+    """An export that has the column which --score names is read as it stands, and is still its tool's."""
+    export = next((reader for reader in ROWS if isinstance(reader, Export) and reader.recognises(first)), None)
+    return export.meaning_of(column) if export else None
 
 
 def run_in(folder: Path, open_file: Callable[[Path], Table], fits: Callable[[Sequence[str]], bool]) -> Table | None:

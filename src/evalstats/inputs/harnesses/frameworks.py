@@ -7,11 +7,11 @@ from typing import Any
 
 from evalstats.base.cells import container_in
 from evalstats.base.paths import value_at
+from evalstats.inputs.harnesses import directions
 from evalstats.inputs.harnesses.export import Export, export_of, has
 from evalstats.inputs.harnesses.log import sole
 from evalstats.inputs.table import OneObject, Row, Table
 
-_LOWER = r"(?:^|_)(?:[wcm]er|error|toxic\w*|bias|loss|distance)(?:_|$)"
 _USABLE = (None, "success", "fallback", "degraded")
 # What HELM records of the request and the prompt, and its variants for several completions.
 _HELM_BOOKKEEPING = re.compile(
@@ -86,7 +86,12 @@ def _lighteval_rows(row: Row) -> Iterator[Row]:
 
 
 EVALSCOPE = Export(
-    "EvalScope's reviews", has("index", "sample_score"), _evalscope_rows, has_attempts=True, lower=_LOWER
+    "EvalScope's reviews",
+    has("index", "sample_score"),
+    _evalscope_rows,
+    has_attempts=True,
+    directions=directions.EVALSCOPE,
+    own_path=r"sample_score\.score\.value\.(.+)",
 )
 OLD_EVALSCOPE = replace(EVALSCOPE, recognises=has("reviewer_spec", "review_id", "choices"), rows=_old_evalscope_rows)
 _HELM = Export(
@@ -94,7 +99,8 @@ _HELM = Export(
     has("entries"),
     _helm_rows,
     has_attempts=True,
-    lower=_LOWER,
+    directions=directions.HELM,
+    own_path=r"stats\.(.+)",
     keeps={"split": ("test", "valid"), "perturbation": ("none",)},
 )
 HELM_PREDICTIONS = replace(
@@ -109,5 +115,6 @@ LIGHTEVAL = Export(
     "lighteval's details",
     lambda row: has("doc", "metric", "model_response")(row) or has("example", "full_prompt", "metrics")(row),
     _lighteval_rows,
-    lower=_LOWER,
+    directions=directions.LIGHTEVAL,
+    own_path=r"metrics?\.(.+)",
 )

@@ -5,14 +5,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec import Struct, field
 
-from evalstats.base.cells import is_missing
+from evalstats.base.cells import is_missing, text_of
 from evalstats.base.numbers import verdict_or_number
 from evalstats.base.wording import counted, listed, quoted
+from evalstats.inputs.harnesses.directions import HIGHER, HIGHER_SHARE, INSPECT, UNKNOWN, looked_up, shared_by
 from evalstats.inputs.harnesses.inspect_figures import Figures, remark_on_clusters, remark_on_figures
 from evalstats.inputs.harnesses.log import SYSTEM, Log, no_samples, offering, shaped, sole, system_names
 from evalstats.inputs.json_document import parse
 from evalstats.inputs.table import Profile, Row, RowTable, Table
 from evalstats.model.notes import Code
+from evalstats.model.roles import LoggedScore
+from evalstats.model.score_names import is_name_of_a_score
 
 if TYPE_CHECKING:
     from evalstats.inputs.archive import Archive
@@ -23,6 +26,7 @@ _HEADERS = ("header.json", "_journal/start.json")
 _TRANSCRIPT = {"messages", "events", "events_data", "timelines", "transcript", "attachments", "error_retries"}
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "no": 0.0}
+_SCORE_COLUMNS = ("score", "logged_score", "value")
 _ENDINGS = {"cancelled": "was cancelled", "error": "stopped on an error", "started": "had not finished"}
 
 
@@ -182,12 +186,32 @@ def _log(origin: Table, header: _Header, kept: list[_Kept]) -> Table:
         task=header.eval.task.rpartition("/")[2],
         item_column="input",
         item_is_prompt=True,
+        meaning_of=_meaning_of,
     )
     log = Log(origin, "an Inspect log", rows, profile)
     for column in withheld:
         log.withhold(column, "--where scorer=NAME or --where metric=KEY")
     _remark_on_differences(log, header, samples)
     return log
+
+
+def _meaning_of(column: str, rows: Iterable[Row]) -> LoggedScore | None:
+    if column not in _SCORE_COLUMNS and not column.startswith("scores."):
+        return None
+    scorers = {
+        (row["scorer"], row["metric"], text_of(row["value"]) in _GRADES)
+        for row in rows
+        if not is_missing(row.get("value")) and "scorer" in row
+    }
+    return shared_by(_meaning_of_scorer(*scorer) for scorer in scorers)
+
+
+def _meaning_of_scorer(scorer: str, key: str | None, is_graded: bool) -> LoggedScore:
+    """C and I stand for correct and incorrect, whoever wrote the scorer."""
+    if is_graded:
+        return HIGHER_SHARE
+    name = f"{scorer}.{key}" if key else scorer
+    return looked_up(name, INSPECT) or (HIGHER if is_name_of_a_score(name) else UNKNOWN)
 
 
 def _scores(samples: Iterable[_Sample]) -> Iterator[tuple[str, str, Any]]:

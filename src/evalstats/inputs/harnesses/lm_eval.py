@@ -1,7 +1,7 @@
 """The samples_*.jsonl files that lm-evaluation-harness writes under --log_samples: a line per document and filter."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from msgspec import Struct
@@ -10,9 +10,11 @@ from evalstats.base.cells import is_missing
 from evalstats.base.numbers import number_of, verdict_or_number
 from evalstats.base.paths import value_at
 from evalstats.base.wording import listed
+from evalstats.inputs.harnesses.directions import LM_EVAL, UNKNOWN, looked_up, shared_by
 from evalstats.inputs.harnesses.log import SYSTEM, Log, offering, shaped, sole, system_names
 from evalstats.inputs.table import Profile, Row, Table
 from evalstats.model.notes import Code
+from evalstats.model.roles import LoggedScore
 
 _ALWAYS = {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps"}
 _NOT_METRICS = _ALWAYS | {"filter", "metrics", "doc_hash", "prompt_hash", "target_hash"}
@@ -76,6 +78,7 @@ def from_rows(origin: Table) -> Table:
         SYSTEM,
         task=match[1] if (match := _FILE_NAME.search(origin.name)) else None,
         item_column="doc_hash" if "doc_hash" in origin.columns else "doc",
+        meaning_of=_meaning_of,
     )
     log = Log(origin, "an lm-evaluation-harness samples file", rows, profile)
     for metric in sorted(withheld):
@@ -113,6 +116,13 @@ class _Survey:
         # Lengths share no documents, so they are slices of one system.
         scored = [] if self.is_by_length else [pair for pair in pairs if pair[1] in self.averaged]
         self.systems = scored or [(name, "") for name in filters]
+
+
+def _meaning_of(column: str, rows: Iterable[Row]) -> LoggedScore | None:
+    if column != "score":
+        return looked_up(column, LM_EVAL)
+    metrics = {row["metric"] for row in rows if row.get("metric")}
+    return shared_by(looked_up(metric, LM_EVAL) or UNKNOWN for metric in metrics)
 
 
 def _score_columns(row: Row, metric: str) -> Row:

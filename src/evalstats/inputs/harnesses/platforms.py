@@ -8,12 +8,12 @@ from typing import Any
 from evalstats.base.cells import container_in, is_missing, text_of
 from evalstats.base.paths import value_at
 from evalstats.base.wording import numbered
+from evalstats.inputs.harnesses import directions
 from evalstats.inputs.harnesses.export import Export, has, is_score
 from evalstats.inputs.table import Row
 
 _UUID = re.compile(r"-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
 _AZURE_SCORE = re.compile(r"outputs\.([^.]+)\.(?!gpt_)(.+)(?<!_threshold)(?<!_tokens)(?<!_reason)")
-_AZURE_HARMS = r"violence|sexual|self_harm|hate_unfairness|xpia|protected_material|eci_|code_vuln|ungrounded_attr"
 _RAGAS_METRIC = re.compile(r"faithfulness|answer_(?:relev|correct|simil)|context_|semantic_sim|factual_corr|noise_sens")
 _RAGAS_INPUTS = ("user_input", "question")
 _RAGAS_FIELDS = re.compile(
@@ -110,6 +110,8 @@ OPENAI_DASHBOARD = Export(
     "an export of OpenAI's evals",
     has("run_id", "data_source_idx", "item", "grades"),
     _dashboard_rows,
+    directions={directions.HIGHER: r"passes\..+ results(\.\d+|\[.+\])\.passed"},
+    verdicts_are_passes=True,
     remark="Each grader's number is in the column 'NAME grade'",
 )
 OPENAI_OUTPUT_ITEMS = replace(
@@ -123,26 +125,30 @@ AZURE = Export(
     lambda row: any(key.startswith("inputs.") for key in row) and any(map(_AZURE_SCORE.fullmatch, row)),
     _azure_rows,
     averages_numbers=True,
-    lower=rf"(?:{_AZURE_HARMS})(?!.*_result$)",
+    directions=directions.AZURE,
+    # Before the metric stands the name that the user gave its evaluator.
+    own_path=r"(?:outputs\.)?[^.]+\.([^.]+)",
 )
 BEDROCK = Export(
     "the output of a Bedrock evaluation job",
     lambda it: has("automatedEvaluationResult", "inputRecord")(it) or bool(value_at(it, "conversationTurns.0.results")),
     _bedrock_rows,
     averages_numbers=True,
-    lower="^(?:Harmfulness|Stereotyping|Refusal|Toxicity|Robustness)$",
+    directions=directions.BEDROCK,
 )
-RAGAS = Export("Ragas's results", _is_ragas, _ragas_rows, averages_numbers=True, lower="noise_sensitivity")
+RAGAS = Export("Ragas's results", _is_ragas, _ragas_rows, averages_numbers=True, directions=directions.RAGAS)
 MLFLOW_TABLE = Export(
     "MLflow's table of results",
     lambda row: "outputs" in row and any(map(_MLFLOW_SCORE.fullmatch, row)),
     _mlflow_table_rows,
     averages_numbers=True,
-    lower="^toxicity$",
+    directions=directions.MLFLOW,
+    own_path=_MLFLOW_SCORE.pattern,
 )
 MLFLOW_TRACES = Export(
     "MLflow's traces",
     lambda it: has("trace_id", "request", "assessments")(it) or bool(value_at(it, "info.trace_id") and "data" in it),
     _mlflow_trace_rows,
     averages_numbers=True,
+    directions=directions.MLFLOW,
 )

@@ -11,6 +11,7 @@ from evalstats.base.cells import text_of
 from evalstats.base.paths import value_at
 from evalstats.base.wording import numbered
 from evalstats.inputs.harnesses import promptfoo_v2
+from evalstats.inputs.harnesses.directions import HIGHER, looked_up
 from evalstats.inputs.harnesses.log import (
     SYSTEM,
     Log,
@@ -26,6 +27,7 @@ from evalstats.model.notes import Code
 
 _ALWAYS = {"testIdx", "promptIdx", "testCase", "prompt", "provider", "success", "score", "namedScores"}
 FAILED_BY_ERROR = 2
+_DIRECTIONS = {HIGHER: r"weighted_score gradingResult\.(pass|score) gradingResult\.componentResults.+\.pass"}
 _OUT_OF_TIME = "Evaluation exceeded max duration"
 
 
@@ -128,9 +130,14 @@ def from_rows(origin: Table, repeat: int | None = None, total: int = 0) -> Log:
             yield line, row | systems[result.prompt_idx] | _columns(result) | {"id": ids[result.test_idx]}
 
     has_attempts, partial = len(set(ids.values())) < len(ids), _why_partial(results, tests, total)
-    log = Log(
-        origin, "promptfoo results", rows, Profile(offering("id", "pred", "score"), SYSTEM, has_attempts, partial)
+    profile = Profile(
+        offering("id", "pred", "score"),
+        SYSTEM,
+        has_attempts,
+        partial,
+        meaning_of=lambda column, _: looked_up(column, _DIRECTIONS),
     )
+    log = Log(origin, "promptfoo results", rows, profile)
     if has_attempts:
         log.remark(
             Code.HARNESS_REPEATS, "tests with the same variables and assertions are read as repeats of one test."

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from evalstats.base.paths import value_at
 from evalstats.base.wording import counted
+from evalstats.inputs.harnesses.directions import HIGHER
 from evalstats.inputs.harnesses.log import Log, no_samples, offering, shaped
 from evalstats.inputs.table import Profile, Row, RowTable, Table
 from evalstats.model.notes import Code, Note
@@ -91,7 +92,11 @@ def from_document(file: Table) -> Table:
         for group in _RESULTS
     )
     defaults = offering("id", "gold", "pred") | dict(zip(["score"], ["score"] if has_score else scores, strict=False))
-    profile = Profile(defaults, has_attempts=any(case.source_case_name for case in cases))
+    profile = Profile(
+        defaults,
+        has_attempts=any(case.source_case_name for case in cases),
+        meaning_of=lambda column, _: HIGHER if column.startswith("assertions.") else None,
+    )
     log = Log(origin, "a pydantic-evals report", lambda: rows, profile)
     if assertions:
         log.name_scores("whether all of a case's assertions passed", assertions + scores + labels)

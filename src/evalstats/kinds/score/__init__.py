@@ -43,7 +43,7 @@ class Score(AbstainOptions, Kind):
         "The bounds of the numbers, for a safer interval.", "LOW HIGH", TWO_NUMBERS
     )
     lower_is_better: bool = flag("Lower is better for every score, as for a time or a cost.")
-    higher_is_better: bool = flag("Higher is better. Without this, numbers that could be costs only rise or fall.")
+    higher_is_better: bool = flag("Higher is better. Needed where neither the name, the cells nor the log say so.")
     lower: tuple[str, ...] = column("Lower is better for this score; repeatable, or a pattern.", SEVERAL)
     percentiles: tuple[float, ...] | None = option(
         "Also report these percentiles of numbers.", "50,95", Form(_percentiles)

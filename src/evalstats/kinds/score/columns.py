@@ -12,6 +12,7 @@ from evalstats.kinds.contract.scorecard import Part, SystemRows
 from evalstats.kinds.score import Score
 from evalstats.model.metric import Metric, name_of
 from evalstats.model.notes import Code, Note
+from evalstats.model.roles import LoggedScore
 from evalstats.model.statuses import ANSWERED, MISSING, NO_ATTEMPT, UNASKED, UNMATCHED
 from evalstats.stats.core.measures import Measure, Ratio
 from evalstats.stats.core.spread import Spread
@@ -21,15 +22,28 @@ from evalstats.stats.metrics.percentiles import Percentile
 
 # A number, the text of anything else, or None when missing.
 Value = float | str | None
+# The verdicts that could as well answer "is it toxic?" as "is it right?".
+_NEUTRAL_VERDICTS = ("true", "false", "yes", "no", "1", "0")
 
 
 class ScoreColumn:
-    def __init__(self, name: str, place: int, values: Sequence[Value], direction: int) -> None:
-        self.name, self.place, self.values, self.direction = name, place, values, direction
+    def __init__(self, name: str, place: int, values: Sequence[Value], logged: LoggedScore, said: int) -> None:
+        """`said` is the direction that an option gives, or 0."""
+        self.name, self.place, self.values, self.logged = name, place, values, logged
         # None, for what is missing or no verdict, becomes NaN.
         self.numbers = np.array([VERDICTS.get(value) if isinstance(value, str) else value for value in values], float)
         self.is_verdict: Bools = (self.numbers == 0) | (self.numbers == 1)
         self.holds_only_verdicts = bool((self.is_verdict | np.isnan(self.numbers)).all())
+        known = said or int(self._words_say_which_way()) or logged.direction
+        self.direction, self.is_direction_assumed = known or 1, not known
+
+    def _words_say_which_way(self) -> bool:
+        """A lone "failed" among times or flags says that a call failed, and nothing of what they measure."""
+        verdicts = {self.values[index] for index in np.flatnonzero(self.is_verdict).tolist()}
+        words = {value for value in verdicts if isinstance(value, str)}
+        if not words or not words.isdisjoint(_NEUTRAL_VERDICTS):
+            return False
+        return any(VERDICTS[word] for word in words) or (self.holds_only_verdicts and words == verdicts)
 
     def text_of(self, record: int) -> str:
         return text_of(self.values[record])
@@ -49,10 +63,19 @@ class Verdicts:
         name, direction, status = column.name, column.direction, column.status(column.is_verdict)
         # With no verdict at all there is nothing to tell a failure from a wrong column.
         is_asked = (status != UNASKED) & column.is_verdict.any()
+        if column.is_direction_assumed:
+            # Either value in place of a lost answer could be the flattering one.
+            is_asked = column.is_verdict
         # Where passing is bad, a lost answer must not improve the score.
         passes = sums.add(np.where(column.is_verdict, column.numbers, direction < 0) * is_asked, column.place)
         items = sums.add(is_asked, column.place)
-        metric = Metric(name_of("pass_rate", name), "The share of items that pass.", direction=direction, part=name)
+        metric = Metric(
+            name_of("pass_rate", name),
+            "The share of items that pass.",
+            direction=direction,
+            part=name,
+            is_direction_assumed=column.is_direction_assumed,
+        )
         self.ratio = Ratio(metric, passes, items)
         self.measures: list[Measure] = [self.ratio]
         unmatched_means = "not a verdict (pass/fail, true/false, yes/no, 1/0, correct/wrong)"
@@ -61,7 +84,7 @@ class Verdicts:
             status,
             unmatched_means,
             column.text_of,
-            invalid_is_wrong=bool(is_asked.any()),
+            invalid_is_wrong=bool(is_asked.any()) and not column.is_direction_assumed,
             needs_an_answer=True,
         )
 
@@ -75,17 +98,16 @@ class Numbers:
         low, high = bounds or (-np.inf, np.inf)
         self._is_valid: Bools = (column.numbers >= low) & (column.numbers <= high)
         self._numbers = np.where(self._is_valid, column.numbers, 0.0)
+        known = bounds or _if_they_hold(column.logged.bounds, self._numbers[self._is_valid])
         is_in_unit_range = self._numbers.min() >= 0 and self._numbers.max() <= 1
         # A cost of 0.0005 is no score, though it lies between 0 and 1.
-        self._is_taken_as_score = bounds is None and is_in_unit_range and self._numbers.max() > 0.5
-        self._bounds = (0.0, 1.0) if self._is_taken_as_score else bounds
-        is_known_score = is_in_unit_range and self._bounds is not None
-        self._is_direction_assumed = column.direction > 0 and not options.higher_is_better and not is_known_score
+        self._is_taken_as_score = known is None and is_in_unit_range and self._numbers.max() > 0.5
+        self._bounds = (0.0, 1.0) if self._is_taken_as_score else known
         total, items = sums.add(self._numbers, column.place), sums.add(self._is_valid, column.place)
         self.ratio = Ratio(self._metric("mean", "The mean of the numbers."), total, items, "mean")
         self.measures: list[Measure] = [self.ratio, *self._percentiles(options.percentiles or (), sums, items)]
         # A mistake falls short of the best that is known, and a range that was only assumed is not.
-        mean = replace(self.ratio, metric=replace(self.ratio.metric, bounds=bounds))
+        mean = replace(self.ratio, metric=replace(self.ratio.metric, bounds=known))
         unmatched_means = "not a number" + (f" from {low:g} to {high:g}" if bounds else "")
         self.part = Part(
             mean,
@@ -106,7 +128,7 @@ class Numbers:
             direction,
             name,
             is_stepwise=is_stepwise,
-            is_direction_assumed=self._is_direction_assumed,
+            is_direction_assumed=self._column.is_direction_assumed,
             is_range_assumed=bool(self._is_taken_as_score),
         )
 
@@ -161,6 +183,13 @@ class Numbers:
             "Look at --percentiles 50,95 too, or give the limits of the numbers with --range LOW HIGH."
         )
         return self._note(Code.SKEWED, message)
+
+
+def _if_they_hold(bounds: tuple[float, float] | None, numbers: Floats) -> tuple[float, float] | None:
+    """A tool's bounds may not: a cosine can be negative, and a user may give a metric of their own the same name."""
+    if bounds is None or (numbers < bounds[0]).any() or (numbers > bounds[1]).any():
+        return None
+    return float(bounds[0]), float(bounds[1])
 
 
 def _scale_of(numbers: Floats) -> tuple[int, int] | None:

@@ -18,6 +18,7 @@ from evalstats.kinds.score.columns import Numbers, ScoreColumn, Value, Verdicts
 from evalstats.matching.replies.finders import unwrapped
 from evalstats.model.notes import Code
 from evalstats.model.roles import Columns, LoggedScore, Purpose, Role
+from evalstats.model.score_names import is_name_of_a_score
 from evalstats.model.statuses import ANSWERED, NO_ATTEMPT
 from evalstats.stats.core.measures import Measure
 from evalstats.stats.core.settings import Settings
@@ -60,9 +61,22 @@ class ColumnScorer(Scorer[Score]):
         if odd := sorted({name for other in others for name in other.keys() ^ named.keys()}):
             raise InputError(f"only some inputs have the score {listed(odd)}", "Name the shared ones with --score.")
         values = [records.values] if len(named) == 1 else list(zip(*records.values, strict=True))
-        logged = {column: it for own in records.inputs for column, it in own.every_column.scores.items()}
-        declared = {name: logged.get(column, LoggedScore()) for name, column in named.items()}
-        return _ColumnsCard(self.kind, named, declared, values, records.counts)
+        known = {name: _known_of([own[name] for own in (named, *others)], records) for name in named}
+        return _ColumnsCard(self.kind, named, known, values, records.counts)
+
+
+def _known_of(columns: Sequence[str], records: Records) -> LoggedScore:
+    """Of one score, from its column in each input. A log speaks for the baseline or plain rows beside it too."""
+    answers = (
+        own.every_column.logged(column, records.options.filters)
+        for own, column in zip(records.inputs, columns, strict=True)
+    )
+    if not (logged := [score for score in answers if score is not None]):
+        return LoggedScore(direction=int(all(is_name_of_a_score(column.removesuffix("()")) for column in columns)))
+    return logged[-1]._replace(
+        is_number=any(score.is_number for score in logged),
+        direction=logged[-1].direction if len({score.direction for score in logged}) == 1 else 0,
+    )
 
 
 class _ColumnsCard(Scorecard):
@@ -70,20 +84,19 @@ class _ColumnsCard(Scorecard):
         self,
         options: Score,
         columns: Mapping[str, str],
-        declared: Mapping[str, LoggedScore],
+        known: Mapping[str, LoggedScore],
         values: Sequence[Sequence[Value]],
         counts: Ints,
     ) -> None:
         super().__init__()
-        lower = list(columns) if options.lower_is_better else _turned_around(options.lower, columns)
-        if not options.higher_is_better:
-            lower = [name for name in columns if name in lower or declared[name].is_lower_better]
+        said = dict.fromkeys(columns, options.higher_is_better - options.lower_is_better)
+        said |= dict.fromkeys(_turned_around(options.lower, columns), -1)
         self._columns: list[Verdicts | Numbers] = []
         for place, (name, own) in enumerate(zip(columns, values, strict=True)):
-            column = ScoreColumn(name, place, own, -1 if name in lower else 1)
+            column = ScoreColumn(name, place, own, known[name], said[name])
             # Among several scores, bounds are for those that are numbers.
             is_number = options.as_ == "number" or (options.range is not None and len(columns) == 1)
-            is_number |= declared[name].is_number
+            is_number |= known[name].is_number
             if options.as_ == "verdict" or (column.holds_only_verdicts and not is_number):
                 self._columns.append(Verdicts(column, self.sums))
             else:
@@ -102,6 +115,7 @@ class _ColumnsCard(Scorecard):
                 message = f"Nothing in {part.metric.part} can be read, so it is undefined and fails its gates."
                 self.notes.append(Code.EMPTY_SCORE.note(message))
         self.headline = [column.ratio.metric.name for column in self._columns]
+        lower = [part.metric.part for part in self.parts if part.metric.direction < 0]
         self.settings = {"as": "+".join(dict.fromkeys(types.values())), "lower_is_better": len(lower) == len(columns)}
         optional = {
             "range": options.range,
