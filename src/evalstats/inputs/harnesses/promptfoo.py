@@ -136,6 +136,7 @@ def from_rows(origin: Table, repeat: int | None = None, total: int = 0) -> Log:
         has_attempts,
         partial,
         meaning_of=lambda column, _: looked_up(column, _DIRECTIONS),
+        orders_systems=True,
     )
     log = Log(origin, "promptfoo results", rows, profile)
     if has_attempts:
