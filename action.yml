@@ -20,6 +20,12 @@ inputs:
   comment:
     description: Whether to keep a comment on the pull request.
     default: "true"
+  explorer:
+    description: Whether to write and upload the explorer. It holds whole rows, which any reader of the repository can download.
+    default: "false"
+  retention-days:
+    description: How many days to keep the artifact.
+    default: "7"
   extras:
     description: The extras to install, such as parquet,math.
   token:
@@ -28,13 +34,29 @@ inputs:
 
 outputs:
   reports:
-    description: The folder with comment.md, report.json, junit.xml and explorer.html.
+    description: The folder with comment.md, report.json and junit.xml, and explorer.html if that was asked for.
     value: ${{ steps.run.outputs.reports }}
 
 # Every value reaches a script as an environment variable, so none can become a part of its text.
 runs:
   using: composite
   steps:
+    # upload-artifact would go on after a period that it can't read, and keep the rows for the longest one.
+    - name: Check the inputs
+      shell: bash
+      env:
+        EXPLORER: ${{ inputs.explorer }}
+        DAYS: ${{ inputs.retention-days }}
+      run: |
+        if [[ ! $EXPLORER =~ ^(true|false)?$ ]]; then
+          echo "::error::The input explorer must be true or false."
+          exit 2
+        fi
+        if [[ ! $DAYS =~ ^[1-9][0-9]*$ ]]; then
+          echo "::error::The input retention-days must be a whole number of days, such as 7."
+          exit 2
+        fi
+
     - id: python
       uses: actions/setup-python@v6
       with:
@@ -48,10 +70,14 @@ runs:
         EXTRAS: ${{ inputs.extras }}
       run: |
         home=$(mktemp -d "$RUNNER_TEMP/evalstats.XXXXXX")
-        "$PYTHON" -m venv "$home/env"
-        "$home/env/bin/pip" install --quiet "$GITHUB_ACTION_PATH${EXTRAS:+[$EXTRAS]}"
-        # Later steps get the command, and keep their own Python.
-        ln -s "$home/env/bin/evalstats" "$home/evalstats"
+        # Where the tool cache isn't at GitHub's own path, this Python can't find its library unaided.
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        "$PYTHON" -m venv "$home/venv"
+        "$home/venv/bin/pip" install --quiet "$GITHUB_ACTION_PATH${EXTRAS:+[$EXTRAS]}"
+        # Later steps get the command, and keep their own Python and library path.
+        printf '#!/usr/bin/env bash\nLD_LIBRARY_PATH=%q exec %q "$@"\n' \
+          "$LD_LIBRARY_PATH" "$home/venv/bin/evalstats" > "$home/evalstats"
+        chmod +x "$home/evalstats"
         echo "$home" >> "$GITHUB_PATH"
 
     - name: Run the suite
@@ -62,24 +88,30 @@ runs:
         BASELINE: ${{ inputs.baseline }}
         SAVE: ${{ inputs.save }}
         HISTORY: ${{ inputs.history }}
+        EXPLORER: ${{ inputs.explorer }}
       run: |
         reports=$(mktemp -d "$RUNNER_TEMP/reports.XXXXXX")
+        outputs=(-o "$reports/comment.md" -o "$reports/report.json" -o "$reports/junit.xml")
+        if [ "$EXPLORER" = true ]; then
+          outputs+=(--explore "$reports/explorer.html")
+        fi
         status=0
         # A line of a model's text must not pass for a command to the runner.
-        resume=$(openssl rand -hex 16)
+        resume=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
         echo "::stop-commands::$resume"
         evalstats run ${BASELINE:+"--baseline=$BASELINE"} ${SAVE:+"--save=$SAVE"} ${HISTORY:+"--history=$HISTORY"} \
-          -o "$reports/comment.md" -o "$reports/report.json" -o "$reports/junit.xml" \
-          --explore "$reports/explorer.html" -- "$SUITE" 2>&1 || status=$?
+          "${outputs[@]}" -- "$SUITE" 2>&1 || status=$?
         echo "::$resume::"
         test -f "$reports/comment.md" || echo "The evals did not run; see the job's log." > "$reports/comment.md"
         printf 'reports=%s\nstatus=%s\n' "$reports" "$status" >> "$GITHUB_OUTPUT"
 
     - id: upload
       uses: actions/upload-artifact@v7
+      continue-on-error: true
       with:
         name: ${{ inputs.name }}
         path: ${{ steps.run.outputs.reports }}
+        retention-days: ${{ inputs.retention-days }}
         overwrite: true
 
     - name: Write the summary
@@ -88,7 +120,9 @@ runs:
         REPORTS: ${{ steps.run.outputs.reports }}
         ARTIFACT: ${{ steps.upload.outputs.artifact-url }}
       run: |
-        if [ -f "$REPORTS/explorer.html" ]; then
+        if [ -z "$ARTIFACT" ]; then
+          echo "::warning::The reports were not uploaded. The log of the upload says why."
+        elif [ -f "$REPORTS/explorer.html" ]; then
           printf '\n[Download every row](%s), and open explorer.html.\n' "$ARTIFACT" >> "$REPORTS/comment.md"
         fi
         cat "$REPORTS/comment.md" >> "$GITHUB_STEP_SUMMARY"
@@ -114,7 +148,7 @@ runs:
             gh pr comment "$NUMBER" --body-file "$body"
           fi
         }
-        post || echo "::warning::No comment was written. It takes pull-requests: write, which a fork's token lacks."
+        post || echo "::warning::No comment was written. It takes the gh command, and pull-requests: write, which a fork's token lacks."
 
     - name: Pass or fail
       shell: bash
