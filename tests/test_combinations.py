@@ -31,9 +31,9 @@ def test_too_few_items_are_too_few_however_many_tags_they_have():
 
 
 def test_slices_of_numbers_without_a_direction_are_not_called_weak():
-    rows = [{"lang": "ab"[i % 2], "score": 100 + i} for i in range(10)]
-    assert "mean by lang, lowest first" in prose(score(rows, by="lang"))
-    assert "mean by lang, weakest first" in prose(score(rows, by="lang", lower_is_better=True))
+    rows = [{"lang": "ab"[i % 2], "ms": 100 + i} for i in range(10)]
+    assert "mean by lang, lowest first" in prose(score(rows, score="ms", by="lang"))
+    assert "mean by lang, weakest first" in prose(score(rows, score="ms", by="lang", lower_is_better=True))
 
 
 def test_a_page_draws_a_percentile_that_has_only_a_lower_limit():

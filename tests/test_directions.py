@@ -209,7 +209,9 @@ def test_a_baseline_takes_todays_direction(tmp_path, stereotyped, passes):
         (row,) = of_lm_eval("pct_stereotype")
         write_rows(tmp_path / "a.jsonl", [row | {"doc_id": k, "pct_stereotype": int(k < count)} for k in range(60)])
 
-    suite = saved(tmp_path, {"evals": {"e": {"kind": "score", "input": "a.jsonl", "no-regression": True}}}, "suite.yaml")
+    suite = saved(
+        tmp_path, {"evals": {"e": {"kind": "score", "input": "a.jsonl", "no-regression": True}}}, "suite.yaml"
+    )
     write(30)
     run(suite, save=tmp_path / "b")
     write(stereotyped)

@@ -57,15 +57,16 @@ def test_the_plain_page_has_no_script_and_the_explorer_overwrites_no_input(tmp_p
     assert run("score", HELP[0], "--explore", tmp_path / "a.html", "-o", tmp_path / "a.html")[0] == 2
 
 
-def test_a_comparison_of_scores_shows_the_input_and_both_outputs():
+def test_a_comparison_of_scores_has_both_outputs_only_in_its_mistakes():
     start = "A long opening that both versions share. " * 10
     old, new = (
         [{"id": 1, "question": "What is six times seven?", "output": f"{start}It is {answer}.", "score": answer == 42}]
         for answer in (42, 41)
     )
     report = score(old, new)
-    for text in (report.to_markdown(), report._repr_html_()):
-        assert all(part in text for part in ("six times seven", "It is 42.", "It is 41.")) and start not in text
+    assert "six times seven" in report._repr_html_()
+    assert "six times seven" not in report.to_markdown()
+    assert "It is 41." not in report._repr_html_()
     (entry,) = report.mistakes()
     assert entry["row"] == new[0] and entry["before"]["row"] == {"output": old[0]["output"], "score": True}
 

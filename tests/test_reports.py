@@ -185,8 +185,9 @@ def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path, mon
         yield "half"
         raise KeyboardInterrupt
 
-    (tmp_path / "wrong.jsonl").write_text("old")
+    evalstats.score(checks([0, 0]), mistakes=tmp_path / "wrong.jsonl")
+    old = (tmp_path / "wrong.jsonl").read_text()
     monkeypatch.setattr(files, "mistake_lines", interrupted)
     with pytest.raises(KeyboardInterrupt):
         evalstats.score(checks([0]), mistakes=tmp_path / "wrong.jsonl")
-    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("wrong.jsonl", "old")]
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("wrong.jsonl", old)]

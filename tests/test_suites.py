@@ -382,7 +382,7 @@ def test_an_interrupted_save_leaves_the_old_baseline_or_the_new(steps, monkeypat
 
 @pytest.fixture
 def mixed():
-    evals = {"fine": {"kind": "score", "input": "run.jsonl", "score": "id"}, "intent": INTENT}
+    evals = {"fine": {"kind": "score", "input": "run.jsonl", "score": "id"}, "intent": INTENT | {"keep": "text"}}
     suite(GOOD, evals, save="base")
     return suite(BAD, evals | {"lost": INTENT | {"input": "absent.jsonl"}}, baseline="base", output="r.json")
 

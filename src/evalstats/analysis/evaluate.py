@@ -33,6 +33,7 @@ from evalstats.base.cells import plain
 from evalstats.base.errors import InputError
 from evalstats.base.version import __version__
 from evalstats.dataset.encode.runs import Dataset, Run
+from evalstats.dataset.hidden_columns import check_hidden
 from evalstats.dataset.reading import read
 from evalstats.dataset.rereading import Rereader
 from evalstats.dataset.saved import SavedTable
@@ -71,6 +72,8 @@ def evaluate(
     settings = Settings(options.resamples, options.confidence, options.seed, options.method)
     conditions = [parse_condition(expression) for expression in options.require]
     dataset, sources = read(inputs, scorer, options, baseline)
+    todays = dataset.runs[1:] if baseline else dataset.runs
+    check_hidden([sources[origin].stream for origin in dict.fromkeys(run.origin for run in todays)], may_stand_alone)
     if options.unpaired and len(dataset.runs) < 2 and not may_stand_alone:
         raise InputError("--unpaired needs two systems to compare", "Give a second file, or --system COLUMN.")
     if baseline and not options.unpaired:
@@ -102,7 +105,6 @@ def evaluate(
     systems = [assess(account, context) for account in accounts]
     check = CoverageCheck(dataset, context, scorer)
     standings = compare(systems, context, check)
-    todays = dataset.runs[1:] if baseline else dataset.runs
     incomplete = {run.name: check.of_run(run, sources[run.origin].stream) for run in todays}
     keeper = Gatekeeper(context, systems, standings, dataset, incomplete, options.allow_partial)
     costs = list(costs_of(dataset, context))

@@ -10,8 +10,10 @@ from evalstats.analysis.compare.pairing import Pairing
 from evalstats.analysis.rows.aligned import AlignedRows, Marked
 from evalstats.analysis.units.context import Context
 from evalstats.base.arrays import Ints
-from evalstats.base.cells import text_of
+from evalstats.base.cells import container_in, text_of
 from evalstats.base.lines import FileLine
+from evalstats.base.paths import value_at
+from evalstats.dataset.columns.binding import shown_input_column
 from evalstats.dataset.encode.runs import Origin, Run
 from evalstats.dataset.rereading import Rereader
 from evalstats.kinds.contract.replies import answers_in
@@ -20,6 +22,13 @@ from evalstats.model.report import Evidence
 from evalstats.model.roles import Purpose
 from evalstats.model.statuses import NO_ATTEMPT
 from evalstats.stats.core.tally import dense_column
+
+
+def _without_instructions(cell: Any) -> Any:
+    """Of a conversation, the system's own turns are no part of the item."""
+    if not isinstance(turns := container_in(cell), list):
+        return cell
+    return [turn for turn in turns if not (isinstance(turn, dict) and turn.get("role") in ("system", "developer"))]
 
 
 @dataclass(frozen=True)
@@ -58,7 +67,7 @@ class RowEvidence(Evidence):
             rows = rows[np.isin(run.origin.all_lines()[run.origin_rows(rows)], lines)]
             # A folder's files have the same lines.
             rows = rows[[line in lines for line in run.lines(rows)]]
-        return list(self._worst_first(run, rows, most))
+        return [self._example(run, entry) for entry in self._worst_first(run, rows, most)]
 
     def _worst_first(self, run: Run, rows: Ints, most: int | None = None) -> Iterator[dict[str, Any]]:
         """In the file's order, unless the kind says how bad each mistake is."""
@@ -71,7 +80,21 @@ class RowEvidence(Evidence):
         return (entries[row] for row in rows.tolist())
 
     def changes(self, most: int) -> list[dict[str, Any]]:
-        return list(self._changes(self.pairing, most)) if self.pairing else []
+        return (
+            [self._example(self.runs[1], entry) for entry in self._changes(self.pairing, most)] if self.pairing else []
+        )
+
+    def _example(self, run: Run, entry: dict[str, Any]) -> dict[str, Any]:
+        """What a report may quote of a row: what was scored, its input, and the columns that a baseline keeps."""
+        stream, row = self.sources[run.origin].stream, entry["row"] or {}
+        example = {key: value for key, value in entry.items() if key not in ("row", "before")}
+        if column := shown_input_column(stream.table, stream.binding, stream.options):
+            example["input"] = {str(column): _without_instructions(column.value_in(row.get(column.key)))}
+        if before := entry.get("before"):
+            kept = before.get("kept", {}).items()
+            example["before"] = before["pred"]
+            example["kept"] = {name: (old, value_at(row, name, into_text=True)) for name, old in kept}
+        return example
 
     def _changes(self, pairing: Pairing, most: int | None = None) -> Iterator[dict[str, Any]]:
         first, second = pairing.first, pairing.second
@@ -86,7 +109,7 @@ class RowEvidence(Evidence):
         before: dict[int, dict[str, Any]] = {}
         kept = self.sources[first.run.origin].stream.table.profile.kept
         for item, entry in zip(first.run.ids[before_rows].tolist(), self._entries(first.run, before_rows), strict=True):
-            shown = {"kept": {name: entry["row"][name] for name in kept}} if kept else {}
+            shown = {"kept": {name: entry["row"].get(name) for name in kept}} if kept else {}
             before.setdefault(
                 item, {key: entry[key] for key in ("file", "line", "pred", "row") if key in entry} | shown
             )
@@ -100,15 +123,17 @@ class RowEvidence(Evidence):
 
     def _entries(self, run: Run, rows: Ints) -> Iterator[dict[str, Any]]:
         """The entries for these rows of a run, which must be in order."""
-        for row in self.sources[run.origin].rows(run.origin_rows(rows)):
+        source = self.sources[run.origin]
+        for row in source.rows(run.origin_rows(rows)):
             given = {role: cell for role, cell in row.cells.items() if role.purpose is Purpose.ANSWER}
             answers = {role.name: cell for role, cell in given.items() if cell is not NO_ATTEMPT}
-            yield {
+            entry = {
                 **({"file": row.line.file} if isinstance(row.line, FileLine) else {}),
                 "line": row.line,
                 "id": row.id,
                 "gold": next((cell for role, cell in row.cells.items() if role.purpose is Purpose.GOLD), None),
                 "pred": next(iter(answers.values())) if len(given) == 1 else answers,
                 **self.context.ledger.card.explain(answers_in(self.scorer, row.cells)),
-                "row": row.whole,
             }
+            shown = {key: source.hider.cell(value, run.origin.columns.get(key, "")) for key, value in entry.items()}
+            yield shown | {"row": row.whole}

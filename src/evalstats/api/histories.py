@@ -22,7 +22,7 @@ def history(
     >>> [finding.shape for finding in history("fixtures/history").evals["triage"].trends["accuracy"].findings]
     ['step']
     """
-    destinations = Destinations(several(output), None, run_files(Path(folder)))
+    destinations = Destinations(several(output), None, run_files(Path(folder)), has_scores=False)
     runs, notes = runs_in(Path(folder))
     if not runs:
         remedy = " ".join([*(note.message for note in notes), f"Add one with: evalstats run --history {folder}"])

@@ -32,7 +32,7 @@ def power(
 
 
 def run_power(given: Mapping[str, Any], notes: Iterable[Note] = ()) -> Report:
-    destinations = Destinations(several(given.get("output")), None, [])
+    destinations = Destinations(several(given.get("output")), None, [], has_scores=False)
     report = plan(PowerOptions.of(given))
     report = replace(report, notes=[*notes, *report.notes])
     destinations.write(report)

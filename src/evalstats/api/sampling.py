@@ -18,6 +18,7 @@ from evalstats.api.commands import refuse_unknown
 from evalstats.base.arrays import Ints
 from evalstats.base.cells import VERDICTS, container_in, unfenced
 from evalstats.base.errors import InputError, about_file
+from evalstats.base.hiding import Hider, is_credential
 from evalstats.base.numbers import number_in
 from evalstats.base.wording import counted, listed, quoted
 from evalstats.dataset.columns.batches import batches_of, marked_id
@@ -25,6 +26,7 @@ from evalstats.dataset.columns.binding import WHOLE_ROW, slice_roles
 from evalstats.dataset.columns.finding import Column, find
 from evalstats.dataset.columns.picking import InputColumns
 from evalstats.dataset.encode.stream import Stream
+from evalstats.dataset.hidden_columns import check_hidden
 from evalstats.dataset.naming import named_inputs
 from evalstats.dataset.reading import read
 from evalstats.inputs.source import is_path
@@ -37,7 +39,7 @@ from evalstats.model.options import command_words
 from evalstats.model.roles import Columns, Purpose, Role
 from evalstats.model.shared_options import SharedOptions
 from evalstats.model.statuses import is_not_found
-from evalstats.render.files import Destinations
+from evalstats.render.files import refuse_unwritable
 from evalstats.render.grading_sheet import HUMAN, Line, rows_in, write_sheet
 
 _JUDGE = Role(Purpose.ANSWER, "judge")
@@ -70,12 +72,12 @@ def sample(data: Any, **options: Any) -> Drawn:
     """
     refuse_unknown(options, SampleOptions.declared())
     own = SampleOptions.of(options)
-    # This refuses a file that is an input, or that has no folder.
-    Destinations([own.output], None, [data])
+    refuse_unwritable(Path(own.output), [data])
     by = (own.stratify,) if own.stratify else ()
-    shared = SharedOptions(id=own.id, where=own.where, sheet=own.sheet, rows=own.rows, by=by)
+    shared = SharedOptions(id=own.id, where=own.where, sheet=own.sheet, rows=own.rows, by=by, hide=own.hide)
     dataset, sources = read(named_inputs([data]), _GradeReader(own), shared)
     run, stream = dataset.runs[0], sources[dataset.runs[0].origin].stream
+    check_hidden([stream], may_be_absent=False)
     if len(dataset.runs) > 1 or dataset.has_attempts:
         raise run.origin.error("it has several rows for an item", "Keep one system or attempt with --where.")
     if run.ids is None or not run.ids.all():
@@ -175,7 +177,12 @@ def _columns_to_show(stream: Stream, options: SampleOptions) -> tuple[list[Colum
     wanted = [*filter(None, find(roles, table.columns, {}))] or [Column(key) for key in table.columns]
     wanted = [it for it in dict.fromkeys([*wanted, *[judge] * options.show_judge]) if it not in ids]
 
+    hider, first = Hider(options.hide), table.first_row() or {}
+
     def is_hidden(column: Column) -> bool:
+        cell = column.value_in(first.get(column.key))
+        if hider.pattern_for(str(column)) or is_credential(column.path or column.key, cell):
+            return True
         if str(column).strip().casefold() in (HUMAN, *(name.casefold() for name in _id_names(stream, options))):
             return True
         is_telling = column in (judge, Column(judge.key)) or bool(_TELLING.search(str(column)))
@@ -193,9 +200,11 @@ def _id_names(stream: Stream, options: SampleOptions) -> list[str]:
 def _write(stream: Stream, rows: Ints, shown: Sequence[Column], options: SampleOptions) -> list[str]:
     """Returns the paths inside cells that were hidden."""
     path, id_roles, hidden = Path(options.output), stream.binding.id_roles, dict[str, None]()
+    hider = Hider(options.hide)
     judge = None if options.show_judge else str(stream.binding.columns[_JUDGE])
 
     def line_of(ids: Sequence[str], row: dict[str, Any]) -> Line:
+        row = hider.cell(row)
         cells = (it.value_in(row.get(it.key)) for it in shown)
         return Line(
             ids,

@@ -9,6 +9,7 @@ import numpy as np
 
 from evalstats.base.arrays import Ints
 from evalstats.base.errors import InputError, RepeatedIdError
+from evalstats.base.hiding import Hider
 from evalstats.base.wording import counted
 from evalstats.dataset.columns.binding import (
     cost_roles,
@@ -122,7 +123,7 @@ def _dataset(
     records = values["records"]
     groups = [
         *(("--by", names) for name, names in slices.items() if name not in in_order),
-        ("--cluster", values["cluster"]),
+        ("--cluster", [] if Hider(options.hide).pattern_for(options.cluster or "") else values["cluster"]),
         ("--average-over", values["stratum"]),
     ]
     notes += [note for flag, names in groups for note in alike_notes(f"{flag} values", names)]

@@ -4,12 +4,14 @@ import os
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from evalstats.base.arrays import Ints
 from evalstats.base.errors import InputError
+from evalstats.base.hiding import Hider
 from evalstats.dataset.columns.batches import shown_id
 from evalstats.dataset.columns.binding import WHOLE_ROW
 from evalstats.dataset.columns.codes import Codebook, RowEncoder
@@ -82,6 +84,11 @@ class Rereader:
     stream: Stream
     checksums: Sequence[Checksum]
 
+    @cached_property
+    def hider(self) -> Hider:
+        """Whole rows leave here without what is hidden. Cells are for scoring, and are hidden where they are shown."""
+        return Hider(self.stream.options.hide)
+
     def rows(self, wanted: Ints) -> Iterator[FoundRow]:
         """These rows of the input, which must be in order."""
         self.check()
@@ -91,8 +98,9 @@ class Rereader:
             ids = batch.ids(binding.id_roles) if binding.id_roles and high > low else None
             for index in (wanted[low:high] - start).tolist():
                 cells = {role: batch.cells[role][index] for role in binding.kind_roles}
+                whole = self.hider.cell(batch.cells[WHOLE_ROW][index])
                 item = shown_id(ids[index]) if ids else None
-                yield FoundRow(batch.lines[index] or None, item or None, cells, batch.cells[WHOLE_ROW][index])
+                yield FoundRow(batch.lines[index] or None, item or None, cells, whole)
             if high == len(wanted):
                 break
             start += len(batch.lines)
@@ -108,7 +116,7 @@ class Rereader:
             rows = [row or {} for row in batch.cells[WHOLE_ROW]]
             if gold:
                 rows = [(other or {}) | row for other, row in zip(batch.cells[_GOLD_ROW], rows, strict=True)]
-            found.rows += rows
+            found.rows += self.hider.rows(rows)
             found.ids += batch.ids(binding.id_roles) if binding.id_roles else [""] * len(rows)
             for role in binding.kind_roles:
                 found.cells.setdefault(role, []).extend(batch.cells[role])

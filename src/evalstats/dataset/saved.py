@@ -19,6 +19,7 @@ from evalstats.dataset.columns.finding import Column, ColumnError, find
 from evalstats.dataset.columns.picking import InputColumns
 from evalstats.dataset.encode.encoding import bound_columns
 from evalstats.dataset.encode.stream import Stream
+from evalstats.dataset.hidden_columns import refuse_to_show
 from evalstats.dataset.join.gold_file import gold_role
 from evalstats.dataset.join.same_items import INPUT_CHECKSUMS, input_checksums, input_texts, is_same_input
 from evalstats.dataset.join.same_order import holds_text, is_reordered
@@ -174,9 +175,12 @@ def saved_form(source: Rereader, keep: Sequence[str], pinned: Mapping[str, Any])
     shown = [Role(Purpose.SHOWN, "keep", name, place=place) for place, name in enumerate(keep)]
     with about_file(table.name):
         kept = {role: it for role, it in zip(shown, find(shown, table.columns, {}), strict=True) if it}
+    for role, column in (columns | kept).items():
+        refuse_to_show(role, column, source.hider, "a baseline stores")
     columns, binding = columns | kept, replace(binding, columns=binding.columns | kept)
     is_by_position = not (binding.id_roles or stream.options.unpaired or stream.options.no_id)
     checked = free_columns(BoundTable(table, stream.binding)) if is_by_position else []
+    checked = [name for name in checked if not source.hider.pattern_for(name)]
     keys = _keys(columns, binding)
     # Gold that no row answered has no cell to filter by, and must pass the filter again.
     filters = zip(filter_roles(stream.options), stream.options.filters.values(), strict=True)
@@ -191,6 +195,8 @@ def saved_form(source: Rereader, keep: Sequence[str], pinned: Mapping[str, Any])
         passing = {role: batch.cells[role][0] for role in filter_roles(stream.options) if role in batch.cells} | passing
         for role, key in keys.items():
             cells.setdefault(key, batch.cells.get(role) or [passing.get(role)] * size)
+        for role in (role for role in kept if list(keys.values()).count(keys[role]) == 1):
+            cells[keys[role]] = [source.hider.cell(cell, keys[role]) for cell in cells[keys[role]]]
         if stream.input_column:
             cells[INPUT_CHECKSUMS] = list(islice(inputs, size))
         if checked:

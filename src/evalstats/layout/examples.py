@@ -1,22 +1,18 @@
 """Tables of example rows: mistakes, and items that changed."""
 
 import operator
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from itertools import takewhile
 from typing import Any
 
-from evalstats.base.cells import container_in, text_of
-from evalstats.base.column_names import OF_ITEM, has_word, is_named_as_answer, is_named_as_output
+from evalstats.base.cells import text_of
 from evalstats.base.errors import InputError
-from evalstats.base.numbers import number_of
-from evalstats.base.paths import value_at
 from evalstats.base.wording import clipped
 from evalstats.layout.blocks import Header, TableBlock
 from evalstats.model.report import Evidence, Report
 
 EXAMPLES, LONGEST_TEXT = 20, 200
-_ENTRY_KEYS = ("file", "line", "id", "gold", "pred", "row", "change", "before", "parsed", "system")
+_ENTRY_KEYS = ("file", "line", "id", "gold", "pred", "input", "kept", "change", "before", "parsed", "system")
 
 Entry = dict[str, Any]
 
@@ -62,72 +58,33 @@ def example_table(
     entries: Sequence[Entry],
     caption: str = "",
     anchor: str | None = None,
-    longest: int = LONGEST_TEXT,
+    is_page: bool = True,
 ) -> TableBlock:
-    def cells(entry: Entry) -> dict[str, str]:
-        found = {"file": entry.get("file", ""), unit: text_of(entry["line"] and int(entry["line"]))}
-        found |= {"id": text_of(entry["id"]), "gold": text_of(entry["gold"])}
+    """A comment goes to everyone who can see the build, so only a page quotes the item's input unasked."""
+    longest = LONGEST_TEXT if is_page else LONGEST_TEXT // 2
+    kept = entries[0].get("kept", {})
+    changed = [name for name in kept if any(len(set(map(text_of, entry["kept"][name]))) > 1 for entry in entries)]
+
+    def cells(entry: Entry) -> list[tuple[str, str]]:
+        found = [("file", entry.get("file", "")), (unit, text_of(entry["line"] and int(entry["line"])))]
+        found += [("id", text_of(entry["id"])), ("gold", text_of(entry["gold"]))]
         answer = _answer(entry["pred"], entry)
         if "before" in entry:
-            found["before"], found["now"] = around_difference(_answer(entry["before"]["pred"], entry), answer, longest)
+            texts = around_difference(_answer(entry["before"], entry), answer, longest)
+            found += zip(("before", "now"), texts, strict=True)
         else:
-            found["answer"] = answer
-        found["why"] = _why(entry)
-        for name in changed:
-            texts = around_difference(_before(entry, name), _now(entry, name), longest)
-            found[f"{name} before"], found[f"{name} now"] = texts
-        return found
+            found.append(("answer", answer))
+        found.append(("why", _why(entry)))
+        for name in kept:
+            before, now = map(text_of, entry["kept"][name])
+            texts = around_difference(before, now, longest)
+            found += zip((f"{name} before", f"{name} now"), texts, strict=True) if name in changed else [(name, now)]
+        inputs = entry.get("input", {}) if is_page else {}
+        return found + [(name, text_of(cell)) for name, cell in inputs.items() if name not in kept]
 
-    changed = _changed_columns(entries) if "before" in entries[0] else []
-    found = [cells(entry) for entry in entries]
-    names = [name for name in found[0] if any(row[name] for row in found)]
-    columns = [Header(name, is_number=name == unit) for name in names]
-    rows = [[row[name] for name in names] for row in found]
-    inputs = _texts_by_size(entries, lambda entry: set(entry["row"] or ()) - set(changed))
-    if (column := max(inputs, key=lambda name: (has_word(name, OF_ITEM), inputs[name]), default=None)) is not None:
-        columns.append(Header(clipped(column)))
-        rows = [[*row, _now(entry, column)] for row, entry in zip(rows, entries, strict=True)]
-    return TableBlock(title, columns, [[clipped(text, longest) for text in row] for row in rows], caption, anchor)
-
-
-def _now(entry: Entry, name: str) -> str:
-    return text_of(value_at(entry["row"], name, into_text=True))
-
-
-def _before(entry: Entry, name: str) -> str:
-    earlier = entry["before"].get("kept", {}) | entry["before"]["row"]
-    return text_of(earlier[name]) if name in earlier else _now(entry, name)
-
-
-def _changed_columns(entries: Sequence[Entry]) -> list[str]:
-    """Those that a baseline keeps to be shown. Or, where the score is all that was read, the model's own output."""
-    if kept := entries[0]["before"].get("kept"):
-        return [name for name in kept if any(_before(entry, name) != _now(entry, name) for entry in entries)]
-    sizes = _texts_by_size(entries, lambda entry: entry["before"]["row"]) if entries[0]["gold"] is None else Counter()
-    outputs = [name for name in sizes if not has_word(name, OF_ITEM) and _varies(entries, name)]
-    return sorted(outputs, key=lambda name: (not is_named_as_output(name), -sizes[name]))[:1]
-
-
-def _varies(entries: Sequence[Entry], name: str) -> bool:
-    """Unlike a model's name."""
-    return is_named_as_answer(name) or len({(_before(entry, name), _now(entry, name)) for entry in entries}) > 1
-
-
-def _texts_by_size(entries: Sequence[Entry], names_in: Callable[[Entry], Iterable[str]]) -> Counter[str]:
-    """Of the columns that hold text which the table doesn't show already."""
-    sizes = Counter[str]()
-    for entry in entries:
-        answers = entry["pred"].values() if isinstance(entry["pred"], dict) else ()
-        in_table = [*map(text_of, (entry["id"], entry["gold"], entry["pred"], *answers))]
-        for name in sorted(names_in(entry)):
-            cell = (entry["row"] or {}).get(name)
-            is_text = isinstance(cell, str) or (
-                container_in(cell) and (has_word(name, OF_ITEM) or is_named_as_output(name))
-            )
-            if (
-                is_text
-                and text_of(cell) not in ("", *in_table)
-                and (number_of(cell) is None or is_named_as_output(name))
-            ):
-                sizes[name] += len(text_of(cell))
-    return sizes
+    rows = [cells(entry) for entry in entries]
+    used = [place for place in range(len(rows[0])) if any(row[place][1] for row in rows)]
+    columns = [Header(clipped(name), is_number=name == unit) for name, _ in (rows[0][place] for place in used)]
+    return TableBlock(
+        title, columns, [[clipped(row[place][1], longest) for place in used] for row in rows], caption, anchor
+    )

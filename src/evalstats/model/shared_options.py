@@ -14,6 +14,7 @@ from evalstats.model.options import (
     NUMBER,
     OUTPUT,
     SEVERAL,
+    TEXTS,
     WHOLE_NUMBER,
     Form,
     Option,
@@ -72,6 +73,9 @@ class SharedOptions(Options):
         one_of("wrong", "skip", "error"),
         "wrong",
         _ROWS,
+    )
+    hide: tuple[str, ...] = column(
+        "Keep this column out of every output and of --why; repeatable, a path, or a pattern with *.", TEXTS, _ROWS
     )
     sheet: str | None = option("The workbook's sheet that holds the rows.", "NAME", panel=_ROWS)
     rows: str | None = option("The list, or object keyed by id, that holds the rows in JSON.", "PATH", panel=_ROWS)

@@ -11,6 +11,7 @@ from evalstats.analysis.units.context import Context
 from evalstats.base import limits
 from evalstats.base.arrays import Bools, Floats, Ints
 from evalstats.base.errors import InputError
+from evalstats.base.hiding import Hider
 from evalstats.dataset.columns.batches import shown_id
 from evalstats.dataset.columns.finding import Column
 from evalstats.dataset.encode.encoding import bound_columns
@@ -32,6 +33,7 @@ class SystemItems:
     context: Context
     items: Ints
     _whole: WholeRows
+    hider: Hider
 
     def _own(self, values: list[Any]) -> list[Any]:
         return values if self.run.rows is None else [values[row] for row in self.run.rows.tolist()]
@@ -47,6 +49,10 @@ class SystemItems:
     @cached_property
     def cells(self) -> dict[Role, list[Any]]:
         return {role: self._own(cells) for role, cells in self._whole.cells.items()}
+
+    def shown(self, role: Role, cell: Any) -> Any:
+        """A cell of a scored column, without what is hidden inside it."""
+        return self.hider.cell(cell, str(bound_columns(self.stream).get(role, "")))
 
     def columns(self, *purposes: Purpose) -> dict[Role, Column]:
         return {role: column for role, column in bound_columns(self.stream).items() if role.purpose in purposes}
@@ -84,7 +90,7 @@ class AlignedRows:
         whole = {origin: sources[origin].everything() for origin in dict.fromkeys(run.origin for run in runs)}
         items, self.size = _numbered(runs, self.is_paired, context.item_maker.has_attempts)
         self.systems = [
-            SystemItems(run, sources[run.origin].stream, context, own, whole[run.origin])
+            SystemItems(run, sources[run.origin].stream, context, own, whole[run.origin], sources[run.origin].hider)
             for run, own in zip(runs, items, strict=True)
         ]
         # For each item, the last system that has it, and its first row there.

@@ -123,7 +123,7 @@ class _Explorer:
         holder, row = aligned.systems[aligned.holder[number]], int(aligned.row[number])
         shared = self._taken_out([answer["row"] for own in answers for answer in own])
         if self._gold and self.gold_name:
-            shared[self.gold_name] = holder.cells[self._gold][row]
+            shared[self.gold_name] = holder.shown(self._gold, holder.cells[self._gold][row])
         optional = {
             "change": self._changes.get(number),
             "findings": [place for place, items in enumerate(self._findings, 1) if number in items],
@@ -155,7 +155,8 @@ class _Explorer:
     def _answer(self, system: _System, row: int) -> dict[str, Any]:
         own, card = system.own, self._aligned.context.ledger.card
         cells = {role: column[row] for role, column in own.cells.items()}
-        given = {name: cells.get(role) for role, name in self.answer_names.items() if cells.get(role) is not NO_ATTEMPT}
+        roles = [role for role in self.answer_names if cells.get(role) is not NO_ATTEMPT]
+        given = {self.answer_names[role]: own.shown(role, cells.get(role)) for role in roles}
         whole = {name: cell for name, cell in own.rows[row].items() if name not in self._hidden} | given
         (line,), outcome, score = own.run.lines(np.array([row])), _OUTCOMES[system.outcomes[row]], system.scores[row]
         optional: dict[str, Any] = {
@@ -164,7 +165,7 @@ class _Explorer:
             "labels": card.labels_of(int(own.run.records[row])),
         }
         if outcome == "wrong":
-            reasons = card.explain(answers_in(own.stream.scorer, cells))
+            reasons = own.hider.cell(card.explain(answers_in(own.stream.scorer, cells)))
             optional["why"] = {name: found for name, found in reasons.items() if found and name != "parsed"}
         return {"outcome": outcome, "score": None if np.isnan(score) else float(score), "row": whole} | _given(optional)
 

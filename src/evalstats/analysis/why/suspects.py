@@ -42,7 +42,9 @@ def suspects(aligned: AlignedRows) -> dict[int, Suspect] | None:
         key, count = min(own.items(), key=lambda vote: (-round(vote[1], 9), vote[0]))
         count, systems, name = round(count, 9), round(answered[item]), aligned.name(item)
         if count >= 2 and (2 * count > systems if gold else not right[item]):
-            suspect = Suspect(name, systems, golds[item], shown[item, key], round(count) if gold else None)
+            suspect = Suspect(
+                name, systems, gold and last.shown(gold, golds[item]), shown[item, key], round(count) if gold else None
+            )
             found.append(((-count, round(right[item], 9), len(name), name), item, suspect))
     return {item: suspect for _, item, suspect in sorted(found, key=lambda it: it[0])}
 
@@ -52,4 +54,4 @@ def _answer(system: SystemItems, row: int) -> Any:
     if labels := system.context.ledger.card.labels_of(int(system.run.records[row])):
         return labels[1]
     role = next(iter(system.columns(Purpose.ANSWER)))
-    return answers_in(system.stream.scorer, {role: system.cells[role][row]})[role]
+    return system.shown(role, answers_in(system.stream.scorer, {role: system.cells[role][row]})[role])

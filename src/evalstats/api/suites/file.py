@@ -154,10 +154,11 @@ def _eval(
     values = {key: _value(file, written[key], keys[key], places[key]) for key in written if key in keys}
     if not values.get("input"):
         raise file.error(f"the eval {name} has no input", "Add input: with the file to score.", here)
-    if own.get("require") and values["require"] and "require" in defaults:
-        # An eval's own gates must not switch the shared ones off in silence.
-        shared = _value(file, defaults["require"], keys["require"], ("defaults", "require")) or []
-        values["require"] = list(dict.fromkeys([*shared, *values["require"]]))
+    # An eval's own gates and hidden columns must not switch the shared ones off in silence.
+    for key in ("require", "hide"):
+        if own.get(key) and values[key] and key in defaults:
+            shared = _value(file, defaults[key], keys[key], ("defaults", key)) or []
+            values[key] = list(dict.fromkeys([*shared, *values[key]]))
     options = {keys[key].name: value for key, value in values.items() if key not in ("kind", "input", "was", "keep")}
     if error := _objection(kind, options):
         # The key at fault is the last one without which the objection goes away.

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ from evalstats.model.notes import Code, Note
 from evalstats.model.report import Report
 from evalstats.model.shared_options import OutputOptions, SuiteOptions, picked_by_only
 from evalstats.model.suite_report import SuiteReport
-from evalstats.render.files import Destinations
+from evalstats.render.files import Destinations, refuse_unwritable_folder
 
 _Path = str | os.PathLike[str]
 _USUAL_BUDGET = 0.05
@@ -66,8 +66,6 @@ def run_suite(path: _Path, given: Mapping[str, Any], notes: Iterable[Note] = ())
     if target:
         target.refuse_to_overwrite([it.name for it in picked])
     outputs = OutputOptions.of(given).output
-    for file in (it for it in outputs if Path(it).suffix.lower() in (".tex", ".svg")):
-        raise InputError("a table or a plot is of one eval", "Give it as that eval's key output.", file=str(file))
     read = [path, *(file for it in evals for file in (*it.inputs, *it.paths(is_input=True)))]
     written = [
         *outputs,
@@ -77,13 +75,17 @@ def run_suite(path: _Path, given: Mapping[str, Any], notes: Iterable[Note] = ())
     _refuse_clashes(read, written, target, picked)
     recorder = None if options.history is None else Recorder(options, path, [*read, *written])
     read += baseline.files() if baseline else ()
-    destinations = Destinations(outputs, None, read, options.explore)
+    destinations = Destinations(outputs, None, read, options.explore, has_scores=False)
+    for folder in filter(None, [options.save, options.history]):
+        refuse_unwritable_folder(Path(folder))
+        if os.path.realpath(folder) in map(os.path.realpath, written):
+            raise InputError("two outputs would go to this path", "Give each its own.", file=str(folder))
+    own_files = {it.name: _destinations(it, read) for it in picked}
 
     scoring, errors = Scoring(evals, baseline, target, bool(options.accept)), dict[str, str]()
-    scored, own_files = list[Scored](), dict[str, Destinations]()
+    scored = list[Scored]()
     for it in picked:
         with _noting_errors(it, errors):
-            own_files[it.name] = _destinations(it, read)
             scored.append(scoring.scored(it))
     scored, luck = _under_budget(scored, suite.false_alarms)
     reports, drafts = dict[str, Report](), dict[str, Draft]()
@@ -129,7 +131,10 @@ def _noting_errors(it: Eval, errors: dict[str, str]) -> Iterator[None]:
 
 
 def _destinations(it: Eval, read: Sequence[Any]) -> Destinations:
-    files = kind_named(it.kind).of(it.options).reading.files
+    files: Sequence[str] = ()
+    # A fault in such a file stops only the eval that reads it.
+    with suppress(InputError):
+        files = kind_named(it.kind).of(it.options).reading.files
     return destinations_of(it.options, [*read, *files])
 
 

@@ -120,11 +120,16 @@ def bind_gold(table: Table, role: Role, options: SharedOptions, scope: str | Non
 
 
 def input_column(table: Table, binding: Binding, options: SharedOptions) -> Column | None:
+    """The column by which items are told apart. A log's reader knows which that is, if any."""
+    if table.profile.is_log and options.item_input is None:
+        return Column(table.profile.item_column) if table.profile.item_column else None
+    return shown_input_column(table, binding, options)
+
+
+def shown_input_column(table: Table, binding: Binding, options: SharedOptions) -> Column | None:
     """The column that holds what the system was given, if this table has one."""
     if options.item_input is not None:
         return None if options.item_input == NO_INPUT else named(options.item_input, table.columns)
-    if table.profile.is_log:
-        return Column(table.profile.item_column) if table.profile.item_column else None
     taken = {binding.columns[role].key for role in binding.roles(Purpose.GOLD, Purpose.ANSWER, Purpose.SYSTEM)}
     free = [column for column in table.columns if column not in taken]
     has_gold = any(role.purpose is Purpose.GOLD for role in binding.kind_roles)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from evalstats.base.cells import key_of
 from evalstats.base.errors import InputError
+from evalstats.base.hiding import names_a_credential
 from evalstats.base.numbers import number_of
 from evalstats.base.wording import listed
 from evalstats.dataset.columns.batches import batches_of
@@ -77,7 +78,7 @@ def _ids_meet(first: BoundTable, second: BoundTable) -> bool:
 
 def free_columns(side: BoundTable) -> list[str]:
     taken = {it.key for role, it in side.binding.columns.items() if role.purpose not in _FREE}
-    return [column for column in side.table.columns if column not in taken]
+    return [column for column in side.table.columns if column not in taken and not names_a_credential(column)]
 
 
 def _unique_keys(side: BoundTable) -> list[_Keys]:

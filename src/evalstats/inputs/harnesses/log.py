@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from evalstats.base.errors import InputError
+from evalstats.base.hiding import without_credentials_in
 from evalstats.base.wording import clipped, listed
 from evalstats.inputs.log_reader import LogReader
 from evalstats.inputs.table import BLOCK_ROWS, OneObject, Profile, Row, RowBlock, RowTable, Suggestion, Table
@@ -109,6 +110,7 @@ def checksum(text: str) -> str:
 
 
 def short_id(text: str) -> str:
+    text = without_credentials_in(text)
     if len(text) <= _LONGEST_ID and text == text.strip():
         return text
     return f"{clipped(text, _LONGEST_ID - 9)} {checksum(text)}"

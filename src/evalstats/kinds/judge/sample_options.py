@@ -7,7 +7,7 @@ from evalstats.base.errors import InputError
 from evalstats.kinds.contract.kind import Kind
 from evalstats.matching.replies.options import GoldlessReplyOptions
 from evalstats.model.filters import FILTERS, Filter
-from evalstats.model.options import SEVERAL, WHOLE_NUMBER, column, flag, option
+from evalstats.model.options import SEVERAL, TEXTS, WHOLE_NUMBER, column, flag, option
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +17,7 @@ class SampleOptions(GoldlessReplyOptions, Kind):
     stratify: str | None = column("Draw an equal number of rows for each of its values, such as the judge's verdicts.")
     judge: str | None = column("The judge's grade.")
     show: tuple[str, ...] = column("Give the graders only these columns; repeatable, or a pattern with *.", SEVERAL)
+    hide: tuple[str, ...] = column("Keep this column from the graders; repeatable, a path, or a pattern.", TEXTS)
     show_judge: bool = flag("Let the graders see the judge's grade and its reasons.")
     seed: int = option("The draw's seed; 0 by default.", "N", WHOLE_NUMBER, 0)
     id: tuple[str, ...] = column("The item's key; repeat it for a key in several columns.", SEVERAL)

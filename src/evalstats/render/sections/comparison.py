@@ -323,6 +323,7 @@ def _changes(report: Report, comparison: Comparison, medium: Medium) -> list[Blo
                 count > len(found)
             )
             title = "Items that were fixed" if words[change] == "fixed" else f"Items that {words[change]}"
-            longest = examples.LONGEST_TEXT // (1 if medium.is_page else 2)
-            blocks.append(examples.example_table(title, report.systems[1].line_unit, found, caption, longest=longest))
+            blocks.append(
+                examples.example_table(title, report.systems[1].line_unit, found, caption, is_page=medium.is_page)
+            )
     return blocks

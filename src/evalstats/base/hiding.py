@@ -1,0 +1,158 @@
+"""What stays out of every output: credentials always, and the columns that --hide names."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
+from operator import is_
+from typing import Any
+
+from evalstats.base.cells import SCALARS, container_in, key_of, unfenced
+from evalstats.base.patterns import fits_pattern
+
+HIDDEN = "[hidden]"
+_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+# How a credential's name ends, without what stands between its words.
+_CREDENTIAL = re.compile(
+    r"(?:(?:api|access|secret|private|subscription|account|license|signing|encryption|auth|app)key(?:id)?"
+    r"|(?:api|access|auth|refresh|bearer|session|security|oauth|csrf)token"
+    r"|authorization|authorisation|cookie|password|passwd|passphrase|secret|credential|connectionstring)s?$"
+)
+# These name a credential only when they hold something like one. A token can be a word, and a key an answer.
+_MAY_BE_CREDENTIAL = ("token", "auth", "jwt", "bearer", "pwd", "key")
+_OPAQUE = re.compile(r"(?i:bearer |basic )?(?=.*[0-9A-Z])[\w.+/=~-]{16,}")
+_PROVIDERS_KEY = re.compile(r"(?:sk|pk|rk|gsk|xai|hf)[-_]|AIza|AKIA")
+# A name and its value in text that is no JSON: a call, an address, a header, or a request that was cut off.
+_ASSIGNMENT = re.compile(
+    r"""(?<![\w-])(?P<name>[\w-]{3,40}+)"""
+    r"""(?:(?:\\?["']: ?|=)\\?["'](?P<quoted>[^"'\\\n]++)|=(?P<bare>[^\s"',&)]++))"""
+    r"|(?P<header>(?i:authorization|api-key|cookie)): (?P<line>[^\n]++)"
+)
+_SELECTOR = re.compile(r"\[([^\[\]=]++)=([^\]]*+)\]")
+_MOST_SPELLINGS = 64
+
+
+@lru_cache(maxsize=2**12)
+def _words_of(name: str) -> tuple[str, ...]:
+    return tuple(word.lower() for word in _WORDS.findall(name))
+
+
+@lru_cache(maxsize=2**12)
+def names_a_credential(name: str) -> bool:
+    """
+    >>> [names_a_credential(name) for name in ("x-api-key", "clientSecret", "total_tokens", "secretary")]
+    [True, True, False, False]
+    """
+    return bool(_CREDENTIAL.search("".join(_words_of(name))))
+
+
+def is_credential(name: str, value: Any) -> bool:
+    """A verdict such as leaked_secret is none, nor a count such as api_tokens."""
+    last = _words_of(name)[-1:]
+    if names_a_credential(name):
+        return not isinstance(value, bool) and not (last == ("tokens",) and not isinstance(value, list | dict))
+    if not last or last[0] not in _MAY_BE_CREDENTIAL or not isinstance(value, str) or not _OPAQUE.fullmatch(value):
+        return False
+    return last[0] != "key" or bool(_PROVIDERS_KEY.match(value))
+
+
+def without_credentials_in(text: str, is_hidden: Callable[[str], object] = lambda _: False) -> str:
+    """And without the values of the names that are hidden.
+
+    >>> without_credentials_in('city=Oslo, api_key=abc, f(password="x y"), {"Cookie": "a1", "n": "2"')
+    'city=Oslo, api_key=[hidden], f(password="[hidden]"), {"Cookie": "[hidden]", "n": "2"'
+    """
+
+    def hidden(match: re.Match[str]) -> str:
+        name, value = match["name"], match["quoted"] or match["bare"] or match["line"]
+        is_shown = name and not is_credential(name, value) and not is_hidden(name)
+        return match[0] if is_shown else match[0].removesuffix(value) + HIDDEN
+
+    return _ASSIGNMENT.sub(hidden, text) if _may_hold_keys(text) else text
+
+
+def _may_hold_keys(text: str) -> bool:
+    return "=" in text or ": " in text or '":' in text or '",' in text
+
+
+class Hider:
+    """`patterns` are names, paths and patterns. Each holds at any depth, so `email` also hides `user.email`."""
+
+    def __init__(self, patterns: Sequence[str] = ()) -> None:
+        self._patterns = list(patterns)
+        self._selectors = {(key, value) for pattern in patterns for key, value in _SELECTOR.findall(pattern)}
+        # Collects what is hidden, while `found` runs.
+        self._found: list[tuple[str, Any]] | None = None
+        self.pattern_for = lru_cache(maxsize=2**12)(self._pattern_for)
+
+    def _pattern_for(self, path: str) -> str | None:
+        fitting = (it for it in self._patterns if fits_pattern(path, it) or fits_pattern(path, f"*.{it}"))
+        return next(fitting, None)
+
+    def rows(self, rows: list[Any]) -> list[Any]:
+        """Of which some may be None. Most columns hold plain cells, which a look at the whole column shows."""
+        present = [row for row in rows if row]
+        if self._patterns or any(_may_need_hiding(key, present) for key in set(chain.from_iterable(present))):
+            return [self.cell(row) for row in rows]
+        return rows
+
+    def cell(self, cell: Any, path: str = "") -> Any:
+        """The same object, if there is nothing to hide in it."""
+        return self._inside(cell, [path])
+
+    def found(self, row: dict[str, Any]) -> list[tuple[str, Any]]:
+        """What the patterns hide of a row: each pattern, with a value."""
+        self._found = found = list[tuple[str, Any]]()
+        self.cell(row)
+        self._found = None
+        return found
+
+    def _hides(self, paths: Sequence[str], value: Any) -> bool:
+        patterns = list(filter(None, map(self.pattern_for, paths))) if self._patterns else []
+        if self._found is not None:
+            self._found += [(pattern, value) for pattern in patterns]
+        return bool(patterns)
+
+    def _inside(self, cell: Any, paths: Sequence[str]) -> Any:
+        if isinstance(cell, dict):
+            return self._in_object(cell, paths)
+        if isinstance(cell, list):
+            items = self._items(cell, paths)
+            kept = [HIDDEN if self._hides(own, item) else self._inside(item, own) for item, own in items]
+            is_header = len(cell) == 2 and isinstance(cell[0], str) and is_credential(cell[0], cell[1])
+            return [cell[0], HIDDEN] if is_header else cell if all(map(is_, kept, cell)) else kept
+        if not isinstance(cell, str):
+            return cell
+        if (held := container_in(unfenced(cell))) is None:
+            return cell if (text := without_credentials_in(cell, self.pattern_for)) == cell else text
+        kept = self._inside(held, paths)
+        return cell if kept is held else json.dumps(kept, ensure_ascii=False, default=str)
+
+    def _in_object(self, cell: dict[Any, Any], paths: Sequence[str]) -> dict[Any, Any]:
+        kept = {}
+        # As in a list of headers: {"name": "Authorization", "value": …}.
+        label = cell.get("name", cell.get("key"))
+        for key, value in cell.items():
+            own = [f"{path}.{key}" if path else str(key) for path in paths] if self._patterns else paths
+            name = label if key == "value" and isinstance(label, str) else str(key)
+            if not self._hides(own, value) and not is_credential(name, value):
+                kept[key] = self._inside(value, own)
+        return cell if len(kept) == len(cell) and all(map(is_, kept.values(), cell.values())) else kept
+
+    def _items(self, items: list[Any], paths: Sequence[str]) -> Iterator[tuple[Any, Sequence[str]]]:
+        """Each with the paths that lead to it: by its place, by a selector, and as if the list weren't there."""
+        for place, item in enumerate(items):
+            steps = ["", f".{place}", f".{place - len(items)}"] if self._patterns else [""]
+            if isinstance(item, dict):
+                steps += [f"[{key}={value}]" for key, value in self._selectors if key_of(item.get(key)) == value]
+            # In deeply nested lists the spellings would multiply without end.
+            yield item, [path + step for path in paths for step in steps][:_MOST_SPELLINGS]
+
+
+def _may_need_hiding(key: str, rows: Sequence[dict[str, Any]]) -> bool:
+    if names_a_credential(key) or not set(_words_of(key)[-1:]).isdisjoint(_MAY_BE_CREDENTIAL):
+        return True
+    cells = [row.get(key) for row in rows]
+    types = set(map(type, cells))
+    return not types <= SCALARS or (str in types and _may_hold_keys("".join(map(str, cells))))
