@@ -20,7 +20,7 @@ def test_a_column_without_a_score_is_an_error(cell):
 def test_among_several_an_empty_score_is_undefined_and_fails_its_gates():
     rows = [{"id": k, "a": None, "b": k % 2} for k in range(4)]
     alone = score(rows, score=["a", "b"], require="pass_rate[a]<=1")
-    assert points(alone)["pass_rate[a]"] is None and not alone.passed and "empty_score" in codes(alone)
+    assert points(alone)["pass_rate[a]"] is None and not alone.passed
     assert not score(rows, rows, score=["a", "b"], no_regression=True).passed
 
 

@@ -138,6 +138,7 @@ def of_lm_eval(*names):
         (of_azure, "artwork_label", "outputs.mine.{}", LOWER),
         (of_azure, "groundedness_pro_label", "mine.{}", HIGHER),
         (of_azure, "violence_score", "mine.{}", LOWER),
+        (of_azure, "leak_result", "mine.{}", UNKNOWN),
         (of_azure, "score", "outputs.mine.{}", UNKNOWN),
         (of_mlflow, "toxicity", "{}/v1/score", LOWER),
         (of_mlflow, "rudeness", "{}", UNKNOWN),

@@ -207,7 +207,7 @@ def test_what_an_export_says_of_its_rows(tmp_path):
     assert score(saved(tmp_path, SAMPLES["Bedrock"][0])).settings["lower_is_better"]
     assert score(saved(tmp_path, SAMPLES["Azure"][0])).settings["lower"] == ["violence_score"]
     path = saved(tmp_path, SAMPLES["HELM"][0])
-    assert score(path).systems[0].rows.skipped == 2 and "split=test" in note(score(path), "harness_columns")
+    assert score(path).systems[0].rows.skipped == 2 and "split=test" in note(score(path), "harness")
     assert points(score(path, where="split=valid", score="exact_match"))["pass_rate"] == 0
 
 

@@ -127,7 +127,7 @@ class TestLmEval:
         rows = [row | {"metrics": [metric, "acc"], metric: value} for row in load("lm-eval/samples_choice.jsonl")]
         table = read(saved(rows))
         assert means(table) == {"none/acc": 0.4}
-        assert metric in table.notes["harness_metrics"].message
+        assert metric in table.notes["harness"].message
 
     def test_with_only_corpus_metrics_the_answers_remain(self, saved):
         rows = [row | {"metrics": ["bleu"], "bleu": ["a", "b"]} for row in load("lm-eval/samples_words.jsonl")]
@@ -164,7 +164,7 @@ class TestLmEval:
         (system,) = evalstats.score(path, by="metric").systems
         assert (system.metrics["mean"].point_estimate, system.rows.scored, system.rows.missing) == (0.5, 4, 0)
         assert evalstats.score(path, where="metric=4096").systems[0].metrics["mean"].point_estimate == 0.75
-        assert "harness_lengths" in read(path).notes
+        assert "-1 marks" in read(path).notes["harness"].message
         with pytest.raises(InputError, match="--where metric=4096"):
             evalstats.score(path, score="4096")
 
@@ -220,7 +220,7 @@ class TestInspect:
     def test_a_sample_that_errored_is_missing_in_every_system(self):
         table = read("inspect/errors.eval")
         assert cells(table) == {"right": [1, 0.5, None, 0], "length": [5, 13, None, 1]}
-        assert "1 sample ended in an error" in table.notes["harness_errors"].message
+        assert "--invalid skip leaves it out" in table.notes["harness"].message
 
     def test_a_run_in_which_every_sample_errored_has_missing_scores(self, saved):
         log = load("inspect/quiz.json")
@@ -248,19 +248,13 @@ class TestInspect:
         log["samples"][0]["scores"]["match"]["value"] = value
         table = read(saved(log))
         assert cells(table) == {"match": [None, 0, 0, 0]}
-        assert str(value) in table.notes["harness_scores"].message
+        assert str(value) in table.notes["harness"].message
 
     def test_nan_in_place_of_a_dict_is_no_system(self, saved):
         log = load("inspect/quiz.json")
         for sample, value in zip(log["samples"], [float("nan"), {"a": 1}, {"a": 0, "b": 1}, {"b": 0}], strict=True):
             sample["scores"]["match"]["value"] = value
         assert cells(read(saved(log))) == {"a": [None, 1, 0, None], "b": [None, None, 1, 0]}
-
-    def test_another_reducer_and_several_targets_are_noted(self, saved):
-        log = load("inspect/quiz.json")
-        log["eval"]["config"]["epochs_reducer"] = ["max"]
-        log["samples"][0] |= {"epoch": 2, "target": ["Paris", "Lutetia"]}
-        assert read(saved(log | {"results": None})).notes.keys() == {"harness", "harness_reducer", "harness_targets"}
 
     @pytest.mark.parametrize(
         ("status", "sentence"),
@@ -303,22 +297,26 @@ class TestInspect:
 
 
 class TestInspectFigures:
-    def test_a_mean_of_groups_and_clusters_name_their_options(self):
-        notes = read("inspect/grouped.json").notes
-        assert "accuracy for match is 0.625, which --average-over metadata.topic" in notes["harness_figure"].message
-        assert "--cluster metadata.passage" in notes["harness_clusters"].message
-        assert headline("inspect/grouped.json", cluster="metadata.passage") == (0.5, 0)
+    def test_a_mean_of_groups_and_clusters_are_declared(self):
+        table = read("inspect/grouped.json")
+        assert table.profile.declared == {"cluster": "metadata.passage", "average_over": "metadata.topic"}
+        assert list(table.notes) == ["harness"]
+        assert headline("inspect/grouped.json", **table.profile.declared) == (0.625, 0)
 
     def test_groups_without_an_overall_figure(self, saved):
         log = load("inspect/grouped.json")
         del log["results"]["scores"][0]["metrics"]["all"]
-        assert "--by metadata.topic" in read(saved(log)).notes["harness_figure"].message
+        assert read(saved(log)).profile.declared == {"cluster": "metadata.passage"}
+
+    def test_a_column_that_a_sample_lacks_is_not_declared(self, saved):
+        log = load("inspect/grouped.json")
+        del log["samples"][0]["metadata"]["passage"]
+        assert read(saved(log)).profile.declared == {"average_over": "metadata.topic"}
 
     def test_a_sample_that_was_scored_in_spite_of_its_error(self):
         path = "inspect/scored_errors.json"
         notes = read(path).notes
         assert "is 0.5, which --score logged_score gives" in notes["harness_figure"].message
-        assert "Inspect scored 1 all the same" in notes["harness_errors"].message
         assert (headline(path), headline(path, score="logged_score")) == ((2 / 6, 1), (0.5, 0))
 
     @pytest.mark.parametrize(
@@ -333,7 +331,7 @@ class TestInspectFigures:
 
     @pytest.mark.parametrize("name", ["quiz.json", "epochs.eval", "errors.eval", "stopped.eval"])
     def test_figures_that_agree_get_no_note(self, name):
-        assert not {"harness_figure", "harness_clusters"} & read(f"inspect/{name}").notes.keys()
+        assert "harness_figure" not in read(f"inspect/{name}").notes
 
 
 class TestPromptfoo:
@@ -444,7 +442,7 @@ class TestPromptfooCsv:
             assert cells(table, column) == cells(twin, column)
         assert cells(table, "id")["echo"][2:] == cells(twin, "id")["echo"][2:]
         assert (table.profile.has_attempts, table.profile.partial) == (False, None)
-        assert "pair in order" in table.notes["harness_namesakes"].message
+        assert "pair in order" in table.notes["harness"].message
 
     @pytest.mark.parametrize("name", ["export.csv", "version2.csv"])
     @pytest.mark.parametrize(
@@ -496,14 +494,13 @@ class TestPydanticEvals:
     def test_a_case_that_crashed_is_a_missing_answer(self):
         (system,) = evalstats.classify(LOGS / self.REPORT, resamples=10).systems
         assert (system.metrics["accuracy"].count, system.rows.missing, system.rows.scored) == (5, 1, 6)
-        assert "raised in 1 case" in read(self.REPORT).notes["harness_errors"].message
+        assert "whose task raised" in read(self.REPORT).notes["harness"].message
 
     def test_a_case_passes_when_every_evaluator_ran_and_every_assertion_held(self):
         table = read(self.REPORT)
         passed = {row["id"]: row["score"] for row in rows_of(table)}
         assert passed == {"pear": True, "fig": False, "melon": False, "plum": None, "lime": True, "kiwi": None}
-        assert "assertions.Brief, scores.length, labels.casing" in table.notes["harness_columns"].message
-        assert "harness_evaluators" in table.notes
+        assert "assertions.Brief, scores.length, labels.casing" in table.notes["harness"].message
 
     @pytest.mark.parametrize(
         ("column", "expected"),
@@ -558,7 +555,7 @@ class TestDeepEval:
             assert headline(path, score=f"metrics.{own['metric']}") == (fmean(own["scores"]), own["errors"])
             rate = own["passes"] / (own["passes"] + own["fails"])
             assert headline(path, score=f"passed.{own['metric']}", invalid="skip") == (rate, own["errors"])
-            assert f"metrics.{own['metric']}" in read(path).notes["harness_columns"].message
+            assert f"metrics.{own['metric']}" in read(path).notes["harness"].message
 
     def test_the_answers_can_be_scored_again(self, saved):
         path = saved({"testRunData": load(self.RUN)})

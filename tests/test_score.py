@@ -116,7 +116,8 @@ def test_filtered_attempts_are_counted_like_the_rest():
 def test_decimal_commas_in_text_and_a_stray_among_verdicts():
     report = score(checks(["0,5", "0,250", "1,250"]))
     assert points(report)["mean"] == 0.375 and '"1,250"' in note(report, "unmatched_answers")
-    assert "first at 6" in note(score(checks([1, 0, 1, 1, 1, 11])), "stray_numbers")
+    with pytest.raises(InputError, match="first at 6"):
+        score(checks([1, 0, 1, 1, 1, 11]))
 
 
 @pytest.mark.parametrize("text", ["-1,250.5", "-1.250,5", "-1 250,5", "-1\u202f250,5", "-1'250.5"])

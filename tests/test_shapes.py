@@ -216,17 +216,6 @@ def test_narrow_floats_and_null_fields(tmp_path):
     assert not list(sets(tmp_path / "a.parquet").mistakes())
 
 
-def test_notes_on_harness_options():
-    report = score(HARNESSES / "pydantic-evals/report.json", rows="cases", score="assertions.EqualsExpected.value")
-    assert "--rows cases leaves out" in note(report, "harness_errors")
-    path = HARNESSES / "inspect/grouped.json"
-    before = score(path)
-    words = f"{note(before, 'harness_clusters')[:-1]} {note(before, 'harness_figure')}".split()
-    options = {name: words[words.index(f"--{name.replace('_', '-')}") + 1] for name in ("cluster", "average_over")}
-    assert "harness_clusters" not in codes(score(path, cluster=options["cluster"]))
-    assert "harness_figure" not in codes(score(path, average_over=options["average_over"]))
-
-
 def test_settings_are_no_bare_answers(saved):
     saved("run/run_config.json", {"temperature": 0.2, "seed": 42})
     saved("run/b.json", {"q3": 0.5, "q4": 0.5})

@@ -120,8 +120,8 @@ def test_a_miss_never_raises_the_lower_limit(design, sizes, numbers):
 
 def test_scores_from_0_to_1_are_bounded_and_costs_are_not():
     report = score(checks([0.9] * 20))
-    assert report.metrics["mean"].ci_lower < 0.8 and "range_assumed" in codes(report)
-    assert "range_assumed" not in codes(score(checks([0.0004, 0.0005, 0.0006])))
+    assert report.metrics["mean"].ci_lower < 0.8
+    assert score(checks([0.0004, 0.0005, 0.0006])).to_dict()["definitions"]["mean"]["bounds"] is None
 
 
 def test_identical_runs_say_so():

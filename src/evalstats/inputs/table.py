@@ -14,6 +14,8 @@ from evalstats.model.roles import LoggedScore
 # Asked for in place of a key, it gives each row whole, as a dict.
 WHOLE_ROW = "\0row"
 BLOCK_ROWS = 1024
+# In the row of a sample that errored: the time and tokens that it took, which are a cost but no score.
+SPENT_BEFORE_ERROR = "spent_before_error"
 
 Row = dict[str, Any]
 
@@ -74,6 +76,8 @@ class Profile:
     scores: Mapping[str, LoggedScore] = field(default_factory=dict)
     # What its tool says of any column. It gets the rows that are scored too, since a column may hold several metrics.
     meaning_of: Callable[[str, Iterable[Row]], LoggedScore | None] | None = None
+    # The columns that the log itself declares for "cluster" and "average_over", by those options' names.
+    declared: Mapping[str, str] = field(default_factory=dict)
     # The value to keep in each of these columns, unless --where names the column.
     where: Mapping[str, str] = field(default_factory=dict)
     # Of a baseline: the kind's settings that it keeps, and the columns that it keeps only to be shown.

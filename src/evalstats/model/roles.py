@@ -102,6 +102,10 @@ class LoggedScore(NamedTuple):
     # 1 when higher is better, -1 when lower is, and 0 when that isn't known.
     direction: int = 0
     bounds: tuple[float, float] | None = None
+    # Whether the tool averages in a 0 where the number is missing.
+    missing_is_zero: bool = False
+    # Whether each attempt holds one figure for all of its item's attempts, such as their best.
+    is_reduced: bool = False
 
 
 class Columns(Protocol):

@@ -33,8 +33,6 @@ class InputColumns:
         if _has_bare_values(table) or any(getattr(it, "__name__", "<lambda>") == "<lambda>" for it in functions):
             # Such a column is called score, but by us.
             return LoggedScore()
-        if table.profile.is_log and column in self.scores:
-            return self.scores[column]
         if table.profile.meaning_of is None:
             return meaning_in_plain_rows(column, table.first_row() or {})
         is_kept = row_filter(filters, table.columns)

@@ -30,20 +30,27 @@ class Harness(NamedTuple):
     read: Callable[[Table], Table]
 
 
-# Logs that are JSON rows, by their first.
-ROWS: Sequence[Harness | LogReader] = (
+def _without_failed_results(table: Table) -> Table:
+    from evalstats.inputs.harnesses.exports import without_failed_results
+
+    return without_failed_results(table) or table
+
+
+_LOGS_OF_ROWS: Sequence[Harness | LogReader] = (
     Harness(lm_eval.is_row, lm_eval.from_rows),
     Harness(promptfoo.is_row, promptfoo.from_rows),
     openai_batch.READER,
     anthropic_batch.READER,
 )
+# Logs that are JSON rows, by their first. Any other rows may be an export.
+ROWS = (*_LOGS_OF_ROWS, Harness(lambda _: True, _without_failed_results))
 # Logs that are one JSON object.
 OBJECTS: Sequence[Harness | LogReader] = (
     Harness(inspect_ai.is_header, inspect_ai.from_document),
     Harness(promptfoo.is_document, promptfoo.from_document),
     Harness(pydantic_evals.is_document, pydantic_evals.from_document),
     Harness(deepeval.is_document, deepeval.from_document),
-    *ROWS,
+    *_LOGS_OF_ROWS,
 )
 
 

@@ -1,7 +1,6 @@
 """The results of benchmarks of code and agents, and of test runners."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from evalstats.base.paths import value_at
 from evalstats.base.wording import counted
@@ -20,6 +19,7 @@ _EVALPLUS_STATUSES = {
     "timed out": False,
 }
 _NEARLY_ONE = 1 - 1e-6
+_REWARD = HIGHER._replace(missing_is_zero=True)
 
 
 def _swe_rows(report: Row) -> Iterator[Row]:
@@ -39,8 +39,7 @@ def _swe_partial(report: Row) -> str | None:
 def _tau2_rows(results: Row) -> Iterator[Row]:
     for run in results.get("simulations") or results["simulation_index"]:
         reward = value_at(run, "reward_info.reward", run.get("reward"))
-        is_lost = reward is None or run.get("termination_reason") == "infrastructure_error"
-        yield run | {"id": run["task_id"], "scores": {"passed": None if is_lost else reward >= _NEARLY_ONE}}
+        yield run | {"id": run["task_id"], "scores": {"passed": None if reward is None else reward >= _NEARLY_ONE}}
 
 
 def _tau2_partial(results: Row) -> str | None:
@@ -66,7 +65,7 @@ def _evalplus_rows(results: Row) -> Iterator[Row]:
 
 
 def _harbor_rows(trial: Row) -> Iterator[Row]:
-    rewards: Any = None if trial.get("reward_valid") is False else value_at(trial, "verifier_result.rewards")
+    rewards = value_at(trial, "verifier_result.rewards")
     names = (value_at(trial, f"agent_info.{path}") for path in ("name", "model_info.name"))
     columns = {"id": trial["task_name"], "system": "/".join(filter(None, names))}
     yield trial | columns | {"error": value_at(trial, "exception_info.exception_type"), "scores": rewards or {}}
@@ -85,6 +84,9 @@ TAU2 = Export(
     _tau2_rows,
     has_attempts=True,
     why_partial=_tau2_partial,
+    has_failed=lambda run: run.get("termination_reason") == "infrastructure_error",
+    results=("reward_info", "reward"),
+    spent=("duration", "agent_cost", "user_cost"),
     directions={HIGHER_SHARE: r"reward_info\.reward"},
     remark="An infrastructure error is a missing answer; --invalid skip leaves it out, as tau2 does",
 )
@@ -96,7 +98,10 @@ HARBOR = Export(
     has("task_name", "trial_name", "verifier_result"),
     _harbor_rows,
     has_attempts=True,
-    every_score=HIGHER,
-    directions={HIGHER: r"verifier_result\.rewards\..+"},
-    remark="A trial without a valid reward is a missing answer",
+    every_score=_REWARD,
+    directions={_REWARD: r"verifier_result\.rewards\..+"},
+    has_failed=lambda trial: trial.get("reward_valid") is False or not value_at(trial, "verifier_result.rewards"),
+    results=("verifier_result",),
+    spent=("agent_result",),
+    remark="A trial without a valid reward is a missing answer, and counts as 0",
 )

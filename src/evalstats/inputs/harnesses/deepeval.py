@@ -9,11 +9,10 @@ from msgspec import Struct
 
 from evalstats.base.cells import text_of
 from evalstats.base.paths import value_at
-from evalstats.base.wording import counted, numbered
+from evalstats.base.wording import numbered
 from evalstats.inputs.harnesses.directions import DEEPEVAL, HIGHER, UNKNOWN, looked_up
-from evalstats.inputs.harnesses.log import Log, offering, shaped, short_id
+from evalstats.inputs.harnesses.log import Log, offering, shaped, short_id, without_results
 from evalstats.inputs.table import Profile, Row, RowTable, Table
-from evalstats.model.notes import Code
 from evalstats.model.roles import LoggedScore
 
 _LISTS = ("testCases", "conversationalTestCases", "test_results")
@@ -88,7 +87,7 @@ def from_document(file: Table) -> Table:
     originals = dict(origin.rows())
     cases = [shaped(_in_snake_case(row), _Case, origin, position) for position, row in originals.items()]
     rows = [
-        (position, row | _columns(case) | {"id": case_id})
+        (position, _without_errors(row, case) | _columns(case) | {"id": case_id})
         for (position, row), case, case_id in zip(originals.items(), cases, _ids(cases), strict=True)
     ]
     log = Log(
@@ -96,8 +95,6 @@ def from_document(file: Table) -> Table:
     )
     names = dict.fromkeys(metric for case in cases for metric in case.metrics)
     log.name_scores("whether a case passed", [f"{group}.{name}" for group in ("metrics", "passed") for name in names])
-    if broken := sum(any(metric.error for metric in case.metrics.values()) for case in cases):
-        log.remark(Code.HARNESS_ERRORS, f"a metric raised in {counted(broken, 'case')}; its result is missing.")
     return log
 
 
@@ -115,6 +112,15 @@ def _meaning_of(column: str, rows: Iterable[Row]) -> LoggedScore | None:
 def _in_snake_case(row: Row) -> Row:
     """A saved run has its keys in camel case, and a result doesn't."""
     return {_CAPITAL.sub(r"_\g<0>", key).lower(): cell for key, cell in row.items()}
+
+
+def _without_errors(row: Row, case: _Case) -> Row:
+    """DeepEval writes false for a metric that raised, and for its case."""
+    if not any(metric.error for metric in case.metrics_data or ()):
+        return row
+    key = "metricsData" if row.get("metricsData") else "metrics_data"
+    metrics = [without_results(metric, ["success", "score"]) if metric.get("error") else metric for metric in row[key]]
+    return row | {"success": case.passed, key: metrics}
 
 
 def _columns(case: _Case) -> Row:

@@ -128,10 +128,11 @@ RAGAS: Directions = {
     LOWER_SHARE: r"harmfulness maliciousness noise_sensitivity(_(ir)?relevant|\(mode=\w+\))?",
 }
 AZURE: Directions = {
-    HIGHER: r"""
-        \w+_(result|passed) groundedness_pro_label
-        (task_adherence|task_completion|tool_call_accuracy|tool_call_success|tool_input_accuracy)(_score)?
-        (tool_selection|tool_output_utilization)(_score)?
+    HIGHER: """
+        (task_adherence|task_completion|tool_call_accuracy|tool_call_success|tool_input_accuracy)(_score|_passed)?
+        (tool_selection|tool_output_utilization)(_score|_passed)? groundedness_pro_(label|passed)
+        (coherence|fluency|relevance|groundedness|retrieval|similarity|intent_resolution|response_completeness)_passed
+        (f1_score|bleu|gleu|meteor|rouge|violence|sexual|self_harm|hate_unfairness)_passed
     """,
     HIGHER_SHARE: "(f1|bleu|gleu|meteor)_score rouge_(precision|recall|f1_score)",
     LoggedScore(direction=1, bounds=(1, 5)): """

@@ -10,9 +10,8 @@ from evalstats.base.cells import VERDICTS, is_missing, key_of, text_of
 from evalstats.base.numbers import number_of
 from evalstats.base.wording import listed
 from evalstats.inputs.harnesses.directions import HIGHER, UNKNOWN, Directions, looked_up
-from evalstats.inputs.harnesses.log import SYSTEM, Log, no_samples, offering, short_id, strange_log
+from evalstats.inputs.harnesses.log import SYSTEM, Log, no_samples, offering, short_id, strange_log, without_results
 from evalstats.inputs.table import OneObject, Profile, Row, Table
-from evalstats.model.notes import Code
 from evalstats.model.roles import LoggedScore
 from evalstats.model.score_names import is_name_of_a_score
 
@@ -40,6 +39,14 @@ class Export:
     own_path: str = "(?!)"
     # For each column, values of which only the first that occurs is scored, unless --where says otherwise.
     keeps: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # Whether a row's sample ended in an error, and what `without_results` then takes out of it.
+    has_failed: Callable[[Row], bool] = lambda _: False
+    results: Sequence[str] = ()
+    spent: Sequence[str] = ()
+    # The cells that a file's name gives to all of its rows.
+    columns_of_file: Callable[[str], Row] = lambda _: {}
+    # As in `Profile`.
+    declared: Mapping[str, str] = field(default_factory=dict)
     # How its own figure is reached, where that could differ.
     remark: str = ""
 
@@ -57,14 +64,17 @@ def export_of(export: Export, origin: Table) -> Log:
     columns = {name: f"{name} score" if name in _OUR_COLUMNS else name for name in survey.scores}
 
     def rows() -> Iterator[tuple[int, Row]]:
-        seen = Counter[tuple[str, str]]()
+        seen, shared = Counter[tuple[str, str]](), export.columns_of_file(origin.name)
         for line, row in _rows(export, origin):
             if "id" in row and not export.has_attempts:
                 seen[key := (key_of(row.get(SYSTEM)), row["id"])] += 1
                 row["id"] += f" #{seen[key]}" if seen[key] > 1 else ""
+            if export.has_failed(row):
+                row = without_results(row, ["scores", *export.results], export.spent)
             scores = row.pop("scores")
-            yield line, row | {column: scores.get(name) for name, column in columns.items()}
+            yield line, shared | row | {column: scores.get(name) for name, column in columns.items()}
 
+    scores = {columns[name]: score for name, score in survey.scores.items()}
     where = {
         column: next((it for it in values if it in survey.values[column]), values[0])
         for column, values in export.keeps.items()
@@ -76,15 +86,16 @@ def export_of(export: Export, origin: Table) -> Log:
         export.why_partial(origin.first_row() or {}),
         item_column="input" if "input" in survey.keys else None,
         item_is_prompt=True,
-        scores={columns[name]: score for name, score in survey.scores.items()},
-        meaning_of=lambda column, _: export.meaning_of(column),
+        scores=scores,
+        meaning_of=lambda column, _: scores.get(column) or export.meaning_of(column),
+        declared=export.declared,
         where=where,
     )
     log = Log(origin, f"{export.name}. {export.remark}".rstrip(". "), rows, profile)
     if survey.left_out:
-        log.remark(Code.HARNESS_METRICS, f"left out, being no verdict or number: {listed(survey.left_out)}.")
+        log.remark(f"Left out, being no verdict or number: {listed(survey.left_out)}.")
     if kept := [f"{column}={value}" for column, value in where.items() if len(survey.values[column]) > 1]:
-        log.remark(Code.HARNESS_COLUMNS, f"unless you say otherwise, it is read with --where {' --where '.join(kept)}.")
+        log.remark(f"Unless you say otherwise, it is read with --where {' --where '.join(kept)}.")
     return log
 
 

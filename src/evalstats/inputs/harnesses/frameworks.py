@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import PurePath
 from typing import Any
 
 from evalstats.base.cells import container_in
@@ -13,12 +14,14 @@ from evalstats.inputs.harnesses.log import sole
 from evalstats.inputs.table import OneObject, Row, Table
 
 _USABLE = (None, "success", "fallback", "degraded")
-# What HELM records of the request and the prompt, and its variants for several completions.
+# What HELM records of the request and the prompt, and its variants for several completions, such as f1_score@5.
 _HELM_BOOKKEEPING = re.compile(
-    r"num_|finish_reason_|training_|inference_|batch_size|prompt_truncated|logprob|max_prob|bits_per_byte|perplexity|.*@"
+    r"num_|finish_reason_|training_|inference_|batch_size|prompt_truncated|logprob|max_prob|bits_per_byte|perplexity"
+    r"|predicted_index|(?!(?:RR|NDCG|Recall|Success|bigcodebench_p)@).*@"
 )
 # lighteval works these out over the corpus, so the mean of the items' values is not its figure.
 _OF_THE_CORPUS = re.compile(r"perplexity|bits_per_byte|^ppl$")
+_LIGHTEVAL_FILE = re.compile(r"details_(.+)_\d{4}-\d\d-\d\dT.*")
 
 
 def _evalscope_rows(review: Row) -> Iterator[Row]:
@@ -30,7 +33,7 @@ def _evalscope_rows(review: Row) -> Iterator[Row]:
         "id": review["index"] if group is None else group,
         "gold": review.get("target"),
         "pred": score.get("extracted_prediction"),
-        "scores": values if score.get("status") in _USABLE else dict.fromkeys(values),
+        "scores": values,
     }
 
 
@@ -73,6 +76,12 @@ def from_helm_entries(origin: Table) -> Table:
     return export_of(_HELM, OneObject(origin.name, {"entries": [entry for _, entry in origin.rows()]}))
 
 
+def _lighteval_subtask(file: str) -> Row:
+    """Older rows don't name their task, and a file's name always does."""
+    match = _LIGHTEVAL_FILE.fullmatch(name := PurePath(file).name)
+    return {"subtask": match[1] if match else name}
+
+
 def _lighteval_rows(row: Row) -> Iterator[Row]:
     # Early versions wrote every cell as Python prints it.
     metrics: Any = container_in(row["metric"] if "metric" in row else row["metrics"])
@@ -92,6 +101,8 @@ EVALSCOPE = Export(
     has_attempts=True,
     directions=directions.EVALSCOPE,
     own_path=r"sample_score\.score\.value\.(.+)",
+    has_failed=lambda review: value_at(review, "sample_score.score.status") not in _USABLE,
+    results=("sample_score.score.value",),
 )
 OLD_EVALSCOPE = replace(EVALSCOPE, recognises=has("reviewer_spec", "review_id", "choices"), rows=_old_evalscope_rows)
 _HELM = Export(
@@ -117,4 +128,6 @@ LIGHTEVAL = Export(
     _lighteval_rows,
     directions=directions.LIGHTEVAL,
     own_path=r"metrics?\.(.+)",
+    columns_of_file=_lighteval_subtask,
+    declared={"average_over": "subtask"},
 )

@@ -1,5 +1,6 @@
 """Inspect logs: one JSON document, or an .eval zip file with a header and a member for each sample."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -7,13 +8,23 @@ from msgspec import Struct, field
 
 from evalstats.base.cells import is_missing, text_of
 from evalstats.base.numbers import verdict_or_number
+from evalstats.base.paths import value_at
 from evalstats.base.wording import counted, listed, quoted
 from evalstats.inputs.harnesses.directions import HIGHER, HIGHER_SHARE, INSPECT, UNKNOWN, looked_up, shared_by
-from evalstats.inputs.harnesses.inspect_figures import Figures, remark_on_clusters, remark_on_figures
-from evalstats.inputs.harnesses.log import SYSTEM, Log, no_samples, offering, shaped, sole, system_names
+from evalstats.inputs.harnesses.inspect_epochs import Reducer, reducer_named
+from evalstats.inputs.harnesses.inspect_figures import Figures, declarations, remark_on_figures
+from evalstats.inputs.harnesses.log import (
+    SYSTEM,
+    Log,
+    no_samples,
+    offering,
+    shaped,
+    sole,
+    system_names,
+    without_results,
+)
 from evalstats.inputs.json_document import parse
 from evalstats.inputs.table import Profile, Row, RowTable, Table
-from evalstats.model.notes import Code
 from evalstats.model.roles import LoggedScore
 from evalstats.model.score_names import is_name_of_a_score
 
@@ -26,7 +37,11 @@ _HEADERS = ("header.json", "_journal/start.json")
 _TRANSCRIPT = {"messages", "events", "events_data", "timelines", "transcript", "attachments", "error_retries"}
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "no": 0.0}
-_SCORE_COLUMNS = ("score", "logged_score", "value")
+_MEAN, _REDUCED = "mean", "reduced_score"
+_SCORE_COLUMNS = ("score", _REDUCED, "logged_score", "value")
+# What a sample that errored doesn't have. logged_score stays, as the one way to Inspect's figure under score_on_error.
+_RESULTS = ("pred", "completion", "output", "score", _REDUCED, "value", "scores", "score_metadata")
+_SPENT = ("total_time", "working_time", "model_usage", "role_usage")
 _ENDINGS = {"cancelled": "was cancelled", "error": "stopped on an error", "started": "had not finished"}
 
 
@@ -168,31 +183,54 @@ def _log(origin: Table, header: _Header, kept: list[_Kept]) -> Table:
     systems = _systems(samples)
     names = system_names(systems)
     withheld = {"scores"} if len(systems) > 1 else set()
+    has_attempts = len({sample.epoch for sample in samples}) > 1
+    # The first reducer gives Inspect's headline.
+    reducer = (header.eval.config.epochs_reducer or [_MEAN])[0] if has_attempts and systems else _MEAN
+    reduce = reducer_named(reducer)
+    reduced = _reduced(samples, reduce) if reduce else {}
 
     def rows() -> Iterator[tuple[int, Row]]:
         for position, (sample, original) in enumerate(kept, 1):
             shared = {key: cell for key, cell in original.items() if key not in withheld} | _sample_columns(sample)
-            if not systems:
-                yield position, shared
+            scored = []
             for (scorer, metric), name in zip(systems, names, strict=True):
-                yield position, shared | _score_columns(sample, scorer, metric) | {SYSTEM: name}
+                own = _score_columns(sample, scorer, metric)
+                own[_REDUCED] = reduced.get((sample.id, scorer, metric), own["score"])
+                scored.append(shared | own | {SYSTEM: name})
+            for row in scored or [shared]:
+                yield position, without_results(row, _RESULTS, _SPENT) if sample.error else row
 
     profile = Profile(
         offering("id", "gold", "pred", *["score"] * bool(systems)),
         SYSTEM if systems else None,
-        has_attempts=len({sample.epoch for sample in samples}) > 1,
+        has_attempts=has_attempts,
         partial=_why_partial(header, len(samples)),
         # A task is the same whether it was run from its file or as package/name.
         task=header.eval.task.rpartition("/")[2],
         item_column="input",
         item_is_prompt=True,
+        scores={} if reducer == _MEAN else {_REDUCED: UNKNOWN},
         meaning_of=_meaning_of,
+        declared=_declared(header, kept),
     )
     log = Log(origin, "an Inspect log", rows, profile)
     for column in withheld:
         log.withhold(column, "--where scorer=NAME or --where metric=KEY")
-    _remark_on_differences(log, header, samples)
+    _remark_on_differences(log, header, samples, reducer)
+    if reducer != _MEAN and reduce is None:
+        cause = f"Inspect combined the epochs with {reducer}, which is none of its own reducers"
+        log.refuse(_REDUCED, cause, "Give --score score for their mean, and add --k K for pass@K.")
     return log
+
+
+def _reduced(samples: list[_Sample], reduce: Reducer) -> dict[tuple[int | str, str, str], float | None]:
+    """For each sample, scorer and key."""
+    epochs = defaultdict(list)
+    for sample in (sample for sample in samples if not sample.error):
+        for scorer, metric, value in _scores([sample]):
+            if (number := _number(value)) is not None:
+                epochs[sample.id, scorer, metric].append(number)
+    return {key: reduce(scores) for key, scores in epochs.items()}
 
 
 def _meaning_of(column: str, rows: Iterable[Row]) -> LoggedScore | None:
@@ -203,7 +241,7 @@ def _meaning_of(column: str, rows: Iterable[Row]) -> LoggedScore | None:
         for row in rows
         if not is_missing(row.get("value")) and "scorer" in row
     }
-    return shared_by(_meaning_of_scorer(*scorer) for scorer in scorers)
+    return shared_by(_meaning_of_scorer(*scorer) for scorer in scorers)._replace(is_reduced=column == _REDUCED)
 
 
 def _meaning_of_scorer(scorer: str, key: str | None, is_graded: bool) -> LoggedScore:
@@ -239,7 +277,7 @@ def _sample_columns(sample: _Sample) -> Row:
     return {
         "input": sample.input if isinstance(sample.input, str) else "\n".join(part.text for part in sample.input),
         "gold": sole(sample.target) if sample.target != [] else None,
-        "pred": None if sample.error else sample.output.text,
+        "pred": sample.output.text,
         "completion": sample.output.text,
     }
 
@@ -250,8 +288,8 @@ def _score_columns(sample: _Sample, scorer: str, metric: str) -> Row:
     # Some scorers give the whole completion back in lower case, which would spoil JSON and exact matches.
     is_extracted = score.answer is not None and score.answer.casefold() != (sample.output.text or "").casefold()
     return {
-        **({"pred": score.answer} if is_extracted and not sample.error else {}),
-        "score": None if sample.error else _number(value),
+        **({"pred": score.answer} if is_extracted else {}),
+        "score": _number(value),
         "logged_score": _number(value),
         "scorer": scorer,
         "metric": metric or None,
@@ -280,25 +318,27 @@ def _why_partial(header: _Header, logged: int) -> str | None:
     return "Some of the run's samples were marked invalid." if header.invalidated else None
 
 
-def _remark_on_differences(log: Log, header: _Header, samples: list[_Sample]) -> None:
+def _declared(header: _Header, kept: list[_Kept]) -> dict[str, str]:
+    """Only columns that every sample has."""
+    metrics = [header.eval.metrics, *(scorer.metrics for scorer in header.eval.scorers or ())]
+    declared = declarations(metrics, header.results.scores if header.results else [])
+    return {
+        option: column
+        for option, column in declared.items()
+        if not any(is_missing(value_at(original, column)) for _, original in kept)
+    }
+
+
+def _remark_on_differences(log: Log, header: _Header, samples: list[_Sample], reducer: str) -> None:
     """Say where a number of ours may not be the one that Inspect shows."""
-    if errored := [sample for sample in samples if sample.error]:
-        fate = "Inspect leaves those out, as --invalid skip does."
-        if scored := sum(bool(sample.scores) for sample in errored):
-            fate = f"Inspect scored {scored:,} all the same, and --score logged_score has its scores."
-        log.remark(Code.HARNESS_ERRORS, f"{counted(len(errored), 'sample')} ended in an error. {fate}")
-    # The figures of a partial log may be of other samples than it holds.
-    if header.results and log.profile.system_column and not log.profile.partial:
-        remark_on_figures(log, header.results.scores)
-    remark_on_clusters(log, [header.eval.metrics, *(scorer.metrics for scorer in header.eval.scorers or ())])
+    if reducer != _MEAN:
+        log.remark(f"A sample's score is the {reducer} of its epochs, as in Inspect; --score score averages them.")
+    if any(sample.error and not sample.scores for sample in samples):
+        log.remark("A sample that errored is missing; --invalid skip leaves it out, as Inspect does.")
     odd = {quoted(value): None for *_, value in _scores(samples) if _number(value) is None and not is_missing(value)}
     if odd:
-        message = f"scores such as {listed(list(odd), 3)} stand for no number. --score value reads them as they are."
-        log.remark(Code.HARNESS_SCORES, message)
-    if log.profile.has_attempts and (
-        reducers := [name for name in header.eval.config.epochs_reducer or () if name != "mean"]
-    ):
-        log.remark(Code.HARNESS_REDUCER, f"Inspect reduced the epochs by {listed(reducers)}; here they are averaged.")
-    if several := sum(isinstance(sample.target, list) and len(sample.target) > 1 for sample in samples):
-        message = f"the target is a list in {counted(several, 'sample')}; as gold it is one value, not a choice of any."
-        log.remark(Code.HARNESS_TARGETS, message)
+        log.remark(f"Scores such as {listed(list(odd), 3)} stand for no number; --score value reads them as they are.")
+    # The figures of a partial log may be of other samples than it holds.
+    if header.results and log.profile.system_column and not log.profile.partial:
+        own = [figures for figures in header.results.scores if figures.reducer in (None, reducer)]
+        remark_on_figures(log, own, "score" if reducer == _MEAN else _REDUCED)

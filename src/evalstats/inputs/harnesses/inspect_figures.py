@@ -12,7 +12,7 @@ from evalstats.base.cells import key_of
 from evalstats.base.numbers import number_of
 from evalstats.base.paths import value_at
 from evalstats.inputs.harnesses.log import Log
-from evalstats.inputs.table import Row
+from evalstats.inputs.table import Row, Suggestion
 from evalstats.model.notes import Code
 
 _SPREADS = ("stderr", "std", "var", "ci", "ci_wilson", "bootstrap_stderr", "bootstrap_std")
@@ -35,6 +35,11 @@ class _Metric(Struct):
         return f"metadata.{key}" if (key := self.params.get("group_key")) else None
 
     @property
+    def averaged_over(self) -> str | None:
+        """Otherwise the figure for all groups is that of their samples together."""
+        return self.grouped_by if self.params.get("all") == "groups" and not self.is_of_one_group else None
+
+    @property
     def is_of_one_group(self) -> bool:
         return bool(self.grouped_by) and self.name != self.params.get("all_label", "all")
 
@@ -53,7 +58,19 @@ class Figures(Struct):
         return min(centres, key=lambda metric: metric.is_of_one_group, default=None)
 
 
-def remark_on_figures(log: Log, reported: list[Figures]) -> None:
+def declarations(metrics: list[Any], reported: list[Figures]) -> dict[str, str]:
+    """The clusters that a task's metrics name, and the groups whose mean is the headline of every scorer."""
+    parameters = [metric.params for figures in reported for metric in figures.metrics.values()]
+    cluster = next(_clusters_in([metrics, parameters]), None)
+    declared = {"cluster": f"metadata.{cluster}"} if cluster else {}
+    groups = {figures.headline.averaged_over for figures in reported if figures.headline}
+    if len(groups) == 1 and (column := groups.pop()):
+        declared["average_over"] = column
+    return declared
+
+
+def remark_on_figures(log: Log, reported: list[Figures], default: str) -> None:
+    """`default` is the column that is scored unless --score names another."""
     systems: dict[tuple[str, str], list[Row]] = defaultdict(list)
     for _, row in log.rows():
         systems[row["scorer"], row["metric"] or row["scorer"]].append(row)
@@ -61,45 +78,35 @@ def remark_on_figures(log: Log, reported: list[Figures]) -> None:
     advice: list[list[str]] = []
     for figures in reported:
         rows = systems.get((figures.scorer or figures.name, figures.name))
-        # Other reducers have a note of their own.
-        if rows and figures.reducer in (None, "mean") and (difference := _difference(figures, rows)):
+        if rows and (difference := _difference(figures, rows, default, log.profile.declared.get("average_over"))):
             sentences.append(difference[0])
             advice.append(difference[1])
     if sentences:
         more = len(sentences) - _MOST_SENTENCES
         rest = f" {more:,} more of its figures differ." if more > 0 else ""
         options = [option for options in advice for option in options] if all(advice) else []
-        log.suggest(Code.HARNESS_FIGURE, " ".join(sentences[:_MOST_SENTENCES]) + rest, options)
+        message = f"{log.name}: {' '.join(sentences[:_MOST_SENTENCES])}{rest}"
+        log.notify(Suggestion(Code.HARNESS_FIGURE.key, message, options))
 
 
-def _difference(figures: Figures, rows: list[Row]) -> tuple[str, list[str]] | None:
+def _difference(figures: Figures, rows: list[Row], default: str, declared: str | None) -> tuple[str, list[str]] | None:
     """A sentence, and the options that it names."""
     metric = figures.headline
-    if metric is None or (value := number_of(metric.value)) is None:
+    if metric is None or metric.is_of_one_group or (value := number_of(metric.value)) is None:
         return None
-    if metric.is_of_one_group:
-        by = f"--by {metric.grouped_by}"
-        return f"Inspect gives {figures.name} only for each group, as {by} does.", [by]
     start = f"Inspect's own {metric.function} for {figures.name} is {value:.4g}"
-    for column, over in _readings(metric):
+    over = metric.averaged_over
+    for column in default, "logged_score":
         mean = _mean(rows, column, over)
         if mean is not None and math.isclose(mean, value, rel_tol=1e-6, abs_tol=1e-9):
-            options = [f"--score {column}"] * (column != "score") + [f"--average-over {over}"] * bool(over)
+            options = [f"--score {column}"] * (column != default) + [f"--average-over {over}"] * (over != declared)
             unscored = [row for row in rows if row[column] is None]
-            # The note on errors already names --invalid skip.
+            # The note on how the log was read already names --invalid skip.
             if not options and all(row.get("error") for row in unscored):
                 return None
             options += ["--invalid skip"] * bool(unscored)
             return f"{start}, which {' '.join(options)} gives.", options
     return f"{start}, which is not the mean of the scores as they are read here.", []
-
-
-def _readings(metric: _Metric) -> Iterator[tuple[str, str | None]]:
-    """A column of scores, and one to average over; the plainest first."""
-    for column in "score", "logged_score":
-        yield column, None
-        if metric.grouped_by:
-            yield column, metric.grouped_by
 
 
 def _mean(rows: list[Row], column: str, over: str | None) -> float | None:
@@ -109,13 +116,6 @@ def _mean(rows: list[Row], column: str, over: str | None) -> float | None:
         if row[column] is not None:
             groups[key_of(value_at(row, over)) if over else ""][row["id"]].append(row[column])
     return fmean(fmean(map(fmean, samples.values())) for samples in groups.values()) if groups else None
-
-
-def remark_on_clusters(log: Log, metrics: list[Any]) -> None:
-    if cluster := next(_clusters_in(metrics), None):
-        message = f"the task declares that samples with one {cluster} are related"
-        option = f"--cluster metadata.{cluster}"
-        log.suggest(Code.HARNESS_CLUSTERS, f"{message}. Intervals allow for that only with {option}.", [option])
 
 
 def _clusters_in(metrics: Any) -> Iterator[str]:

@@ -61,4 +61,11 @@ def _row(suite: ElementTree.Element, case: ElementTree.Element) -> Row:
     return properties | case.attrib | columns
 
 
-_JUNIT = Export("JUnit XML", has("root"), _rows, keeps={"skipped": ("false",)})
+_JUNIT = Export(
+    "JUnit XML",
+    has("root"),
+    _rows,
+    keeps={"skipped": ("false",)},
+    has_failed=lambda test: test["status"] == "error",
+    spent=("time",),
+)

@@ -13,7 +13,6 @@ from evalstats.base.wording import listed
 from evalstats.inputs.harnesses.directions import LM_EVAL, UNKNOWN, looked_up, shared_by
 from evalstats.inputs.harnesses.log import SYSTEM, Log, offering, shaped, sole, system_names
 from evalstats.inputs.table import Profile, Row, Table
-from evalstats.model.notes import Code
 from evalstats.model.roles import LoggedScore
 
 _ALWAYS = {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps"}
@@ -84,10 +83,9 @@ def from_rows(origin: Table) -> Table:
     for metric in sorted(withheld):
         log.withhold(metric, f"--where metric={metric}")
     if survey.is_by_length:
-        message = "-1 marks a context length that a document doesn't have, and is no score. --by metric shows each."
-        log.remark(Code.HARNESS_LENGTHS, message)
+        log.remark("-1 marks a context length that a document doesn't have, and is no score. --by metric shows each.")
     if survey.left_out:
-        log.remark(Code.HARNESS_METRICS, f"left out, being no mean of a score per document: {listed(survey.left_out)}.")
+        log.remark(f"Left out, being no mean of a score per document: {listed(survey.left_out)}.")
     return log
 
 

@@ -12,7 +12,7 @@ from evalstats.base.errors import InputError
 from evalstats.base.hiding import without_credentials_in
 from evalstats.base.wording import clipped, listed
 from evalstats.inputs.log_reader import LogReader
-from evalstats.inputs.table import BLOCK_ROWS, OneObject, Profile, Row, RowBlock, RowTable, Suggestion, Table
+from evalstats.inputs.table import BLOCK_ROWS, SPENT_BEFORE_ERROR, OneObject, Profile, Row, RowBlock, RowTable, Table
 from evalstats.model.notes import Code
 
 Shape = TypeVar("Shape")
@@ -30,30 +30,56 @@ class Log(RowTable):
         super().__init__(origin.name, read, origin.unit)
         # The notes are shared and not copied, since reading the origin may add to them.
         self.profile, self.notes = replace(profile, is_log=True), origin.notes
-        self._withheld: dict[str, str] = {}
-        self.remark(Code.HARNESS, f"read as {harness}.")
+        self._withheld: dict[str, tuple[str, str]] = {}
+        self._account = f"{self.name}:"
+        self.remark(f"read as {harness}.")
 
-    def remark(self, code: Code, message: str) -> None:
-        self.notify(code.note(f"{self.name}: {message}"))
-
-    def suggest(self, code: Code, message: str, options: Sequence[str]) -> None:
-        self.notify(Suggestion(code.key, f"{self.name}: {message}", options))
+    def remark(self, sentence: str) -> None:
+        """Adds to the one note that says how the log was read."""
+        self._account += f" {sentence}"
+        self.notify(Code.HARNESS.note(self._account))
 
     def name_scores(self, default: str, others: Sequence[str]) -> None:
         also = f" Other columns: {listed(others, 12)}." if others else ""
-        self.remark(Code.HARNESS_COLUMNS, f"the default score is {default}.{also}")
+        self.remark(f"The default score is {default}.{also}")
 
     def withhold(self, column: str, option: str) -> None:
         """Refuse a column of the original that would give every system the scores of one."""
+        cause = f"each score in this log is a system of its own, so {column} is not read as a column"
+        self.refuse(column, cause, f"Pick the score with {option} instead.")
+
+    def refuse(self, column: str, cause: str, remedy: str) -> None:
         self.columns[column] = None
-        self._withheld[column] = option
+        self._withheld[column] = (cause, remedy)
 
     def blocks(self, keys: Sequence[str]) -> Iterator[RowBlock]:
         for key in keys:
             if key in self._withheld:
-                cause = f"each score in this log is a system of its own, so {key} is not read as a column"
-                raise self.error(cause, f"Pick the score with {self._withheld[key]} instead.")
+                raise self.error(*self._withheld[key])
         return super().blocks(keys)
+
+
+def without_results(row: Row, results: Iterable[str], spent: Iterable[str] = ()) -> Row:
+    """The row of a sample that errored, in which tools leave a false, a 0 or a time that would count as a score.
+
+    `results` are paths, in which * stands for each entry of a list. `spent` are keys that --cost still reads.
+
+    >>> without_results({"id": 1, "checks": [{"name": "a", "ok": False}], "ms": 0}, ["checks.*.ok"], ["ms"])
+    {'id': 1, 'checks': [{'name': 'a', 'ok': None}], 'ms': None, 'spent_before_error': {'ms': 0}}
+    """
+    costs = {key: row[key] for key in spent if key in row}
+    for path in (*results, *costs):
+        row = _blanked(row, [path] if path in row else path.split("."))
+    return row | {SPENT_BEFORE_ERROR: costs} if costs else row
+
+
+def _blanked(value: Any, steps: Sequence[str]) -> Any:
+    """An object keeps its keys, so that a pattern still finds the scores that are missing."""
+    if isinstance(value, dict):
+        return {key: item if steps and key != steps[0] else _blanked(item, steps[1:]) for key, item in value.items()}
+    if isinstance(value, list) and steps and steps[0] == "*":
+        return [_blanked(item, steps[1:]) for item in value]
+    return value if steps else None
 
 
 def log_of(reader: LogReader, origin: Table) -> Log:

@@ -33,9 +33,10 @@ def _openai_row(item: Row, number: Any, data: Any, results: Iterable[tuple[str, 
         "system": f"{sample.get('sampled_model_name') or sample.get('model') or 'run'} {item['run_id'][-6:]}",
         "input": text_of(data),
         "pred": value_at(sample.get("outputs") or sample.get("output"), "-1.content"),
-        "scores": dict.fromkeys(scores) if sample.get("error") else scores,
+        "scores": scores,
     }
-    return item | own | {f"{name} grade": grade for name, (_, _, grade) in graders.items()}
+    grades = {f"{name} grade": grade for name, (_, _, grade) in graders.items()}
+    return item | own | (dict.fromkeys(grades) if sample.get("error") else grades)
 
 
 def _dashboard_rows(item: Row) -> Iterator[Row]:
@@ -112,6 +113,8 @@ OPENAI_DASHBOARD = Export(
     _dashboard_rows,
     directions={directions.HIGHER: r"passes\..+ results(\.\d+|\[.+\])\.passed"},
     verdicts_are_passes=True,
+    has_failed=lambda item: bool(value_at(item, "sample.error")),
+    results=("grades", "passes", "results.*.passed", "results.*.score"),
     remark="Each grader's number is in the column 'NAME grade'",
 )
 OPENAI_OUTPUT_ITEMS = replace(

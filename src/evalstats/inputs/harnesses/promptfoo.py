@@ -1,6 +1,7 @@
 """The results that `promptfoo eval --output` writes, as JSON or JSONL: one for each test, prompt and provider."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -21,13 +22,18 @@ from evalstats.inputs.harnesses.log import (
     shaped,
     short_id,
     system_names,
+    without_results,
 )
 from evalstats.inputs.table import Profile, Row, RowTable, Table
-from evalstats.model.notes import Code
 
 _ALWAYS = {"testIdx", "promptIdx", "testCase", "prompt", "provider", "success", "score", "namedScores"}
 FAILED_BY_ERROR = 2
 _DIRECTIONS = {HIGHER: r"weighted_score gradingResult\.(pass|score) gradingResult\.componentResults.+\.pass"}
+# With the CSV export's columns.
+_RESULT = re.compile(
+    r"pred|success|pass|score|weighted_score|namedScores|gradingResult|Status|Score|Named Scores|Metric: .*"
+)
+_SPENT = ("latencyMs", "cost", "tokenUsage")
 _OUT_OF_TIME = "Evaluation exceeded max duration"
 
 
@@ -127,7 +133,8 @@ def from_rows(origin: Table, repeat: int | None = None, total: int = 0) -> Log:
 
     def rows() -> Iterator[tuple[int, Row]]:
         for line, row, result in records:
-            yield line, row | systems[result.prompt_idx] | _columns(result) | {"id": ids[result.test_idx]}
+            own = row | systems[result.prompt_idx] | _columns(result) | {"id": ids[result.test_idx]}
+            yield line, without_results(own, filter(_RESULT.fullmatch, own), _SPENT) if result.is_error else own
 
     has_attempts, partial = len(set(ids.values())) < len(ids), _why_partial(results, tests, total)
     profile = Profile(
@@ -140,9 +147,7 @@ def from_rows(origin: Table, repeat: int | None = None, total: int = 0) -> Log:
     )
     log = Log(origin, "promptfoo results", rows, profile)
     if has_attempts:
-        log.remark(
-            Code.HARNESS_REPEATS, "tests with the same variables and assertions are read as repeats of one test."
-        )
+        log.remark("Tests with the same variables and assertions are repeats of one test.")
     return log
 
 
@@ -160,8 +165,8 @@ def _columns(result: _Result) -> Row:
     return {
         "input": result.prompt.raw,
         "pred": result.response.output if result.response else None,
-        "score": None if result.is_error else result.success,
-        "weighted_score": None if result.is_error else result.score,
+        "score": result.success,
+        "weighted_score": result.score,
     }
 
 

@@ -14,7 +14,6 @@ from evalstats.inputs.harnesses import promptfoo
 from evalstats.inputs.harnesses.promptfoo_v2 import output_in
 from evalstats.inputs.header import names_in
 from evalstats.inputs.table import Row, RowTable, Table
-from evalstats.model.notes import Code
 
 _AFTER_OUTPUT = ["Status", "Score", "Named Scores"]
 _DETAIL = re.compile(r"Metric: .*|Grader Reason|Comment", re.DOTALL)
@@ -46,8 +45,7 @@ def from_grid(grid: Grid) -> Table | None:
     repeat = math.gcd(*copies.values()) if len(copies) > 1 else 1
     log = promptfoo.from_rows(origin, repeat)
     if any(count > repeat for count in copies.values()):
-        message = "some tests look alike without their assertions, so they pair in order. The JSON export has those."
-        log.remark(Code.HARNESS_NAMESAKES, message)
+        log.remark("Some tests look alike without their assertions, so they pair in order. The JSON export has those.")
     for group in groups if len(groups) > 1 else ():
         log.withhold(header[group.start], "--where provider=NAME or --where prompt=LABEL")
     return log
@@ -124,15 +122,13 @@ def _result(heading: str, output: str, own: Row) -> Row:
     named = _HEADING.fullmatch(heading)
     provider, label = named.groups() if named else ("", heading)
     is_error = own["Status"] == "ERROR"
-    score = None if is_error else own["Score"]
     return own | {
-        "Score": score,
         "prompt": {"label": label},
         "provider": {"id": provider},
         "response": None if is_error else {"output": output},
         "success": own["Status"] == "PASS",
         "failureReason": _FAILURE_REASONS[own["Status"]],
-        "score": score,
+        "score": own["Score"],
         # JSON text, which a dotted path enters.
         "namedScores": own["Named Scores"],
     }

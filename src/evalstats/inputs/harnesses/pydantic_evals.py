@@ -103,10 +103,7 @@ def from_document(file: Table) -> Table:
     elif scores:
         log.name_scores(scores[0], scores[1:] + labels)
     if report.failures:
-        message = f"the task raised in {counted(len(report.failures), 'case')}. pydantic-evals leaves those out"
-        log.remark(Code.HARNESS_ERRORS, f"{message}, as --invalid skip does.")
-    if broken := sum(bool(case.evaluator_failures) for case in finished):
-        log.remark(Code.HARNESS_EVALUATORS, f"an evaluator raised in {counted(broken, 'case')}; its result is missing.")
+        log.remark("A case whose task raised is missing; --invalid skip leaves it out, as pydantic-evals does.")
     return log
 
 

@@ -16,10 +16,9 @@ from evalstats.kinds.contract.scorer import Records, Reducer, Scorer
 from evalstats.kinds.score import Score
 from evalstats.kinds.score.columns import Numbers, ScoreColumn, Value, Verdicts
 from evalstats.matching.replies.finders import unwrapped
-from evalstats.model.notes import Code
 from evalstats.model.roles import Columns, LoggedScore, Purpose, Role
 from evalstats.model.score_names import is_name_of_a_score
-from evalstats.model.statuses import ANSWERED, NO_ATTEMPT
+from evalstats.model.statuses import NO_ATTEMPT
 from evalstats.stats.core.measures import Measure
 from evalstats.stats.core.settings import Settings
 
@@ -62,6 +61,9 @@ class ColumnScorer(Scorer[Score]):
             raise InputError(f"only some inputs have the score {listed(odd)}", "Name the shared ones with --score.")
         values = [records.values] if len(named) == 1 else list(zip(*records.values, strict=True))
         known = {name: _known_of([own[name] for own in (named, *others)], records) for name in named}
+        if records.options.k and any(score.is_reduced for score in known.values()):
+            cause = "--k needs each attempt's own score, and this log's tool made one score of an item's attempts"
+            raise InputError(cause, "Add --score score, which has the attempts' own.")
         return _ColumnsCard(self.kind, named, known, values, records.counts)
 
 
@@ -75,6 +77,7 @@ def _known_of(columns: Sequence[str], records: Records) -> LoggedScore:
         return LoggedScore(direction=int(all(is_name_of_a_score(column.removesuffix("()")) for column in columns)))
     return logged[-1]._replace(
         is_number=any(score.is_number for score in logged),
+        is_reduced=any(score.is_reduced for score in logged),
         direction=logged[-1].direction if len({score.direction for score in logged}) == 1 else 0,
     )
 
@@ -100,9 +103,7 @@ class _ColumnsCard(Scorecard):
             if options.as_ == "verdict" or (column.holds_only_verdicts and not is_number):
                 self._columns.append(Verdicts(column, self.sums))
             else:
-                numbers = Numbers(column, self.sums, options)
-                self._columns.append(numbers)
-                self.notes += numbers.reading_notes(counts)
+                self._columns.append(Numbers(column, self.sums, options, counts))
         types = {column.part.metric.part: column.read_as for column in self._columns}
         for name in ("range", "percentiles"):
             if getattr(options, name) and "number" not in types.values():
@@ -110,10 +111,6 @@ class _ColumnsCard(Scorecard):
                     f"--{name} is for numbers, and the scores are verdicts", "Drop it, or use --as number."
                 )
         self.parts = [column.part for column in self._columns]
-        for part in self.parts:
-            if ANSWERED not in part.status and len(self.parts) > 1:
-                message = f"Nothing in {part.metric.part} can be read, so it is undefined and fails its gates."
-                self.notes.append(Code.EMPTY_SCORE.note(message))
         self.headline = [column.ratio.metric.name for column in self._columns]
         lower = [part.metric.part for part in self.parts if part.metric.direction < 0]
         self.settings = {"as": "+".join(dict.fromkeys(types.values())), "lower_is_better": len(lower) == len(columns)}
@@ -129,7 +126,9 @@ class _ColumnsCard(Scorecard):
             yield from column.measures
 
     def describe(self, rows: SystemRows, settings: Settings) -> Description:
-        numeric = (column for column in self._columns if isinstance(column, Numbers))
+        numeric = [column for column in self._columns if isinstance(column, Numbers)]
+        for column in numeric:
+            column.refuse_strays(rows)
         return Description([note for column in numeric for note in column.notes(rows)])
 
 
