@@ -26,6 +26,14 @@ def test_results_and_errors_come_back_also_after_a_timeout():
     assert bounded(5, print, "no part of the reply") is None
 
 
+@pytest.mark.skipif(not hasattr(os, "waitid"), reason="needs waitid")
+def test_a_worker_that_died_while_idle_is_started_again():
+    worker = bounded(5, os.getpid)
+    os.kill(worker, signal.SIGKILL)
+    os.waitid(os.P_PID, worker, os.WEXITED | os.WNOWAIT)
+    assert bounded(5, divmod, 7, 2) == (3, 1)
+
+
 @pytest.mark.parametrize(
     ("schema", "answer"),
     [

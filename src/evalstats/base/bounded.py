@@ -28,7 +28,9 @@ class OutOfTimeError(Exception):
 def bounded(seconds: float, function: Callable[..., Result], *arguments: Any) -> Result:
     """`function` must stand at the top of its module. Importing that doesn't count towards the limit."""
     with _lock:
-        if (worker := _workers.get(os.getpid())) is None:
+        # One that died while idle, as under a shortage of memory, says nothing about this call.
+        if (worker := _workers.get(os.getpid())) is None or worker.poll() is not None:
+            _stop()
             command, pipe = [sys.executable, "-c", _START, *sys.path], subprocess.PIPE
             worker = _workers[os.getpid()] = subprocess.Popen(
                 command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
