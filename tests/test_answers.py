@@ -4,7 +4,7 @@ import json
 
 import pytest
 from pytest import approx
-from support import FIXTURES, codes, note, pairs, points, write_rows
+from support import FIXTURES, note, pairs, points, write_rows
 
 from evalstats import InputError, answers
 from evalstats.base import limits
@@ -137,7 +137,6 @@ def test_rows_without_an_answer():
     report = answers(pairs([[], [], [], None, [""], "x"], ["", "x", None, "x", "x", ["x"]]))
     rows = report.systems[0].rows
     assert (rows.skipped, rows.missing, rows.unmatched, points(report)["exact_match"]) == (2, 1, 1, 0.25)
-    assert "empty_gold" in codes(report)
 
 
 @pytest.mark.parametrize(

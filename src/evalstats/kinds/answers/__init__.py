@@ -135,17 +135,13 @@ class Answers(VoteOptions, AbstainOptions, ReplyOptions, EasyKind):
     def _by_meaning(self, accepted: list[str], pred: Any) -> Outcome:
         if is_missing(pred):
             return Outcome(MISSING)
-        texts = [text_of(pred), *accepted]
-        if any(meaning.plain_form(texts[0]) == meaning.plain_form(gold) for gold in accepted):
-            return Outcome(ANSWERED, _RIGHT, vote="")
-        answer, *golds = map(meaning.expression_in, texts)
-        if answer is None or isinstance(pred, list | dict):
-            return Outcome(UNMATCHED)
-        verdicts = [meaning.compared(gold or text, answer) for gold, text in zip(golds, accepted, strict=True)]
+        verdicts = [meaning.judged(gold, text_of(pred)) for gold in accepted]
         if any(verdict.is_same for verdict in verdicts):
             return Outcome(ANSWERED, _RIGHT, vote="")
+        if isinstance(pred, list | dict):
+            return Outcome(UNMATCHED)
         if unread := [verdict.key for verdict in verdicts if verdict.is_same is None]:
-            return Outcome(UNMATCHED, seen=unread[0], vote=answer)
+            return Outcome(UNMATCHED, seen=unread[0], vote=unread[0] or None)
         return Outcome(ANSWERED, vote=verdicts[0].key)
 
     def _as_text(self, gold: Any, accepted: list[str], pred: Any) -> Outcome:
@@ -167,7 +163,7 @@ class Answers(VoteOptions, AbstainOptions, ReplyOptions, EasyKind):
 
     def _of_blank(self, accepted: list[str]) -> Outcome:
         if not accepted:
-            return Outcome(ANSWERED, _RIGHT | {"abstained": 1}, vote="")
+            return Outcome(ANSWERED, _RIGHT, vote="")
         # SQuAD's normalising leaves nothing of gold such as "*", and its published numbers count that as a match.
         if self.squad and not all(self._normalised(text).tokens for text in accepted):
             return Outcome(ANSWERED, _RIGHT | {"token_f1": 0})
@@ -193,9 +189,6 @@ class Answers(VoteOptions, AbstainOptions, ReplyOptions, EasyKind):
             message = f"In {counted(count, 'wrong answer')} the last number is right."
             remedy = "If all gold is numbers, --find number compares only that; it fails answers without one."
             notes.append(Code.NUMBER_IN_PROSE.note(f"{message} {remedy}"))
-        if count := reasons["abstained"] + reasons["needless_answer"]:
-            message = f"Gold is [] in {counted(count, 'row')}, so only an empty answer is right there."
-            notes.append(Code.EMPTY_GOLD.note(f"{message} To skip a row, make its gold null."))
         details: dict[str, Any] = {"failures": {reason: reasons[reason] for reason in FAILURES}}
         # Of MATH-500's gold, about a third is LaTeX and the rest plain numbers.
         if 4 * (latex := reasons["latex_gold"]) >= reasons["items"] and latex:
