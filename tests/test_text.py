@@ -1,6 +1,7 @@
 """Generated text against sacreBLEU, rouge-score and jiwer, and plain text files."""
 
 import random
+import unicodedata
 
 import jiwer
 import numpy as np
@@ -11,6 +12,7 @@ from rouge_score.rouge_scorer import RougeScorer
 from support import codes, pairs, points, write_rows
 
 from evalstats import InputError, classify, score, text
+from evalstats.kinds.text.tokens import tokenizer_for
 
 WORDS = ["the", "The", "cats", "cat", "sat", "sitting", "on", "a", "mat,", "mat.", "don't", "3.5", "café", "(no)", "-"]
 ROUGES = ["rouge1", "rouge2", "rougeL", "rougeLsum"]
@@ -79,6 +81,78 @@ def test_text_that_cannot_be_split_gets_a_note():
     assert "unsplit_text" in codes(text(rows)) and "unsplit_text" not in codes(split := text(rows, tokenize="zh"))
     assert points(split)["rougeL"] == approx(11 / 13)
     assert "unsplit_text" in codes(text(pairs(["добрый день"], ["добрый день"]), metrics="rouge1"))
+
+
+def test_canonically_equal_text_is_equal():
+    composed = "un café très noir, 한국어"
+    rows = pairs([composed], [unicodedata.normalize("NFD", composed)])
+    assert points(text(rows, metrics="wer,cer,chrf,rouge1")) == {"wer": 0, "cer": 0, "chrf": 100, "rouge1": 1}
+
+
+@pytest.mark.parametrize(
+    ("gold", "pred"),
+    [
+        ("waited—nobody", "waited nobody"),
+        ("a - b -- c", "a b c"),
+        ("well-known", "well known"),
+        ("don't", "dont"),
+        ("好——走", "好走"),
+    ],
+)
+def test_a_dash_parts_words(gold, pred):
+    assert points(text(pairs([gold], [pred]), metrics="wer,cer", no_punctuation=True)) == {"wer": 0, "cer": 0}
+
+
+ENGLISH = ["The ferry leaves at noon.", "We met at the pier."]
+
+
+# The last word or character of each differs in the answer.
+@pytest.mark.parametrize(
+    ("gold", "pred", "value", "words"),
+    [
+        ("今天天气很好", "今天天气很坏", "zh", 6),
+        ("今日はいい天気", "今日はいい天国", "char", 7),
+        ("ขอบใจมาก", "ขอบใจมาส", "char", 8),
+        ("오늘 날씨가 아주 좋다", "오늘 날씨가 아주 춥다", "unicode", 4),
+        ("Привет, как твои дела", "Привет, как твои дети", "unicode", 4),
+        ("σήμερα ο καιρός καλός", "σήμερα ο καιρός κακός", "unicode", 4),
+        ("الطقس اليوم جميل جدا", "الطقس اليوم جميل حقا", "unicode", 4),
+        ("आज मौसम बहुत अच्छा", "आज मौसम बहुत अच्छी", "unicode", 4),
+        ("cet été déjà passé", "cet été déjà passe", "unicode", 4),
+    ],
+)
+def test_the_tokeniser_for_a_script(gold, pred, value, words):
+    assert tokenizer_for([gold], ["rouge1"]) == ("tokenize", value)
+    report = text(pairs([gold], [pred]), metrics="rouge1,wer,bleu", tokenize=value)
+    assert points(report)["rouge1"] == approx(1 - 1 / words)
+    assert points(report)["wer"] == approx(1 / words)
+    theirs = sacrebleu.BLEU(tokenize=value.replace("unicode", "13a")).corpus_score([pred], [[gold]])
+    assert points(report)["bleu"] == approx(theirs.score)
+    assert "unsplit_text" not in codes(report)
+
+
+@pytest.mark.parametrize(
+    ("references", "metrics", "value"),
+    [
+        ([*ENGLISH, "The café in Zürich is shut."], ["rougeL"], None),
+        ([*ENGLISH, "They flew to 北京 on Monday."], ["rougeL", "bleu"], None),
+        (["Nice café"], ["rougeL"], None),
+        (["добрый день"], ["bleu", "wer"], None),
+        (["今天天气很好"], ["chrf", "cer"], None),
+        ([], ["rougeL"], None),
+        (["Wir gehen heute über die Brücke nach Hause."], ["rougeL"], "unicode"),
+        (["我用 Python 写了一个程序"], ["bleu"], "zh"),
+        ([*ENGLISH * 5, "добрый день"], ["rougeL"], "unicode"),
+        ([*ENGLISH * 5, "今日はいい天気"], ["wer"], "unicode"),
+    ],
+)
+def test_when_a_tokeniser_is_needed(references, metrics, value):
+    assert tokenizer_for(references, metrics) == (value and ("tokenize", value))
+
+
+def test_unicode_changes_nothing_in_english():
+    rows, metrics = pairs(ENGLISH, ["The ferry left at noon_today!", "We met (at) a pier."]), "bleu,rouge2,rougeL,wer"
+    assert points(text(rows, metrics=metrics, tokenize="unicode")) == points(text(rows, metrics=metrics))
 
 
 def test_mistakes_come_worst_first_with_their_words():

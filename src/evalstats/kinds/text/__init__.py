@@ -1,5 +1,6 @@
 """Generated text against references: translations, summaries and transcripts."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -69,13 +70,13 @@ class Text(ReplyOptions, EasyKind):
         ("chrf", "bleu", "rougeL"),
     )
     tokenize: str | None = option(
-        f"Split words by sacreBLEU's {', '.join(TOKENIZERS)}; by default each metric has its usual way.",
+        f"Split words by sacreBLEU's {', '.join(TOKENIZERS)}; or unicode, each metric's usual way for any script.",
         "NAME",
-        one_of(*TOKENIZERS),
+        one_of(*TOKENIZERS, "unicode"),
     )
     stem: bool = flag("For ROUGE, reduce English words to their stems.")
     lowercase: bool = flag("Ignore case, as ROUGE always does.")
-    no_punctuation: bool = flag("Remove punctuation first.")
+    no_punctuation: bool = flag("Remove punctuation first; a dash parts words.")
 
     def __post_init__(self) -> None:
         if self.stem and not any(name.startswith("rouge") for name in self.metrics):
@@ -114,9 +115,8 @@ class Text(ReplyOptions, EasyKind):
         return self._measurer.declared()
 
     def gold_key(self, cell: Any) -> str | None:
-        return (
-            repr(sorted(" ".join(text.split()) for text in references)) if (references := _references(cell)) else None
-        )
+        texts = sorted(unicodedata.normalize("NFC", " ".join(text.split())) for text in _references(cell))
+        return repr(texts) if texts else None
 
     def explain(self, gold: Any, pred: Any) -> dict[str, Any]:
         return self._measurer.differences("" if isinstance(pred, list | dict) else text_of(pred), _references(gold))
