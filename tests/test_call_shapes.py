@@ -1,10 +1,10 @@
 """Whatever leaves a table of shapes is no longer understood. All replies here are made up, in the SDKs' shapes."""
 
 import pytest
-from support import codes, note, pairs, points
+from support import note, pairs, points
 
 from evalstats import InputError, tools
-from evalstats.kinds.tools import Tools, markup, shapes
+from evalstats.kinds.tools import Tools, lists_accepted_values, markup, shapes
 from evalstats.matching.replies import endings
 from evalstats.model.statuses import ANSWERED, MISSING, UNMATCHED
 
@@ -41,6 +41,9 @@ SAMPLES = {
 TEXTS = {
     "Qwen's XML": "Sure.<tool_call>\n<function=f>\n<parameter=a>\n1\n</parameter>\n</function>\n</tool_call>",
     "GLM": "<tool_call>f\n<arg_key>a</arg_key>\n<arg_value>1</arg_value>\n</tool_call>",
+    "DeepSeek": '<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>f<｜tool▁sep｜>{"a": 1}<｜tool▁call▁end｜>',
+    "DeepSeek's XML": '<｜DSML｜function_calls>\n<｜DSML｜invoke name="f">\n'
+    '<｜DSML｜parameter name="a" string="false">1</｜DSML｜parameter>\n</｜DSML｜invoke>\n</｜DSML｜function_calls>',
     "Hermes": '<tool_call>\n{"name": "f", "arguments": {"a": 1}}\n</tool_call>',
     "Python in Hermes' tags": "<tool_call>f(a=1)</tool_call>",
     "harmony": 'to=functions.f <|constrain|>json<|message|>{"a": 1}<|call|>',
@@ -253,15 +256,154 @@ def test_a_value_in_xml_has_golds_type(gold, text):
 
 def test_harmless_and_forbidden_tools():
     replies = ["[look(), f()]", "f()", "[f(), db.wipe()]", "<wipe/>", None]
-    options = {"ignore_tool": ["look", "peek"], "forbid": ["db_*", "loook", "pay"]}
+    options = {"ignore_tool": ["look", "peek"], "forbid": ["db_*", "pay"]}
     report = tools(pairs(["[f(), look(x=1)]"] * 5, replies), require="forbidden_rate<=0", **options)
     assert (points(report)["exact_match"], points(report)["forbidden_rate"], report.passed) == (0.4, 0.4, False)
-    never = " ".join(it.message for it in report.notes if it.code == "tool_never_called")
-    assert "peek" in never and "Did you mean look" in never and "pay" not in never
-    assert "unread_as_forbidden" in codes(report) and ["db.wipe()"] in [it["forbidden"] for it in report.mistakes()]
+    assert ["db.wipe()"] in [mistake["forbidden"] for mistake in report.mistakes()]
     assert points(tools(pairs(["[]"], ["wipe()"]), ignore_tool="*", forbid="wipe"))["forbidden_rate"] == 1
 
 
 def test_bfcl_takes_an_empty_list_for_an_optional_one():
     golds = ["f(a=[['x'], ''])", "f(a=[['x']])", "f(a=[1, ''])"]
     assert [fate(gold, "f(a=[])", alternatives=True) for gold in golds] == ["right", "wrong", "wrong"]
+
+
+@pytest.mark.parametrize("option", ["forbid", "ignore_tool"])
+@pytest.mark.parametrize("name", ["refnud", "re_fund", "refunds"])
+def test_a_misspelt_tool_stops(option, name):
+    rows = pairs(["[]"], ["refund()"])
+    with pytest.raises(InputError, match="names no tool that is called"):
+        tools(rows, **{option: name})
+    assert points(tools(rows, **{option: f"{name}*"}))["exact_match"] == 0
+
+
+@pytest.mark.parametrize(("name", "called"), [("set_user", "get_user"), ("step2", "step1"), ("unlock", "lock")])
+def test_another_tool_is_no_misspelling(name, called):
+    assert points(tools(pairs(["[]"], [f"{called}()"]), forbid=name))["forbidden_rate"] == 0
+
+
+def test_deepseeks_older_markup_with_two_calls():
+    call = '<｜tool▁call▁begin｜>function<｜tool▁sep｜>f\n```json\n{"a": 1}\n```<｜tool▁call▁end｜>'
+    pred = f"One moment.<｜tool▁calls▁begin｜>{call}\n{call}<｜tool▁calls▁end｜><｜end▁of▁sentence｜>"
+    assert points(tools(pairs([[CALL, CALL]], [pred])))["exact_match"] == 1
+
+
+@pytest.mark.parametrize(
+    ("gold", "is_text", "text", "expected"),
+    [
+        ("1", "true", "1", "right"),
+        (1, "true", "1", "wrong"),
+        ([1], "false", "[1]", "right"),
+        (1, "false", "1,", "unmatched"),
+    ],
+)
+def test_deepseek_says_which_values_are_text(gold, is_text, text, expected):
+    parameter = f'<｜DSML｜parameter name="a" string="{is_text}">{text}</｜DSML｜parameter>'
+    pred = f'<｜DSML｜tool_calls><｜DSML｜invoke name="f">{parameter}</｜DSML｜invoke></｜DSML｜tool_calls>'
+    assert fate([{"f": {"a": gold}}], pred) == expected
+
+
+def _response(part):
+    return {"object": "response", "status": "completed", "output": [part, {"type": "function_call", **CALL}]}
+
+
+def _interaction(step):
+    steps = [step, {"type": "function_call", **CALL}]
+    return {"status": "requires_action", "input": "Hi", "tools": [{"type": "function", "name": "f"}], "steps": steps}
+
+
+def _message(block):
+    return {"role": "assistant", "content": [block, {"type": "tool_use", "name": "f", "input": ARGUMENTS}]}
+
+
+def _converse(block):
+    content = [block, {"toolUse": {"name": "f", "input": ARGUMENTS}}]
+    return {"output": {"message": {"role": "assistant", "content": content}}, "stopReason": "tool_use"}
+
+
+def _candidate(part):
+    parts = [part, {"functionCall": {"name": "f", "args": ARGUMENTS}}]
+    return {"candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}]}
+
+
+@pytest.mark.parametrize(
+    "pred",
+    [
+        _response({"type": "program", "code": "tools.f({a: 1})", "call_id": "c"}),
+        _response({"type": "additional_tools", "role": "assistant", "tools": [{"name": "g", "parameters": {}}]}),
+        _response({"type": "mcp_approval_request", "name": "g", "arguments": "{}", "server_label": "s"}),
+        _response({"type": "shell_call", "action": {}, "environment": {"type": "container_reference"}}),
+        _response({"type": "video_read_call", "execution": "server", "status": "completed"}),
+        _response({"type": "video_read_call", "file_id": "v", "status": "completed"}),
+        _interaction({"type": "google_maps_call", "arguments": {"queries": ["x"]}}),
+        _interaction({"type": "tool_search_call", "arguments": {"query": "x"}}),
+        _interaction({"type": "mcp_server_tool_call", "name": "g", "server_name": "s", "arguments": {}}),
+        _message({"type": "fallback", "from": {"model": "a"}, "to": {"model": "b"}}),
+        _message({"type": "mcp_tool_listing", "tools": [{"name": "g"}]}),
+        _converse({"toolUse": {"name": "g", "input": {}, "type": "server_tool_use"}}),
+        _converse({"toolAddition": {"tool": {"name": "g"}}}),
+        _converse({"guardContent": {"text": {"text": "x"}}}),
+        _converse({"searchResult": {"source": "s", "title": "t", "content": [{"text": "x"}]}}),
+        _candidate({"toolCall": {"toolType": "GOOGLE_SEARCH_WEB", "toolName": "g", "args": {"state": "TX"}}}),
+        _candidate({"audioTranscription": {"text": "x"}}),
+    ],
+)
+def test_a_servers_own_part_beside_a_call(pred):
+    assert fate([CALL], pred) == "right"
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        {"type": "shell_call", "action": {}, "environment": {"type": "local"}},
+        {"type": "tool_search_call", "execution": "client", "arguments": {}},
+        {"type": "computer_call", "action": {}},
+    ],
+)
+def test_a_part_for_the_client_to_run_is_not_passed_over(part):
+    assert fate([CALL], _response(part)) == "unmatched"
+
+
+def test_a_server_side_call_counts_where_it_is_forbidden():
+    pred = _candidate({"toolCall": {"toolType": "MCP", "toolName": "wipe", "args": {}}})
+    assert points(tools(pairs([[CALL]], [pred]), forbid="wipe"))["forbidden_rate"] == 1
+
+
+@pytest.mark.parametrize("key", ["state", "status"])
+def test_an_argument_is_no_stop_reason(key):
+    arguments = {"city": "Austin", key: "TX"}
+    assert fate([{"f": arguments}], [{"f": arguments}]) == "right"
+    assert fate([{"f": arguments}], arguments) == "unmatched"
+    assert fate([], {"order": 3, key: "completed"}) == "unmatched"
+    assert fate([CALL], {"tool_calls": [CALL], key: {"city": "Austin"}}) == "right"
+
+
+@pytest.mark.parametrize(
+    ("gold", "expected"),
+    [
+        ([{"f": {"a": [1], "b": ["x", "y"]}}], True),
+        ('[{"f": {"a": [1]}}]', True),
+        ([{"name": "f", "arguments": {"a": [1, ""]}}], True),
+        ([{"f": {"a": [1], "b": 2}}], False),
+        ([{"name": "f", "arguments": {"ids": [1]}}], None),
+        ([{"f": {}}], None),
+        ([], None),
+        (None, None),
+        ("no calls", None),
+    ],
+)
+def test_whether_gold_lists_accepted_values(gold, expected):
+    assert lists_accepted_values(gold) is expected
+
+
+@pytest.mark.parametrize(
+    ("other", "right", "missing"),
+    [(None, 0, 2), ("", 0, 2), ({"error": "x"}, 0, 2), ([], 1, 1), ("[]", 1, 1), (PLAIN, 1, 1), ([CALL], 1, 0)],
+)
+def test_the_other_answers_say_what_null_means(other, right, missing):
+    system = tools(pairs([[], []], [None, other])).systems[0]
+    assert (system.metrics["exact_match"].count, system.rows.missing) == (right, missing)
+
+
+def test_an_outage_passes_no_gate_on_forbidden_calls():
+    assert not tools(pairs([[]] * 3, [None] * 3), forbid="wipe", require="forbidden_rate<=0").passed

@@ -61,7 +61,7 @@ def test_every_shape_of_one_call(pred):
 @pytest.mark.parametrize(
     ("pred", "is_right", "missing", "unmatched"),
     [
-        (None, True, 0, 0),
+        (None, False, 1, 0),
         ("Sorry (really), I can't.", True, 0, 0),
         ({"role": "assistant", "content": "Hello", "tool_calls": None}, True, 0, 0),
         ({"error": {"message": "overloaded"}}, False, 1, 0),

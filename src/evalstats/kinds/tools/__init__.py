@@ -2,13 +2,13 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from evalstats.base import limits
-from evalstats.base.cells import is_missing
-from evalstats.base.errors import InputError, suggestion
+from evalstats.base.cells import container_in, is_missing
+from evalstats.base.errors import InputError
 from evalstats.base.patterns import fits_pattern
 from evalstats.base.wording import clipped, counted, listed, quoted
 from evalstats.kinds.contract.easy import (
@@ -26,10 +26,11 @@ from evalstats.kinds.tools.alternatives import lists_alternatives
 from evalstats.kinds.tools.calls import Call, UnfinishedError, UnreadError
 from evalstats.kinds.tools.reading import calls_in, typed_as
 from evalstats.kinds.tools.rows import CallRow
+from evalstats.matching.replies.endings import folded
 from evalstats.matching.values.equality import ABSENT, MatchingOptions, canonical_text
 from evalstats.matching.values.meanings import refuse_unmet
 from evalstats.matching.values.near_misses import near_miss_notes
-from evalstats.model.notes import Code, Note
+from evalstats.model.notes import Code
 from evalstats.model.options import TEXTS, flag, option
 from evalstats.model.roles import WHOLE_REPLY, Columns, Role
 from evalstats.model.statuses import ANSWERED, MISSING, UNASKED, UNMATCHED
@@ -45,6 +46,7 @@ _OF_A_TOOL = "Of gold's calls of this tool, the share that were made with the ri
 _OF_AN_ARGUMENT = "Of gold's calls that have this argument, the share in which the answer has it right."
 _GOLD_NAMES = ("expected_tool_calls", "expected_calls", "expected_tools", "gold_calls", "reference_tool_calls")
 _PRED_NAMES = ("tool_calls", "predicted_tool_calls", "predicted_calls", "tools_called", "function_calls", "calls")
+IS_NULL, SPELLS_NO_CALL = "null", "spells no call"
 FAILURES = {
     "no_call": "make no call",
     "unwanted_call": "call where none is wanted",
@@ -74,6 +76,41 @@ def _is_among(call: Call, patterns: Sequence[str]) -> bool:
     return any(fits_pattern(name, pattern.replace(".", "_")) for pattern in patterns)
 
 
+def _refuse_misspelt(flag_name: str, patterns: Sequence[str], tools: list[str]) -> None:
+    """That a forbidden tool is never called is the hope, unless its name was mistyped."""
+    for name in patterns:
+        if "*" in name or any(_is_among(Call(tool, {}), [name]) for tool in tools):
+            continue
+        from rapidfuzz.distance import OSA
+
+        for tool in sorted(tools):
+            given, called = folded(name), folded(tool)
+            # get_user is no slip for set_user, and neither is step1 for step2.
+            is_slip = OSA.distance(given, called) == 1 and given[0] == called[0] and given.isalpha() and len(given) > 3
+            if (is_slip or given == called) and not _is_among(Call(tool, {}), patterns):
+                remedy = f"If you meant that tool, give {flag_name} {tool}. If not, give {flag_name} '{name}*'."
+                raise InputError(f"{flag_name} {name} names no tool that is called, but {quoted(tool)} is", remedy)
+
+
+def lists_accepted_values(cell: Any) -> bool | None:
+    """Whether this gold is written as BFCL's, for --alternatives; None where it could be read either way.
+
+    >>> [lists_accepted_values([{"sum": {"of": value}}]) for value in ([[1, 2]], 3, [1, 2])]
+    [True, False, None]
+    """
+    try:
+        calls = [] if is_missing(cell) else _gold_calls(cell)
+    except InputError:
+        return None
+    lists = [value for call in calls for value in (call.arguments or {}).values()]
+    if not all(isinstance(values, list) for values in lists):
+        return False
+    entries = container_in(cell)
+    is_keyed_by_tool = entries == [{call.name: call.arguments} for call in calls]
+    marks_optional = any("" in values and len(values) > 1 for values in lists)
+    return True if marks_optional or (is_keyed_by_tool and any(len(values) == 1 for values in lists)) else None
+
+
 class _Answer(NamedTuple):
     status: int
     calls: list[Call]
@@ -100,6 +137,7 @@ class Tools(MatchingOptions, EasyKind):
 
     examples = ("calls.jsonl --mistakes -", "batch_output.jsonl --gold-file gold.jsonl --ignore-case")
 
+    scoring_module = "evalstats.kinds.tools.scoring"
     unmatched_means = "not tool calls in a known shape"
 
     ordered: bool = flag("The calls must come in gold's order.")
@@ -155,17 +193,18 @@ class Tools(MatchingOptions, EasyKind):
             # A reply that can't be read may have called anything.
             is_unread = status != ANSWERED and not is_missing(pred)
             counts[_FORBIDDEN.name] = is_unread or any(_is_among(call, self.forbid) for call in made)
-            counts["unread"] = is_unread
         counts.update(entry_statistics("calls", len(checked.right), len(row.golds), len(row.answers)))
         calls = ((call.name, place in checked.right) for place, call in enumerate(row.golds))
         for stem, outcomes in (("tool", calls), ("argument", row.arguments())):
             for name, is_right in outcomes:
                 counts.update({(stem, name): 1, (f"right {stem}", name): is_right})
+        # By these two, scoring.py tells a null that makes no call from a failed request.
+        counts[IS_NULL] = is_missing(pred)
+        counts[SPELLS_NO_CALL] = status == ANSWERED and not made and container_in(pred) is not None
         if status != ANSWERED:
             counts.update([("ended", clipped(seen))] if status == MISSING and seen not in ("", "error") else [])
             return Outcome(status, counts, seen)
-        # A null that is right is what a lost answer would be too.
-        counts.update({_EXACT.name: checked.is_exact, _NAMES.name: checked.names_match, "null": is_missing(pred)})
+        counts.update({_EXACT.name: checked.is_exact, _NAMES.name: checked.names_match})
         if not checked.is_exact:
             counts.update([checked.failure(), ("near miss", row.near_miss())])
             counts.update(("taken for", pair) for pair in checked.taken_for())
@@ -176,6 +215,8 @@ class Tools(MatchingOptions, EasyKind):
 
     def metrics_of(self, statistics: Collection[Any]) -> list[Rate]:
         refuse_unmet(self.ways, names_after(statistics, "compared"))
+        for flag_name, patterns in (("--ignore-tool", self.ignore_tool), ("--forbid", self.forbid)):
+            _refuse_misspelt(flag_name, patterns, names_after(statistics, "named"))
         rates = [_EXACT, _NAMES, *([_FORBIDDEN] if self.forbid else []), *entry_rates("calls", "call_{}", "calls")]
         for metric, stem, meaning in (("recall", "tool", _OF_A_TOOL), ("field", "argument", _OF_AN_ARGUMENT)):
             if len(names := sorted(names_after(statistics, stem))) > limits.GOLD_LABELS:
@@ -212,15 +253,9 @@ class Tools(MatchingOptions, EasyKind):
         if count := totals["needs alternatives"]:
             message = f"Gold seems to list accepted values: {counted(count, 'more answer')} would match"
             notes.append(Code.GOLD_LISTS_ALTERNATIVES.note(f"{message} with --alternatives."))
-        notes += self._notes_on_names(totals)
         if endings := commonest(totals, "ended"):
             reasons = listed([f"{reason} ({count:,})" for reason, count in endings])
             notes.append(Code.UNFINISHED_REPLIES.note(f"Missing, as the reply ended in no normal way: {reasons}."))
-        if count := totals["null"]:
-            message = f"{counted(count, 'empty answer')} counted as rightly making no call."
-            notes.append(
-                Code.NULL_IS_NO_CALL.note(f'{message} If a request failed, write its answer as {{"error": "…"}}.')
-            )
         details = {
             "failures": {reason: totals[reason] for reason in FAILURES},
             "taken_for": [
@@ -229,14 +264,3 @@ class Tools(MatchingOptions, EasyKind):
             "invented": [{"path": path, "count": n} for path, n in commonest(totals, "invented")],
         }
         return Description(notes, details)
-
-    def _notes_on_names(self, totals: Counter[Any]) -> Iterator[Note]:
-        names = [*+totals_of(totals, "named")]
-        for flag_name, patterns in (("--ignore-tool", self.ignore_tool), ("--forbid", self.forbid)):
-            for pattern in (it for it in patterns if not any(_is_among(Call(name, {}), [it]) for name in names)):
-                # That a forbidden tool is never called is the hope, unless its name was mistyped.
-                if (hint := suggestion(pattern, names)) or flag_name != "--forbid":
-                    yield Code.TOOL_NEVER_CALLED.note(f"No call is of {flag_name} {pattern}. {hint}".strip())
-        if self.forbid and (count := totals["unread"]):
-            message = f"{counted(count, 'reply', 'replies')} that failed or can't be read could hide a forbidden call."
-            yield Code.UNREAD_AS_FORBIDDEN.note(f"{message} forbidden_rate counts any that aren't left out.")

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Callable, Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from evalstats.base.json_text import end_of_span
+from evalstats.base.json_text import end_of_span, parse_cell
 from evalstats.kinds.tools.calls import Call, UnreadError, call_of
 
 _NAME = r"(?P<name>[\w.-]+?)"
 _GLM_ARGUMENT = r"\s*+<arg_key>([^<]*+)</arg_key>\s*+<arg_value>((?:(?!</arg_value>|<arg_key>).)*+)</arg_value>"
 _QWEN_ARGUMENT = r"\s*+<parameter=([^<>]*+)>\n?((?:(?!</?parameter[=>]).)*+)</parameter>"
+_DSML_ARGUMENT = (
+    r'\s*+<｜DSML｜parameter name="([^"<>]*+)" string="(true|false)">((?:(?!</?｜DSML｜).)*+)</｜DSML｜parameter>'
+)
 
 
 class Untyped(str):
@@ -20,7 +23,7 @@ class Markup(NamedTuple):
     """It begins a call. Its groups are the `name`, and the `arguments` where no JSON follows, or a `body` of calls."""
 
     pattern: str
-    # That of one argument, with its name and its value.
+    # That of one argument, with its name, perhaps whether it is text, and its value.
     argument: str | None = None
     # What may follow the JSON.
     closing: str = ""
@@ -32,6 +35,16 @@ MARKUPS = {
         _QWEN_ARGUMENT,
     ),
     "GLM": Markup(rf"<tool_call>{_NAME}(?P<arguments>(?:{_GLM_ARGUMENT})*+)\s*+</tool_call>", _GLM_ARGUMENT),
+    "DeepSeek": Markup(
+        rf"(?:<｜tool▁calls▁begin｜>\s*+)?<｜tool▁call▁begin｜>(?:function<｜tool▁sep｜>)?{_NAME}"
+        r"(?:<｜tool▁sep｜>|\n)\s*+(?:```json\s*+)?(?=\{)",
+        closing=r"\s*+(?:```\s*+)?<｜tool▁call▁end｜>(?:\s*+<｜tool▁calls▁end｜>)?",
+    ),
+    "DeepSeek's XML": Markup(
+        rf'(?:<｜DSML｜(?:function|tool)_calls>\s*+)?<｜DSML｜invoke name="{_NAME}">'
+        rf"(?P<arguments>(?:{_DSML_ARGUMENT})*+)\s*+</｜DSML｜invoke>(?:\s*+</｜DSML｜(?:function|tool)_calls>)?",
+        _DSML_ARGUMENT,
+    ),
     "Hermes": Markup(r"<tool_call>\s*+(?=[\[{])", closing=r"\s*+</tool_call>"),
     "Python in Hermes' tags": Markup(r"<tool_call>(?P<body>\s*+[\w.]++\(.*?)(?:</tool_call>|\Z)"),
     "harmony": Markup(
@@ -50,7 +63,7 @@ _HTML = r"a|b|i|u|p|br|hr|em|strong|code|pre|sub|sup|ul|ol|li|h[1-6]|div|span|ta
 # Any tag but HTML's, a token in capitals, JSON, Python's syntax, and the lines of ReAct and Functionary.
 _LIKE_A_CALL = re.compile(
     rf"""(?=[<\[{{(]|^|to=) (?: (?<![a-z](?=<[A-Z]))</?(?!(?:{_HTML})\b|[\w.]++@)[A-Za-z|｜][^<>]{{0,200}}>
-    | <(?i:tool|func|invo) | \[/?[A-Z]++_[A-Z_]++\] | \[(?:/[A-Z]++|TOOL|CALL|FUNCTION)\]
+    | <(?i:tool|func|invo|｜) | \[/?[A-Z]++_[A-Z_]++\] | \[(?:/[A-Z]++|TOOL|CALL|FUNCTION)\]
     | \{{\s*+\\?["'] | (?<=\w)\{{\s*+(?:\w++\s*+[:=]|\}})
     | \A\s*+\[\s*+[{{"'] | \A[\s\[`]*+[\w.-]++\( | (?<=\w)\(\s*+(?:\w++\s*+=|["'{{])
     | ^[^\w\n]*+(?i:action|tool|function)(?i:[ _](?:input|calls?|name|use))?\W{{0,2}}: | \bto=\w | \A>>>\w )""",
@@ -59,7 +72,8 @@ _LIKE_A_CALL = re.compile(
 
 
 def has_template_marks(text: str) -> bool:
-    return any(mark in text for mark in ("<tool_call>", "<function=", "[TOOL_CALLS]", "<|python_", "to=functions."))
+    marks = ("<tool_call>", "<function=", "[TOOL_CALLS]", "<|python_", "to=functions.", "<｜tool▁call", "<｜DSML｜")
+    return any(mark in text for mark in marks)
 
 
 def is_like_a_call(text: str) -> bool:
@@ -89,6 +103,16 @@ def marked_calls(text: str, calls_in_whole: Callable[[str], list[Call] | None], 
     return calls
 
 
+def _value_of(text: str, is_text: str | None = None) -> Any:
+    if is_text is None:
+        return Untyped(text.removesuffix("\n"))
+    if is_text == "true":
+        return text
+    if not ((parsed := parse_cell(f"[{text}]")) and parsed.is_strict and len(parsed.value) == 1):
+        raise UnreadError(text)
+    return parsed.value[0]
+
+
 def _read(
     markup: Markup, match: re.Match[str], calls_in_whole: Callable[[str], list[Call] | None]
 ) -> tuple[list[Call] | None, int]:
@@ -96,7 +120,7 @@ def _read(
     text, groups = match.string, match.groupdict()
     if markup.argument:
         pairs = re.findall(markup.argument, groups["arguments"], re.DOTALL)
-        arguments = {key.strip(): Untyped(value.removesuffix("\n")) for key, value in pairs}
+        arguments = {key.strip(): _value_of(value, *is_text) for key, *is_text, value in pairs}
         return [Call(groups["name"], arguments if len(arguments) == len(pairs) else None)], match.end()
     if "body" in groups:
         if (calls := calls_in_whole(groups["body"])) is None and not match[0].startswith("```"):

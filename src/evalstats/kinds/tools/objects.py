@@ -16,6 +16,7 @@ from evalstats.matching.values.equality import canonical_text
 _TYPE_KEYS = ("type", "partkind", "blocktype", "kind")
 _ABOUT_CALLS = re.compile(r"tool|call|func|invo[ck]|action|command|arg(?:s|ument)", re.IGNORECASE)
 _LISTS_OF_CALLS = ("toolcalls", "tooluses", "toolscalled", "output")
+_INTERACTION_KEYS = ("input", "tools", "systeminstruction", "generationconfig", "responseformat", "outputtext")
 _UNFINISHED_CALL = ("incomplete", "in_progress", "input-streaming", "partial-call")
 # How the names of SDKs' wrappers end, and those of tools seldom do.
 _LIKE_A_WRAPPER = re.compile(r"(?:call|use|content|result|response|part|invocation|function|data)s?$", re.IGNORECASE)
@@ -111,7 +112,7 @@ class Walk:
         if not is_message and not role and (call := self._call(value, fields, tag)):
             return [call]
         is_known_type = not tag or _is_in(tag, f"{shapes.MESSAGE_TYPES} {shapes.CALL_TYPES} custom")
-        self.endings |= endings_in(fields)
+        self.endings |= endings_in({key: item for key, item in fields.items() if not _is_data(key, fields)})
         if fields.get("toolresults"):
             self.unknown.append({"tool results": fields["toolresults"]})
         if Ending.FAILED in self.endings:
@@ -123,7 +124,8 @@ class Walk:
     def _if_named_by_the_row(self, fields: _Fields, tag: str) -> list[Call]:
         """What a provider runs itself counts where the row expects or forbids a tool of that name."""
         name = text_of(fields.get(_first_of(fields, shapes.NAME_KEYS) or ""))
-        if name and tag.endswith(("call", "use")) and any(fits_pattern(name, tool) for tool in self._tools or ()):
+        is_call = tag.endswith(("call", "use", "request")) or "tooltype" in fields
+        if name and is_call and any(fits_pattern(name, tool) for tool in self._tools or ()):
             return [call_of(name, fields.get(_first_of(fields, shapes.ARGUMENT_KEYS) or ""))]
         return []
 
@@ -170,7 +172,7 @@ class Walk:
                 copies.append(self._calls({"type": "message", **item}))
             elif _is_in(key, shapes.HOLDERS):
                 copies.append(self._in_holder(key, item))
-            elif key not in ("invalidtoolcalls", *REASON_KEYS):
+            elif key not in ("invalidtoolcalls", *REASON_KEYS) or _is_data(key, fields):
                 self._set_aside(key, item)
         if not (is_known or copies) and any(fields.values()):
             self.unknown.append(value)
@@ -223,9 +225,26 @@ def _is_another_speaker(fields: _Fields, tag: str, role: str) -> bool:
 def _is_no_call_of_the_users(fields: _Fields, tag: str) -> bool:
     if fields.get("providerexecuted") or fields.get("execution") == "server":
         return True
-    if "tooltype" in fields and not _first_of(fields, shapes.NAME_KEYS):
+    # Gemini's own tools. Its client runs only function calls.
+    if "tooltype" in fields and fields.keys() <= {"tooltype", "toolname", "args", "id"}:
         return True
+    # Google's search for tools, and OpenAI's reading of an uploaded video. One for the client is not understood.
+    if "execution" not in fields and (tag == "toolsearchcall" or (tag == "videoreadcall" and "fileid" in fields)):
+        return True
+    if tag == "shellcall" and isinstance(place := fields.get("environment"), dict):
+        return place.get("type") == "container_reference"
     return _is_in(tag, shapes.OTHER_TYPES) and not (_is_in(tag, shapes.MESSAGE_TYPES) or tag.startswith("tool-"))
+
+
+def _is_data(key: str, fields: _Fields) -> bool:
+    """A state or a status says how a reply ended only beside a reply's own keys. Elsewhere it is an argument."""
+    if key not in ("state", "status"):
+        return False
+    if isinstance(fields[key], list) or (isinstance(fields[key], dict) and "type" not in fields[key]):
+        return True
+    others = [other for other in fields if other != key and not other.endswith("id")]
+    of_a_reply = f"role type object error* {shapes.HOLDERS} {shapes.VERSIONS}"
+    return bool(others) and not any(_is_in(other, of_a_reply) for other in others)
 
 
 def _without_earlier_steps(step: Any) -> Any:
@@ -252,6 +271,9 @@ def _objects_in(value: Any) -> Iterable[_Fields]:
 def _is_beside_the_point(key: str, item: Any, fields: _Fields) -> bool:
     # OpenAI's response repeats the request's settings, and a conversation may list the tools on offer.
     if (fields.get("object") == "response" and key != "output") or (key == "tools" and "messages" in fields):
+        return True
+    # So does Google's interaction, beside its steps.
+    if {"steps", "status"} <= fields.keys() and key in _INTERACTION_KEYS:
         return True
     if _is_in(key, shapes.HOLDERS) or _is_in(key, shapes.BAGS):
         return False

@@ -33,14 +33,21 @@ OTHER_TYPES = """
     urlcontextresult *calloutput toolsearchoutput *return toolerror userinput stepstart source* file image reference
     toolapproval* audio document servertooluse servertoolcall mcptooluse mcpcall mcplisttools builtintoolcall
     tool.execution websearchcall filesearchcall codeinterpretercall imagegenerationcall clockcall googlesearchcall
-    codeexecutioncall urlcontextcall containerupload
+    codeexecutioncall urlcontextcall containerupload reasoningdeadline currenttimereminder program programoutput
+    additionaltools configurationupdate mcpapproval* agentmessage multiagentcall fallback mcptoollisting
+    googlemapscall googlemapsresult retrievalcall retrievalresult processingcall processingresult mcpservertoolcall
+    systeminput video
 """
 # Keys of what was asked and of results, which may repeat a call.
-ECHO_KEYS = "request instructions usercontent chathistory toolresult* toolresponse* functionresponse"
+ECHO_KEYS = (
+    "request instructions usercontent chathistory toolresult* toolresponse* functionresponse tooladdition toolremoval"
+)
 # Keys of what is counted, cited, thought or shown.
 OTHER_KEYS = """
     *usage* *tokens* *metrics meta *metadata *logprobs* *ratings *citation* annotations sources warnings timings
     *results performance reasoning* thinking* toolplan executablecode codeexecutionresult image* audio document
     inlinedata filedata id model nodeinfo *options *headers stopdetails thoughtsignature xgroq *tokenids
-    hiddenparams contextmanagement container
+    hiddenparams contextmanagement container video guardcontent cachepoint searchresult audiotranscription
+    mediaresolution mediaprocessing moderation diagnostics inputtransformations sdkhttpresponse modelstatus trace
+    performanceconfig servicetier
 """

@@ -42,7 +42,7 @@ WORDS = CallWords(
     {
         "exact_match": "make exactly the right calls",
         "name_match": "call the right tools",
-        "forbidden_rate": "call a forbidden tool",
+        "forbidden_rate": "call a forbidden tool or can't be read",
         "call_precision": "calls are right",
         "call_recall": "calls of gold were made",
     },

@@ -1,0 +1,29 @@
+"""Whether a null answer makes no call or is a failed request, which only the other answers can show."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from evalstats.kinds.contract.easy_scoring import EasyScorer, Record
+from evalstats.kinds.contract.scorecard import Scorecard
+from evalstats.kinds.contract.scorer import Records
+from evalstats.kinds.tools import IS_NULL, SPELLS_NO_CALL
+from evalstats.model.statuses import ANSWERED, MISSING, UNASKED
+
+
+class ToolsScorer(EasyScorer):
+    def corrections(self, records: Sequence[Record]) -> dict[Record, Record]:
+        """A null is a failed request when nothing else was answered, or when no call is written in another way."""
+        asked = {record: dict(record.pairs or ()) for record in records if record.status != UNASKED}
+        nulls = [record for record, statistics in asked.items() if statistics[IS_NULL]]
+        answers = [own for record, own in asked.items() if record.status == ANSWERED and not own[IS_NULL]]
+        if answers and not any(statistics[SPELLS_NO_CALL] for statistics in answers):
+            return {}
+        failed = {"exact_match": 0, "name_match": 0, "forbidden_rate": 1}
+        return {null: null._replace(status=MISSING, pairs=tuple((asked[null] | failed).items())) for null in nulls}
+
+    def score(self, records: Records) -> Scorecard:
+        corrections = self.corrections(records.values)
+        return super().score(replace(records, values=[corrections.get(record, record) for record in records.values]))
+
+
+SCORER = ToolsScorer
