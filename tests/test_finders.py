@@ -4,15 +4,16 @@ import pytest
 from support import note, pairs
 
 from evalstats import answers
-from evalstats.matching.replies.choices import MARKERS, choices_in
+from evalstats.kinds.classify import Classify
 from evalstats.matching.replies.finders import boxes_in
-from evalstats.matching.replies.quantities import numbers_in
+from evalstats.matching.replies.markers import MARKERS
 from evalstats.model.statuses import is_not_found
 
 
-def last(finder, reply):
-    found = finder(reply)
-    return None if not found or is_not_found(found[-1]) else found[-1]
+def found(finder, reply):
+    """None for a reply that is unmatched, or is left as it stands."""
+    answer = Classify(find=finder).reader.answer(reply).cell
+    return None if is_not_found(answer) or answer is reply else answer
 
 
 STATED = {
@@ -28,7 +29,7 @@ STATED = {
 
 @pytest.mark.parametrize("language", MARKERS)
 def test_a_stated_letter_beats_a_marked_one(language):
-    assert last(choices_in, f"(D) xyz.\n{STATED[language]}") == "B"
+    assert found("choice", f"(D) xyz.\n{STATED[language]}") == "B"
 
 
 @pytest.mark.parametrize(
@@ -58,7 +59,7 @@ def test_a_stated_letter_beats_a_marked_one(language):
     ],
 )  # fmt: skip
 def test_choices(reply, letter):
-    assert last(choices_in, reply) == letter
+    assert found("choice", reply) == letter
 
 
 @pytest.mark.parametrize(
@@ -88,12 +89,13 @@ def test_choices(reply, letter):
             "0.333...", r"0.\overline{3}", "x > 5", "x ≥ 5", "5k", "$5m", "4 millones", "3万5千", "2 million 500",
             "5 feet 3 inches", "5'3\"", "2 and a half", "3 squared", "3 or 4", "2024-01-05", "1/2/2024", "|-5|",
             "-(5)", "2(5)", "5 * n", "3分之2", "1_000", "5‰", "7 ⊕ 2", "10^x", "e^3", "1/0", "3 to 4", "5/x",
-            "- 3", "3, 7, 5", r"(-\infty, 12)",
+            "3, 7, 5", "It is $5!$", "So $5! \\cdot 2$.", "$$5!$$", "The answer is $ 5! $.", "It is $10!$ ways", r"(-\infty, 12)",
         )),
     ],
 )  # fmt: skip
 def test_numbers(reply, number):
-    assert last(numbers_in, reply) == number
+    # With a word before it, since a number that stands alone is left as it is.
+    assert found("number", f"Well.\n{reply}") == number
 
 
 def test_an_earlier_number_never_stands_in_and_the_note_shows_what_was_seen():

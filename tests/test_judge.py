@@ -15,7 +15,7 @@ def test_the_fixture_in_numbers_and_words():
     report = judge(FIXTURES / "judge.jsonl")
     expected = {"agreement": 31 / 40, "tpr": 27 / 28, "tnr": 1 / 3, "human_pass_rate": 0.7, "judge_pass_rate": 0.875}
     assert {name: points(report)[name] for name in expected} == approx(expected)
-    assert {"few_human_fails", "sampling_not_given"} <= codes(report) and "corrected_pass_rate" not in points(report)
+    assert "sampling_not_given" in codes(report) and "corrected_pass_rate" not in points(report)
     text = " ".join(repr(report).split())
     assert "catches 4 of 12 bad answers" in text and "raises the pass rate from 70% to 87.5%" in text
     flipped = points(judge(FIXTURES / "judge.jsonl", positive="fail"))
@@ -49,9 +49,32 @@ def test_unreadable_verdicts_are_left_out_and_shown():
         assert judge_agreement([1, 0, 1], [1, 0, None])["agreement"].n == 2
 
 
-def test_one_other_human_value_makes_labels_and_says_so():
-    report = judge(graded("pass fail tie", "pass fail tie"))
-    assert "tpr" not in points(report) and '"tie"' in note(report, "read_as_labels")
+def test_a_third_grade_that_both_give_is_a_label_and_verdicts_still_agree():
+    found = points(judge(graded("correct yes incorrect tie", "pass pass pass tie")))
+    assert found["agreement"] == 0.75
+    assert "tpr" not in found
+
+
+UNSURE = graded("correct correct incorrect incorrect unsure", "pass pass fail pass fail")
+
+
+def test_a_stray_grade_among_verdicts_stops():
+    with pytest.raises(InputError, match="--map unsure= to leave those out, --map unsure=fail .* or --as label"):
+        judge(UNSURE)
+
+
+@pytest.mark.parametrize(
+    ("options", "agreement"), [({"map": "unsure="}, 3 / 4), ({"map": "unsure=fail"}, 4 / 5), ({"as_": "label"}, 3 / 5)]
+)
+def test_each_reading_of_a_stray_grade_works(options, agreement):
+    assert points(judge(UNSURE, **options))["agreement"] == approx(agreement)
+
+
+def test_grades_in_other_words_than_the_humans_stop():
+    with pytest.raises(InputError, match="none in common. Give --map"):
+        judge(graded("good bad good", "pass fail pass"))
+    assert points(judge(graded("good bad good", "pass fail pass"), as_="label"))["agreement"] == 0
+    assert points(judge(graded("good bad good", "tie tie tie")))["agreement"] == 0
 
 
 def test_the_corrected_pass_rate_for_each_sampling():

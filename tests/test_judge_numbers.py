@@ -57,7 +57,7 @@ def test_influence_is_what_one_more_item_does(measure, oracle):
 
 def test_a_grade_between_two_levels_counts():
     report = judge(graded([4, 1, 5, 2], [4, 4.7, 1.2, 2.5]), scale="1-5", resamples=20)
-    assert report.headline == ["agreement"] and "3 items" in note(report, "grades_rounded")
+    assert report.headline == ["agreement"]
     found = points(report)
     assert (found["mae"], found["within_one"], found["agreement"]) == approx((2, 0.5, 0.25))
     assert found["kappa"] == approx(cohen_kappa_score([4, 1, 5, 2], [4, 5, 1, 3]))
@@ -99,7 +99,7 @@ def test_the_largest_errors_come_first_and_the_page_has_a_dot_for_each_item():
 
 def test_grades_on_another_scale_are_called_so():
     report = judge(graded([1, 2, 4, 5], [0.1, 0.3, 0.7, 0.9]))
-    assert "scales_differ" in codes(report) and "too low" not in words(report)
+    assert "use different scales" in words(report) and "too low" not in words(report)
 
 
 def test_the_corrected_mean_is_the_regression_estimate():

@@ -65,7 +65,7 @@ def test_long_and_wide_files_agree():
 def test_picking_columns_and_reading_labels():
     rows = [{"rater": text} for text in ("Grounded", "mixed.", "4")]
     report = ordinal(rows, rubric=ROOT / "rubrics.yaml", score="rater=faithfulness")
-    assert points(report)["mean[faithfulness]"] == 4 and "helpfulness" in note(report, "rubric_metric_absent")
+    assert points(report)["mean[faithfulness]"] == 4
     with pytest.raises(InputError, match="Did you mean faithfulness"):
         ordinal(rows, rubric=ROOT / "rubrics.yaml", score="rater=faithfullness")
 

@@ -69,7 +69,7 @@ def test_reasoning(reply, answer):
 )
 def test_patterns_mean_what_they_do_to_re(pattern):
     text = r"x{e} x{e}y x{} xxy a] [ 1 m² हिंदी e-mail_‿ straße \w x{e<=1}"
-    assert BoundedPattern(pattern, "--extract").matches(text) == re.findall(pattern, text)
+    assert [match.text for match in BoundedPattern(pattern, "--extract").matches(text)] == re.findall(pattern, text)
 
 
 def test_a_slow_pattern_names_its_row(monkeypatch):
@@ -105,18 +105,16 @@ def test_notes_count_rows_of_each_system():
     report = classify(rows, extract=ANSWER, count="n", system="m", unpaired=True, resamples=10)
     assert (points(report)["accuracy"], report.systems[0].rows.missing) == (0.75, 2)
     assert note(report, "cut_off_replies").startswith("x: 2 replies were cut off while reasoning (row 2)")
-    differ = "x: In 3 rows the first and the last match differ (row 1). With --pick last, accuracy would be 90%."
-    assert note(report, "matches_differ") == differ
-    report = classify(rows[:4], extract=ANSWER, count="n", pick="last", resamples=10)
-    assert points(report)["accuracy"] == 0.9 and "--pick first, accuracy would be 75%" in note(report, "matches_differ")
+    assert note(report, "unmatched_answers").startswith("x: 3 unmatched answers (row 1)")
+    assert points(classify(rows[:4], extract=ANSWER, count="n", pick="last", resamples=10))["accuracy"] == 0.9
 
 
 def test_the_option_that_rescues_most_is_named():
-    rows = pairs("A B B 7 A", ["Answer: A", "I pick B", "I pick B", "It is 7", "no idea"])
+    rows = pairs("A B B 7 A", ["Answer: A", "I pick B", "I pick B", "It is 7", "no idea"]) + pairs("A " * 5, "A " * 5)
     report = classify(rows, resamples=10)
     assert "--find choice would read 3 unmatched answers" in note(report, "unmatched_answers")
     assert classify(rows, find="choice", resamples=10).systems[0].rows.unmatched == 5 - 3
-    with pytest.raises(InputError, match="--find number would read 2 unmatched"):
+    with pytest.raises(InputError, match="Give --find number"):
         ordinal(scores(["Rating: 4", "Rating: 2"], "q"), rubric=RUBRIC)
 
 

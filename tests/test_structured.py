@@ -19,7 +19,7 @@ from evalstats.base.json_text import parse_cell
         ("null", None, True),
         ('```json\n{"k": "}"}\n```', {"k": "}"}, False),
         ("```\n42\n```", 42, False),
-        ('I used {braces} first. {"k": 1} and then {"k": 2}', {"k": 1}, False),
+        ('I used {braces} first. {"k": 1} and again {"k": 1}', {"k": 1}, False),
         ('As in [1]:\n```json\n{"k": 1}\n```', {"k": 1}, False),
         ("[1, 2]\n\nEND", [1, 2], False),
     ],

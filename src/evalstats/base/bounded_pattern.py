@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from typing import NamedTuple
 
 import regex
 
@@ -33,6 +34,19 @@ def _respelt(pattern: str, is_verbose: bool) -> str:
     return re.sub(_TOKEN + (r"|#[^\n]*+" if is_verbose else ""), respelt, pattern, flags=re.DOTALL)
 
 
+class Match(NamedTuple):
+    # The first group that took part, or else all that matched.
+    text: str
+    start: int
+    # What matched before that group.
+    lead: str
+
+
+def _answer_in(match: regex.Match[str]) -> Match:
+    group = next((place for place, text in enumerate(match.groups(), 1) if text is not None), 0)
+    return Match(match[group], match.start(group), match.string[match.start() : match.start(group)])
+
+
 class BoundedPattern:
     def __init__(self, pattern: str, flag: str) -> None:
         self._flag = flag
@@ -44,13 +58,9 @@ class BoundedPattern:
         except (re.error, regex.error, RecursionError, OverflowError) as error:
             raise InputError(f"{flag} {pattern} is not a regular expression ({error})", "Mend it.") from None
 
-    def matches(self, text: str) -> list[str]:
-        """Of each match, the first group that took part, or else all of it."""
+    def matches(self, text: str) -> list[Match]:
         try:
-            return [
-                next((group for group in match.groups() if group is not None), match[0])
-                for match in self._pattern.finditer(text, timeout=limits.PATTERN_SECONDS)
-            ]
+            return [_answer_in(match) for match in self._pattern.finditer(text, timeout=limits.PATTERN_SECONDS)]
         except (TimeoutError, MemoryError):
             cause = f"{self._flag} takes more than {limits.PATTERN_SECONDS} seconds on this row, which is the limit"
             raise InputError(cause, r"Avoid a repeat inside a repeat, as in (\w+\s?)+, and a leading .*") from None

@@ -3,10 +3,11 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, NoReturn
 
 from evalstats.base import limits
+from evalstats.base.choosing import Candidate, Doubt, Standing, choose
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.DOTALL)
 _OPENING = re.compile(r"[\[{]")
@@ -18,6 +19,24 @@ _FENCE = re.compile(
 _SLIGHT = re.compile(r"\[\s*+[0-9]*+\s*+\]|\{\s*+\}")
 _ESCAPES = str.maketrans({"\n": r"\n", "\r": r"\r", "\t": r"\t"})
 _JSON_LANGUAGES = ("json", "jsonc", "json5")
+_FENCE_OPENS = r"[\s*]*+(?:```[\w+-]*+\s*+)?\Z"
+_MARKER_BEFORE = re.compile(
+    rf"(?:\b(?:answer|verdict|grade|rating|score|(?:final|corrected|revised|my)(?: \w++){{1,2}})\**(?::| is:?)"
+    rf"|<answer>|####){_FENCE_OPENS}",
+    re.IGNORECASE,
+)
+# What follows these is quoted, wherever it stands.
+_QUOTING_BEFORE = re.compile(
+    r"\b(?:wrote|said|says|claim(?:s|ed)|returned|replied|example|e\.g\.|like|such as|schema|template"
+    rf"|(?:its|their|\w++['’]s) (?:\w++ )?(?:answer|verdict|output|reply|response)(?: is| was)?)[:,]?{_FENCE_OPENS}",
+    re.IGNORECASE,
+)
+_NOTHING_BEFORE = re.compile(_FENCE_OPENS)
+_SET_OFF_BEFORE = re.compile(r"(?::[ \t*]*+|\n[ \t]*+)\Z")
+_ENDS_ITS_LINE = re.compile(r"[ \t.]*+(?:[\r\n]|```|//|\Z)")
+_OBJECT_OPENS = re.compile(r"""\{\s*+["']""")
+_LOOKED_BACK = 60
+_BROKEN = object()
 
 
 class Parsed(NamedTuple):
@@ -26,8 +45,9 @@ class Parsed(NamedTuple):
     is_strict: bool
 
 
-class _Candidate(NamedTuple):
+class _Found(NamedTuple):
     value: Any
+    standing: Standing
     # Whether it may be part of a sentence, as the citation [1] is.
     is_stray: bool = False
 
@@ -49,8 +69,13 @@ def with_breaks_escaped(text: str) -> str:
     return text[:start] + _TOKEN.sub(lambda token: token[0].translate(_ESCAPES), text[start:])
 
 
-def parse_cell(cell: Any, expected: type | None = None) -> Parsed | None:
-    """None when the cell holds no JSON. Of several values in prose, one of the `expected` type (dict or list) wins.
+def parse_cell(
+    cell: Any, expected: type | None = None, wanted: Callable[[Any], Any] = lambda value: value
+) -> Parsed | None:
+    """None when the cell holds no JSON, or several values of which none is plainly its answer.
+
+    Values in prose give way to those of the `expected` type (dict or list) that have the `wanted` part, and are
+    compared by that part.
 
     >>> parse_cell('Sure: {"a": [1]} Anything else?')
     Parsed(value={'a': [1]}, is_strict=False)
@@ -61,28 +86,50 @@ def parse_cell(cell: Any, expected: type | None = None) -> Parsed | None:
         return Parsed(cell, True) if is_json(cell) else None
     if whole := _parsed(cell):
         return whole
-    fences = list(_FENCE.finditer(cell))
+    found = _values_in(cell)
+    # When the reply ends in a broken object, a value that it only mentions before that must not stand in.
+    least = Standing.IMPLIED if found and found[-1].value is _BROKEN else Standing.RIVAL
+    found = [value for value in found if value.value is not _BROKEN and value.standing >= least]
+    flaws = [
+        (expected is not None and not isinstance(value, expected), wanted(value) is None, is_stray)
+        for value, _, is_stray in found
+    ]
+    fewest = min(flaws, default=None)
+    candidates, is_stated = [], False
+    for (value, standing, _), own_flaws in zip(found, flaws, strict=True):
+        if own_flaws == fewest:
+            # A value that is set off after a stated one may be taking it back.
+            is_rival = is_stated and standing is Standing.IMPLIED
+            candidates.append(Candidate(value, Standing.RIVAL if is_rival else standing))
+            is_stated |= standing >= Standing.OPENING
+    chosen = choose(candidates, key=lambda value: json.dumps(wanted(value), sort_keys=True))
+    return None if isinstance(chosen, Doubt) else Parsed(chosen.value, False)
+
+
+def _values_in(text: str) -> list[_Found]:
+    fences = list(_FENCE.finditer(text))
     marked = [fence for fence in fences if fence["language"].lower() in _JSON_LANGUAGES]
     if not marked:
-        return _best(_in_prose(cell, fences), expected)
-    # When the fenced answer is broken, an example before it must not stand in.
-    return _best(_in_fences(marked), expected) or _best(_in_prose(cell[marked[-1].end() :], []), expected)
+        fenced = [(fence.start(), whole.value) for fence in fences if (whole := _whole_body(fence))]
+        found = list(_in_prose(text, 0, len(text), fenced[0][0] if fenced else 0))
+        # A stray bracket can hide a fence from the search through prose, which finds no scalars either.
+        has_an_answer = any(not value.is_stray for value in found)
+        return found if has_an_answer else found + [_Found(value, Standing.IMPLIED) for _, value in fenced]
+    found = [value for fence in marked for value in _in_fence(fence)]
+    after = list(_in_prose(text, marked[-1].end(), len(text)))
+    if all(value.value is _BROKEN for value in _in_fence(marked[-1])):
+        # When the fenced answer is broken, an example before it must not stand in.
+        return after
+    stated_before = [value for value in _in_prose(text, 0, marked[0].start()) if value.standing >= Standing.OPENING]
+    return stated_before + found + after
 
 
-def _best(candidates: Iterable[_Candidate], expected: type | None) -> Parsed | None:
-    firsts: dict[tuple[bool, bool], Any] = {}
-    for value, is_stray in candidates:
-        flaws = (expected is not None and not isinstance(value, expected), is_stray)
-        firsts.setdefault(flaws, value)
-        if not any(flaws):
-            break
-    return Parsed(firsts[min(firsts)], False) if firsts else None
-
-
-def _in_fences(fences: list[re.Match[str]]) -> Iterator[_Candidate]:
-    for fence in fences:
-        whole = _whole_body(fence)
-        yield from [_Candidate(whole.value)] if whole else _in_prose(fence["body"], [])
+def _in_fence(fence: re.Match[str]) -> Iterator[_Found]:
+    start, end = fence.span("body")
+    if whole := _whole_body(fence):
+        yield _Found(whole.value, _standing(fence.string, start, end, is_fenced=True))
+    else:
+        yield from _in_prose(fence.string, start, end)
 
 
 def _whole_body(fence: re.Match[str]) -> Parsed | None:
@@ -90,19 +137,32 @@ def _whole_body(fence: re.Match[str]) -> Parsed | None:
     return _parsed(fence["body"]) if fence["end"] else None
 
 
-def _in_prose(text: str, fences: list[re.Match[str]]) -> Iterator[_Candidate]:
+def _in_prose(text: str, offset: int, limit: int, first_fence: int = 0) -> Iterator[_Found]:
     """Each bracketed span that is JSON. One that isn't is passed over whole, so no fragment of it counts."""
-    fenced = [(fence.start(), whole.value) for fence in fences if (whole := _whole_body(fence))]
-    position = 0
-    while (opening := _OPENING.search(text, position)) and (end := end_of_span(text, opening.start())):
+    prose, position = text[offset:limit], 0
+    while opening := _OPENING.search(prose, position):
         start = opening.start()
-        if found := _parsed(text[start:end]):
-            is_announced = text[position:start].rstrip(" \t").endswith(("\n", ":")) or not start
-            is_slight = bool(_SLIGHT.fullmatch(text, start, end)) and not is_announced
-            is_citation = bool(fenced) and isinstance(found.value, list) and 0 < start < fenced[0][0]
-            yield _Candidate(found.value, is_slight or is_citation)
+        end = end_of_span(prose, start) or len(prose)
+        if found := _parsed(prose[start:end]):
+            is_announced = prose[position:start].rstrip(" \t").endswith(("\n", ":")) or not start
+            is_slight = bool(_SLIGHT.fullmatch(prose, start, end)) and not is_announced
+            is_citation = isinstance(found.value, list) and 0 < offset + start < first_fence
+            yield _Found(found.value, _standing(text, offset + start, offset + end), is_slight or is_citation)
+        elif _OBJECT_OPENS.match(prose, start):
+            yield _Found(_BROKEN, Standing.RIVAL, is_stray=True)
         position = end
-    yield from (_Candidate(value) for _, value in fenced)
+
+
+def _standing(text: str, start: int, end: int, is_fenced: bool = False) -> Standing:
+    before = text[max(start - _LOOKED_BACK, 0) : start]
+    if _QUOTING_BEFORE.search(before):
+        return Standing.MENTIONED
+    if _MARKER_BEFORE.search(before):
+        return Standing.MARKED
+    ends_its_line = is_fenced or _ENDS_ITS_LINE.match(text, end)
+    if ends_its_line and start <= _LOOKED_BACK and _NOTHING_BEFORE.match(before):
+        return Standing.OPENING
+    return Standing.IMPLIED if is_fenced or (ends_its_line and _SET_OFF_BEFORE.search(before)) else Standing.MENTIONED
 
 
 def is_json(value: Any, depth: int = 0) -> bool:

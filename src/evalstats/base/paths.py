@@ -2,7 +2,7 @@
 
 import math
 import re
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from evalstats.base.cells import container_in, is_missing, key_of, text_of
@@ -101,5 +101,7 @@ def _embedded(text: str, path: str) -> Any:
         return whole
     enters_a_list = _SELECTOR.match(path) or _INDEX.fullmatch(step := path.partition(".")[0]) or step == "*"
     expected = list if enters_a_list else dict
-    parsed = parse_cell(answer, expected) or parse_cell(with_breaks_escaped(answer), expected)
+    # Two values that agree at the path are one answer, however their other keys differ.
+    wanted = partial(value_at, path=path, into_text=True)
+    parsed = parse_cell(answer, expected, wanted) or parse_cell(with_breaks_escaped(answer), expected, wanted)
     return parsed.value if parsed else None

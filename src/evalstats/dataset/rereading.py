@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -14,18 +14,13 @@ from evalstats.base.errors import InputError
 from evalstats.base.hiding import Hider
 from evalstats.dataset.columns.batches import shown_id
 from evalstats.dataset.columns.binding import WHOLE_ROW
-from evalstats.dataset.columns.codes import Codebook, RowEncoder
 from evalstats.dataset.columns.finding import Column
-from evalstats.dataset.encode.encoding import compact, input_of
-from evalstats.dataset.encode.runs import Dataset, Origin
 from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.join.gold_file import GoldFile
 from evalstats.inputs import table as tables
 from evalstats.inputs.folder import data_files
 from evalstats.inputs.source import STANDARD_INPUT, is_path
 from evalstats.inputs.table import Row
-from evalstats.kinds.contract.replies import reply_reducer
-from evalstats.kinds.contract.scorer import Scorer
 from evalstats.model.roles import Role
 
 _PIECE = 2**20
@@ -126,37 +121,3 @@ class Rereader:
     def check(self) -> None:
         for checksum in self.checksums:
             checksum.check()
-
-
-def read_otherwise(
-    dataset: Dataset, sources: Mapping[Origin, Rereader], scorers: Sequence[Scorer[Any]]
-) -> list[Dataset]:
-    """The same rows with the records that each of these scorers gives them, from one more pass over each input."""
-    books = [Codebook() for _ in scorers]
-    codes: dict[Origin, Ints] = {}
-    for origin, source in sources.items():
-        encoders = [_encoder(source.stream, scorer, book) for scorer, book in zip(scorers, books, strict=True)]
-        codes[origin] = np.hstack([[compact(it(batch)) for it in encoders] for batch in source.stream.batches()])
-        source.check()
-    return [
-        replace(dataset, records=list(book)).with_runs(
-            [
-                replace(run, records=codes[run.origin][place, run.origin_rows(np.arange(len(run)))])
-                for run in dataset.runs
-            ]
-        )
-        for place, book in enumerate(books)
-    ]
-
-
-def _encoder(stream: Stream, scorer: Scorer[Any], book: Codebook) -> RowEncoder:
-    other, given = (reply_reducer(it, input_of(stream).columns) for it in (scorer, stream.scorer))
-
-    def code(*cells: Any) -> int:
-        try:
-            return book[other(*cells)]
-        except InputError:
-            # An option that wasn't given must not stop the run.
-            return book[given(*cells)]
-
-    return RowEncoder(code, stream.binding.kind_roles, stream.table)

@@ -1,32 +1,41 @@
-"""What other options would make of the replies. It reads the rows again, so only where something failed to match."""
+"""Why replies are unmatched, and the option that would read them."""
 
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from evalstats.analysis.units.accounting import RowAccount
-from evalstats.analysis.units.context import context_of
 from evalstats.analysis.units.ledger import Ledger
 from evalstats.base.arrays import Bools
 from evalstats.base.errors import InputError
-from evalstats.base.wording import counted, listed, percent
+from evalstats.base.wording import counted
+from evalstats.dataset.encode.encoding import input_of
 from evalstats.dataset.encode.runs import Dataset, Origin, Run
-from evalstats.dataset.rereading import Rereader, read_otherwise
-from evalstats.kinds.contract.scorecard import Part
+from evalstats.dataset.rereading import Rereader
+from evalstats.kinds.contract.replies import reply_reducer, without_remarks
 from evalstats.kinds.contract.scorer import Scorer
 from evalstats.kinds.registry import scorer_of
 from evalstats.matching.replies.finders import FINDERS
+from evalstats.matching.replies.options import DISAGREEMENT
 from evalstats.model.notes import Code, Note
+from evalstats.model.roles import Role
 from evalstats.model.statuses import ANSWERED, UNMATCHED
 from evalstats.stats.core.settings import Settings
-from evalstats.stats.samples import estimates
 
-# Only the estimates are wanted, and no resample changes those.
-_FEW_RESAMPLES = 10
+_MOST_TRIED = 200
+
+
+class Trial(NamedTuple):
+    """What each --find makes of a run's first unmatched replies."""
+
+    tried: int
+    # How many each option reads, best first. Those that read none are left out.
+    read: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -36,79 +45,99 @@ class ReplyAdvice:
     ledger: Ledger
     scorer: Scorer[Any]
 
-    @cached_property
-    def _matches_differ(self) -> Bools:
-        return self.ledger.marking(lambda it: it.matches_differ) & (self.ledger.is_scored | self.ledger.has_invalid)
+    def cause_of(self, place: int, record: int) -> str:
+        """Why an answer is unmatched: none was taken out of its reply, or else what the kind says."""
+        part, remarked = self.ledger.parts[place], self.ledger.remarked.get(record)
+        causes = dict(remarked.causes) if remarked else {}
+        of_any_part = (cause for role, cause in causes.items() if role not in self._part_names)
+        return causes.get(part.metric.part) or next(of_any_part, part.unmatched_means)
 
     @cached_property
-    def _other_pick(self) -> str:
-        return "first" if self.scorer.replies and self.scorer.replies.pick == "last" else "last"
+    def _part_names(self) -> set[str]:
+        return {part.metric.part for part in self.ledger.parts}
+
+    def unmatched_by_cause(self, account: RowAccount, place: int) -> dict[str, Bools]:
+        """The run's unmatched records, commonest cause first."""
+        found: dict[str, Bools] = defaultdict(lambda: np.zeros(len(account.counts), dtype=bool))
+        for record in np.flatnonzero((self.ledger.parts[place].status == UNMATCHED) & (account.counts > 0)).tolist():
+            found[self.cause_of(place, record)][record] = True
+        return dict(sorted(found.items(), key=lambda entry: (-account.count(entry[1]), entry[0])))
+
+    def rescue(self, account: RowAccount, place: int) -> str:
+        """A further sentence on the option that would read a part's unmatched answers, and put fewer at risk."""
+        status, (tried, read) = self.ledger.parts[place].status, self.trial(account.run, place)
+        unmatched, at_risk = account.count(status == UNMATCHED), account.count(self._is_prose & (status == ANSWERED))
+        for option, count in read.items():
+            if count * unmatched > at_risk * tried:
+                of_which = f"{count:,} of the first {tried:,} unmatched answers"
+                return f" {option} would read {of_which if tried < unmatched else counted(count, 'unmatched answer')}."
+        return ""
 
     @cached_property
-    def _readings(self) -> dict[str, tuple[Dataset, Ledger]]:
-        """By an option that wasn't given, the rows as they would be with it."""
-        kind, ledger, changes = self.scorer.kind, self.ledger, dict[str, dict[str, Any]]()
-        if (ledger.marking(lambda it: it.is_prose) & (ledger.status == UNMATCHED).any(axis=1)).any():
-            changes = {f"--find {it}": {"extract": None, "find": it} for it in FINDERS if it != kind.find}
-        if self._matches_differ.any():
-            changes[f"--pick {self._other_pick}"] = {"pick": self._other_pick}
-        scorers, found = [scorer_of(replace(kind, **change)) for change in changes.values()], {}
-        datasets = read_otherwise(self.dataset, self.sources, scorers) if scorers else []
-        for option, dataset, scorer in zip(changes, datasets, scorers, strict=True):
+    def _is_prose(self) -> Bools:
+        return self.ledger.marking(lambda remarked: remarked.is_prose)
+
+    def trial(self, run: Run, place: int) -> Trial:
+        is_unread = self._is_prose & (self.ledger.parts[place].status == UNMATCHED)
+        rows = np.flatnonzero(is_unread[run.records])[:_MOST_TRIED]
+        if not len(rows):
+            return Trial(0, {})
+        source, wanted = self.sources[run.origin], run.origin_rows(rows)
+        order = np.argsort(wanted)
+        cells = [row.cells for row in source.rows(wanted[order])]
+        counts = np.ones(len(rows), dtype=np.int64) if run.counts is None else run.counts[rows[order]]
+        read = Counter[str]()
+        for finder in FINDERS:
+            # An option that wasn't given must not stop the run.
             with suppress(InputError):
-                found[option] = dataset, Ledger.of(dataset, scorer, ledger.records.options)
-        return found
+                if finder != self.scorer.kind.find:
+                    read[f"--find {finder}"] = int(counts @ self._are_read(finder, source, cells, place))
+        return Trial(int(counts.sum()), dict((+read).most_common()))
 
-    def _run_in(self, dataset: Dataset, run: Run) -> Run:
-        return next(other for own, other in zip(self.dataset.runs, dataset.runs, strict=True) if own is run)
-
-    def rescue(self, run: Run, place: int) -> str:
-        """A further sentence on the option that would read most of a part's unmatched answers, and lose fewer."""
-        part, rescues = self.ledger.parts[place], {}
-        counts = np.ones(len(run), dtype=np.int64) if run.counts is None else run.counts
-        for option, (dataset, other) in self._readings.items():
-            # A number in prose is no rescue for a column of verdicts.
-            if other.card.headline != self.ledger.card.headline and (part.status == ANSWERED).any():
-                continue
-            would_read = _is_read(other.parts[place])[self._run_in(dataset, run).records]
-            gained = int(counts @ (would_read & (part.status == UNMATCHED)[run.records]))
-            if gained > counts @ (~would_read & _is_read(part)[run.records]):
-                rescues[option] = gained
-        best = max(rescues, key=rescues.__getitem__, default=None)
-        return f" {best} would read {counted(rescues[best], 'unmatched answer')}." if best else ""
+    def _are_read(self, finder: str, source: Rereader, rows: list[dict[Role, Any]], place: int) -> Bools:
+        """Only the kind knows whether an answer fits. A few of the run's own records show it the labels."""
+        ledger, scorer = self.ledger, scorer_of(replace(self.scorer.kind, extract=None, find=finder))
+        reduce = reply_reducer(scorer, input_of(source.stream).columns)
+        found, _ = without_remarks([reduce(*cells.values()) for cells in rows])
+        answered = np.flatnonzero(ledger.parts[place].status == ANSWERED)[:_MOST_TRIED].tolist()
+        values = found + [ledger.records.values[record] for record in answered]
+        card = scorer.score(replace(ledger.records, values=values, counts=np.ones(len(values), int), weights=None))
+        name = ledger.parts[place].metric.part
+        part = next((part for part in card.parts if part.metric.part == name), None)
+        # A number in prose is no rescue for a column of verdicts.
+        if part is None or (answered and part.is_pass_fail != ledger.parts[place].is_pass_fail):
+            return np.zeros(len(found), dtype=bool)
+        return np.asarray((part.status == ANSWERED) & ~part.is_doubtful)[: len(found)]
 
     def notes(self, account: RowAccount, settings: Settings) -> list[Note]:
-        notes, is_cut_off = [], self.ledger.marking(lambda it: it.is_cut_off) & self.ledger.has_invalid
-        if count := account.count(is_cut_off):
-            message = f"{counted(count, 'reply was', 'replies were')} cut off while reasoning"
-            remedy = "which leaves no answer. Allow the model more tokens."
-            notes.append(Code.CUT_OFF_REPLIES.note(f"{message} ({account.where(is_cut_off)}), {remedy}"))
-        if count := account.count(differs := self._matches_differ):
-            message = f"In {counted(count, 'row')} the first and the last match differ ({account.where(differs)})."
-            option = f"--pick {self._other_pick}"
-            outcome = self._headline(option, account.run, settings) or "nothing could be scored"
-            notes.append(Code.MATCHES_DIFFER.note(f"{message} With {option}, {outcome}."))
-        return notes
-
-    def _headline(self, option: str, run: Run, settings: Settings) -> str | None:
-        if option not in self._readings:
-            return None
-        dataset, ledger = self._readings[option]
-        if not ledger.is_scored[(run := self._run_in(dataset, run)).records].any():
-            return None
-        try:
-            context = context_of(dataset, ledger, ledger.records.options, settings)
-        except InputError:
-            return None
-        sample, phrases = context.item_maker.items(run).sample(), []
-        measures = context.measures(sample.totals, context.headline_names)
-        results = estimates(sample, measures, replace(settings, n_resamples=_FEW_RESAMPLES))
-        for metric in context.headline:
-            value = results[metric.name].point_estimate if metric.name in results else None
-            shown = "undefined" if value is None else percent(value) if metric.unit == "share" else f"{value:.4g}"
-            phrases.append(f"{metric.name} would be {shown}")
-        return listed(phrases)
+        is_cut_off = self.ledger.marking(lambda remarked: remarked.is_cut_off) & self.ledger.has_invalid
+        if not (count := account.count(is_cut_off)):
+            return []
+        message = f"{counted(count, 'reply was', 'replies were')} cut off while reasoning"
+        remedy = "which leaves no answer. Allow the model more tokens."
+        return [Code.CUT_OFF_REPLIES.note(f"{message} ({account.where(is_cut_off)}), {remedy}")]
 
 
-def _is_read(part: Part) -> Bools:
-    return np.asarray((part.status == ANSWERED) & ~part.is_doubtful)
+def refuse_unread_replies(account: RowAccount, advice: ReplyAdvice) -> None:
+    """Stops where most replies are unread and an option would read them. A run that is merely bad is scored."""
+    run, reader = account.run, advice.scorer.replies
+    if reader is None:
+        return
+    for place, part in enumerate(advice.ledger.parts):
+        unmatched = account.count(part.status == UNMATCHED)
+        replies = unmatched + account.count(part.status == ANSWERED)
+        if 2 * unmatched <= replies:
+            continue
+        of_system = f" of {run.name}" if len(advice.dataset.runs) > len(advice.sources) else ""
+        disagree = advice.unmatched_by_cause(account, place).get(DISAGREEMENT)
+        if disagree is not None and 2 * (count := account.count(disagree)) > unmatched:
+            where = f"in {count:,} of {counted(replies, 'reply', 'replies')}{of_system} ({account.where(disagree)})"
+            remedy = "Give --pick first if the model runs on after its answer, or --pick last if it corrects itself."
+            raise run.origin.error(f"{where}, an opening answer and a later one disagree", remedy)
+        if reader.settings.keys() & {"find", "extract"}:
+            continue
+        tried, read = advice.trial(run, place)
+        if options := [option for option, count in read.items() if 2 * count > max(tried, min(unmatched, _MOST_TRIED))]:
+            cause = f"{unmatched:,} of {counted(replies, 'reply', 'replies')}{of_system} can't be read as they stand"
+            remedy = f"Give {' or '.join(options)}, which reads most of them, or --extract REGEX."
+            raise run.origin.error(f"{cause} ({account.where(part.status == UNMATCHED)})", remedy)

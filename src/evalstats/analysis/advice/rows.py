@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from evalstats.analysis.advice.replies import ReplyAdvice
+from evalstats.analysis.advice.replies import ReplyAdvice, refuse_unread_replies
 from evalstats.analysis.units.accounting import RowAccount
 from evalstats.analysis.units.items import ItemMaker
 from evalstats.base.errors import InputError
@@ -22,6 +22,7 @@ _LARGE_COUNT = 3
 
 
 def refuse_unscorable(account: RowAccount, advice: ReplyAdvice) -> None:
+    refuse_unread_replies(account, advice)
     run, rows = account.run, account.rows
     is_strict = account.ledger.policy == "error" and account.ledger.is_scored.any()
     if rows.missing + rows.unmatched and is_strict:
@@ -48,15 +49,14 @@ def _refuse_unread_scores(account: RowAccount, advice: ReplyAdvice) -> None:
         stream = advice.sources[run.origin].stream
         answers = [it.name for it in stream.binding.kind_roles if it.purpose is Purpose.ANSWER]
         column = run.origin.columns[role := part.metric.part or answers[0]]
-        texts = (_unmatched_text(part, it) for it in np.flatnonzero(account.counts).tolist())
-        held = (
-            f"holds values such as {quoted(text)}, which is {part.unmatched_means}"
-            if (text := next(filter(None, texts), ""))
-            else "is empty"
-        )
+        records = np.flatnonzero(account.counts).tolist()
+        record = next((record for record in records if _unmatched_text(part, record)), records[0])
+        text, cause = _unmatched_text(part, record), advice.cause_of(place, record)
+        why = f"which is {cause}" if cause == part.unmatched_means else f"in which {cause}"
+        held = f"holds values such as {quoted(text)}, {why}" if text else "is empty"
         of_system = f" for {run.name}" if len(advice.dataset.runs) > len(advice.sources) else ""
         remedy = "Is this the right column? --map FROM=TO renames a word." if text else "Check that the run was graded."
-        error = ColumnError(f"no score can be read{of_system}: {column} {held}", remedy + advice.rescue(run, place))
+        error = ColumnError(f"no score can be read{of_system}: {column} {held}", remedy + advice.rescue(account, place))
         error.file, error.table = run.origin.name, stream.table
         error.roles = [Role(Purpose.ANSWER, "score" if part.metric.part else role, column)]
         raise error
@@ -72,8 +72,8 @@ def _first_invalid(account: RowAccount, advice: ReplyAdvice, remedy: str) -> Inp
         return run.origin.error("the answer is missing", remedy, line)
     part = ledger.parts[place := int(np.argmax(ledger.status[record] == UNMATCHED))]
     text = _unmatched_text(part, record)
-    cause = f"the answer{f' {quoted(text)}' if text else ''} is unmatched: {part.unmatched_means}"
-    return run.origin.error(cause, remedy + advice.rescue(run, place), line)
+    cause = f"the answer{f' {quoted(text)}' if text else ''} is unmatched: {advice.cause_of(place, record)}"
+    return run.origin.error(cause, remedy + advice.rescue(account, place), line)
 
 
 def _unmatched_text(part: Part, record: int) -> str:
@@ -118,15 +118,16 @@ def _invalid_notes(account: RowAccount, place: int, advice: ReplyAdvice) -> Iter
         yield Code.MISSING_ANSWERS.note(
             f"{counted(count, 'missing answer')}{of_part} ({account.where(is_missing)}). {fate}"
         )
-    if count := account.count(is_unmatched := part.status == UNMATCHED):
-        occurring = np.flatnonzero(is_unmatched & (account.counts > 0))
+    reasons = []
+    for cause, is_unmatched in advice.unmatched_by_cause(account, place).items():
+        occurring = np.flatnonzero(is_unmatched)
         commonest = occurring[np.argsort(-account.counts[occurring], kind="stable")[:20]].tolist()
         texts = [quoted(text) for text in dict.fromkeys(_unmatched_text(part, it) for it in commonest) if text]
-        message = f"{counted(count, 'unmatched answer')}{of_part} ({account.where(is_unmatched)})"
+        message = f"{counted(account.count(is_unmatched), 'unmatched answer')}{of_part} ({account.where(is_unmatched)})"
         message += f", such as {listed(texts[:3])}" if texts else ""
-        yield Code.UNMATCHED_ANSWERS.note(
-            f"{message}: {part.unmatched_means}. {fate}{advice.rescue(account.run, place)}"
-        )
+        reasons.append(f"{message}: {cause}.")
+    if reasons:
+        yield Code.UNMATCHED_ANSWERS.note(f"{' '.join(reasons)} {fate}{advice.rescue(account, place)}")
 
 
 def worst_case_notes(account: RowAccount, item_maker: ItemMaker) -> Iterator[Note]:

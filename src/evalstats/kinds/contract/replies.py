@@ -21,11 +21,13 @@ class Remarked(NamedTuple):
 
     record: Hashable
     is_cut_off: bool
-    # The first and the last match are different answers.
-    matches_differ: bool
     # It has text in which no answer was looked for, or none was found.
     is_prose: bool
     is_abstention: bool
+    # It isn't bare, and --find took an answer out of it.
+    needed_finder: bool
+    # For each reply that no answer was taken out of: its role's name, and why.
+    causes: tuple[tuple[str, str], ...]
 
 
 def reply_reducer(scorer: Scorer[Any], columns: Mapping[Role, str]) -> Reducer:
@@ -35,18 +37,22 @@ def reply_reducer(scorer: Scorer[Any], columns: Mapping[Role, str]) -> Reducer:
     pickers = [_picker(scorer, role) for role in roles]
 
     def remarked(*cells: Any) -> Hashable:
-        answers, *facts = zip(*(pick(cell) for pick, cell in zip(pickers, cells, strict=True)), strict=True)
+        answers, *facts, causes = zip(*(pick(cell) for pick, cell in zip(pickers, cells, strict=True)), strict=True)
         record, remarks = reduce(*answers), list(map(any, facts))
-        return Remarked(record, *remarks) if any(remarks) else record
+        if not any(remarks) and not any(causes):
+            return record
+        named = tuple((role.name, cause) for role, cause in zip(roles, causes, strict=True) if cause)
+        return Remarked._make([record, *remarks, named])
 
-    if reader and reader.settings:
+    if reader and reader.changes_bare_cells:
         return remarked
     places = [place for place, role in enumerate(roles) if role.is_reply]
     is_answer = is_bare if reader else _lacks_markup
+    is_rating = is_bare if reader and reader.settings else _lacks_markup
 
     def record(*cells: Any) -> Hashable:
         for place in places:
-            if _needs_reading(cells[place], is_answer):
+            if _needs_reading(cells[place], is_answer, is_rating):
                 return remarked(*cells)
         return reduce(*cells)
 
@@ -89,7 +95,7 @@ def _picked(scorer: Scorer[Any], role: Role, cell: Any) -> Picked:
     elif isinstance(cell, str) and not (reader and "extract" in reader.settings):
         cell = without_harmless_tokens(cell)
         if not scorer.reading.reads_special_tokens and (seen := unknown_token_in(cell)):
-            return Picked(NOT_FOUND + clipped(seen))
+            return Picked(NOT_FOUND + clipped(seen), cause="the reply has an unknown special token or an unclosed tag")
 
     return reader.answer(cell) if reader else Picked(cell)
 
@@ -107,7 +113,7 @@ def _rating_in(cell: Any) -> Any:
     return NOT_FOUND + clipped(cell) if answer is None or unknown_token_in(answer) else answer
 
 
-def _needs_reading(cell: Any, is_answer: Callable[[str], bool]) -> bool:
+def _needs_reading(cell: Any, is_answer: Callable[[str], bool], is_rating: Callable[[str], bool]) -> bool:
     if isinstance(cell, Gathered):
-        return any(isinstance(item, str) and not _lacks_markup(item) for item in cell.values())
+        return any(isinstance(item, str) and not is_rating(item) for item in cell.values())
     return isinstance(cell, str) and not is_answer(cell)

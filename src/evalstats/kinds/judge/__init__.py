@@ -1,11 +1,23 @@
 """A human's and a judge's verdict, label or score."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from evalstats.base import limits
+from evalstats.base.errors import InputError
 from evalstats.kinds.contract.kind import Kind, Reading
-from evalstats.matching.replies.options import ReplyOptions
+from evalstats.matching.replies.options import ANY_RATING, ReplyOptions
 from evalstats.model.options import SEVERAL, column, one_of, option
+
+
+def _parsed_scale(scale: str | Sequence[int]) -> range:
+    text = scale if isinstance(scale, str) or not isinstance(scale, Iterable) else f"{min(scale)}-{max(scale)}"
+    ends = re.fullmatch(r"\s*(-?[0-9]{1,9})\s*(?:-|–|\.\.)\s*(-?[0-9]{1,9})\s*", str(text))
+    low, high = map(int, ends.groups()) if ends else (0, 0)
+    if not 0 < high - low < limits.LEVELS:
+        raise InputError(f"--scale {scale} is no range of 2 to {limits.LEVELS:,} whole numbers", "Write it as 1-5.")
+    return range(low, high + 1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,3 +49,11 @@ class Judge(ReplyOptions, Kind):
     @property
     def reading(self) -> Reading:
         return Reading(has_ratings=len(self.human) > 1 or "*" in "".join(self.human), gold_grades_replies=True)
+
+    @property
+    def levels(self) -> range | None:
+        return None if self.scale is None else _parsed_scale(self.scale)
+
+    @property
+    def rating_range(self) -> tuple[float, float]:
+        return (levels[0], levels[-1]) if (levels := self.levels) else ANY_RATING

@@ -98,17 +98,8 @@ class _Numbers:
         scales_differ = bool(self._sides.span is None and is_apart and 0 < 2 * min(ranges) < max(ranges))
         grades = human, judge, counts[counts > 0]
         description.details |= {"dots": dots(*grades), "bands": bands(*grades), "scales_differ": scales_differ}
-        if scales_differ:
-            message = (
-                f"The human's grades run from {human.min():.3g} to {human.max():.3g} and the judge's from "
-                f"{judge.min():.3g} to {judge.max():.3g}. The correlations hold; mae and bias need one scale for both."
-            )
-            description.notes.append(Code.SCALES_DIFFER.note(message))
-        ungraded = counted(totals[self._judge_only], "row")
-        if self._sampling and totals[self._judge_only]:
-            message = f"The corrected mean also uses {ungraded} that only the judge graded."
-            description.notes.append(Code.JUDGE_ONLY_ROWS.note(message))
-        elif totals[self._judge_only]:
+        if totals[self._judge_only] and not self._sampling:
+            ungraded = counted(totals[self._judge_only], "row")
             message = f"Only the judge graded {ungraded}. If the human's were drawn at random, --sampling random"
             description.notes.append(Code.SAMPLING_NOT_GIVEN.note(f"{message} estimates the true mean of all."))
         return description
@@ -146,7 +137,6 @@ class LevelCard(GradeCard):
         self._numbers, counts = _Numbers(self, sides, scale, sampling), sides.counts
         self._near = self.sums.add(counts & (np.abs(self._numbers.errors) <= 1 + 1e-9))
         self._distances = self.sums.add_several(confusion.distance_features(self.human, self.judge, counts.astype(int)))
-        self._between = self.sums.add(counts & ((sides.human % 1 > 0) | (sides.judge % 1 > 0)))
 
     def places(self, grades: Floats) -> Ints:
         return super().places(np.floor(grades - self._lowest + 0.5))
@@ -158,11 +148,4 @@ class LevelCard(GradeCard):
         yield from self._numbers.measures
 
     def describe(self, rows: SystemRows, settings: Settings) -> Description:
-        description = self._numbers.add_to(super().describe(rows, settings), rows.totals)
-        if between := rows.totals[self._between]:
-            message = (
-                f"On {counted(between, 'item')} a grade lies between two levels. Agreement, the kappas and the matrix "
-                "take the nearest, and a half goes up; --as number leaves those out."
-            )
-            description.notes.append(Code.GRADES_ROUNDED.note(message))
-        return description
+        return self._numbers.add_to(super().describe(rows, settings), rows.totals)

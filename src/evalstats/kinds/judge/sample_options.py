@@ -5,7 +5,7 @@ from typing import Any
 
 from evalstats.base.errors import InputError
 from evalstats.kinds.contract.kind import Kind
-from evalstats.matching.replies.options import GoldlessReplyOptions
+from evalstats.matching.replies.options import ANY_RATING, GoldlessReplyOptions
 from evalstats.model.filters import FILTERS, Filter
 from evalstats.model.options import SEVERAL, TEXTS, WHOLE_NUMBER, column, flag, option
 
@@ -24,6 +24,10 @@ class SampleOptions(GoldlessReplyOptions, Kind):
     where: tuple[Filter, ...] = option("Draw from these rows only; repeatable.", "CONDITION", FILTERS)
     sheet: str | None = option("The workbook's sheet that holds the rows.", "NAME")
     rows: str | None = option("The list, or object keyed by id, that holds the rows in JSON.", "PATH")
+
+    @property
+    def rating_range(self) -> tuple[float, float]:
+        return ANY_RATING
 
     def __post_init__(self) -> None:
         for name, least in (("n", 1), ("seed", 0)):

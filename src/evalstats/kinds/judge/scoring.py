@@ -1,8 +1,10 @@
 """Reads a judge's grades and a human's, and decides whether they are verdicts, labels, levels or numbers."""
 
 import re
+import shlex
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from evalstats.base import limits
@@ -19,21 +21,13 @@ from evalstats.kinds.judge.sides import Record, Sides
 from evalstats.kinds.judge.verdicts import VerdictCard
 from evalstats.matching.labels import Labeller
 from evalstats.matching.replies.finders import unwrapped
+from evalstats.matching.replies.searching import rating_and_top
 from evalstats.model.notes import Code
 from evalstats.model.roles import Columns, Gathered, Gathering, Purpose, Role
-from evalstats.model.statuses import is_not_found
+from evalstats.model.statuses import NOT_FOUND, is_not_found
 
 # Up to three short words, as in "tie" or "both are bad". More than that is prose, with a grade somewhere in it.
 _GRADE = re.compile(r"[^\s:]{1,30}(?: [^\s:]{1,30}){0,2}")
-
-
-def _parsed_scale(scale: str | Sequence[int]) -> range:
-    text = scale if isinstance(scale, str) or not isinstance(scale, Iterable) else f"{min(scale)}-{max(scale)}"
-    ends = re.fullmatch(r"\s*(-?[0-9]{1,9})\s*(?:-|–|\.\.)\s*(-?[0-9]{1,9})\s*", str(text))
-    low, high = map(int, ends.groups()) if ends else (0, 0)
-    if not 0 < high - low < limits.LEVELS:
-        raise InputError(f"--scale {scale} is no range of 2 to {limits.LEVELS:,} whole numbers", "Write it as 1-5.")
-    return range(low, high + 1)
 
 
 class GradeScorer(Scorer[Judge]):
@@ -51,7 +45,7 @@ class GradeScorer(Scorer[Judge]):
         self._roles = [Role(Purpose.GOLD, "human", human), Role(Purpose.ANSWER, "judge", options.judge)]
         self.labeller = Labeller(exact=takes_labels_as_they_are)
         self._finds_letters = options.find == "choice"
-        self.scale = None if options.scale is None else _parsed_scale(options.scale)
+        self.scale = options.levels
         self.sampling, self._read_as = options.sampling, options.as_
         self._takes_any_label = takes_labels_as_they_are
 
@@ -80,11 +74,13 @@ class GradeScorer(Scorer[Judge]):
         return "\n".join(sorted(str(VERDICTS.get(key, key)) for key in keys)) or None
 
     def score(self, counted: Records) -> Scorecard:
-        records, spellings, answers = counted.values, Counter[str](), Counter[str | None]()
-        for (humans, answer), count in counted:
-            answers[answer] += count
+        spellings, answers = Counter[str](), Counter[str | None]()
+        for (humans, _), count in counted:
             for human in humans:
                 spellings[human] += count
+        records = self._without_tops(counted.values, spellings)
+        for (_, answer), count in zip(records, counted.counts.tolist(), strict=True):
+            answers[answer] += count
         if self.scale or self._read_as == "number" or self._are_numbers(spellings, answers):
             scored = self._scored_numbers(records)
         else:
@@ -93,6 +89,20 @@ class GradeScorer(Scorer[Judge]):
             counted.refuse_related("--sampling")
         scored.settings = self.labeller.settings | scored.settings
         return scored
+
+    def _without_tops(self, records: Sequence[Record], spellings: Collection[str]) -> Sequence[Record]:
+        """9/10 is 9 where the scale ends at 10. Without --scale, the human's grades must reach over half way to it."""
+        texts = {answer for _, answer in records if answer and ("/" in answer or answer.endswith("%"))}
+        if not texts or self._takes_any_label or self._read_as == "label":
+            return records
+        highest = max((number for number in map(number_in, spellings) if number is not None), default=0)
+        read: dict[str | None, str] = {}
+        for text in texts - set(map(self.labeller.key, spellings)):
+            rating, top = rating_and_top(text)
+            if rating is not None and top is not None:
+                fits = top == self.scale[-1] if self.scale else highest <= top < 2 * highest
+                read[text] = text_of(rating) if fits else NOT_FOUND + text if highest else text
+        return [(humans, read.get(answer, answer)) for humans, answer in records]
 
     def _are_numbers(self, spellings: Counter[str], answers: Counter[str | None]) -> bool:
         """Whether the human's grades are verdicts or mostly numbers, and some grade isn't a whole one."""
@@ -130,25 +140,60 @@ class GradeScorer(Scorer[Judge]):
             option = "--sampling" if self.sampling else "--positive"
             remedy = "Rename values with --map 4=pass" + (", or give --as number." if self.sampling else ".")
             raise InputError(f"{option} needs pass/fail verdicts, but {why}", remedy)
+        is_guessing = self._read_as is None and not self._takes_any_label
+        has_scores = any(_is_number(key) for key in labels.keys() - VERDICTS.keys())
+        if is_guessing and not has_scores:
+            self._refuse_stray_grades(records, spellings)
+        if not self._takes_any_label and not has_scores:
+            records = self._with_one_word_per_verdict(records, labels)
+            labels, notes = self.labeller.label_set(
+                (self._word_for(spelling, labels), count) for spelling, count in spellings.items()
+            )
         further = self._further_labels(records, self.labeller.index(labels, self._finds_letters))
         index = self.labeller.index([*labels, *further], self._finds_letters)
         sides = Sides(records, self.labeller, index.get)
         scored = GradeCard(sides, [*labels.values(), *further], "none of the human's labels fits")
         scored.notes += notes
-        if words := [quoted(key) for key in further if not _is_number(key)]:
-            message = f"Grades that the human never gave count as disagreements: {listed(words)}."
+        if words := [key for key in further if not _is_number(key)]:
+            if is_guessing and len(words) > 1 and not (sides.judge < len(labels)).any():
+                raise _no_shared_grade(words, [*labels.values()])
+            message = f"Grades that the human never gave count as disagreements: {listed([*map(quoted, words)])}."
             scored.notes.append(
                 Code.FURTHER_GRADES.note(f"{message} If one means a grade of theirs, --map renames it.")
             )
-        if self._read_as:
-            return scored
         labels |= {key: key for key in further if _is_number(key)}
-        if len(labels) > 2 and all(map(_is_number, labels)):
+        if not self._read_as and len(labels) > 2 and all(map(_is_number, labels)):
             scored.notes.append(Code.READ_AS_LABELS.note(_on_scores([number_of(key) or 0.0 for key in labels])))
-        if sum(key in VERDICTS for key in labels) >= 2 and not all(map(_is_number, labels)):
-            message = f"The human's values include {listed(others)}, so all were read as labels, without TPR and TNR."
-            scored.notes.append(Code.READ_AS_LABELS.note(f"{message} --map can turn them into verdicts."))
         return scored
+
+    def _refuse_stray_grades(self, records: Sequence[Record], spellings: Counter[str]) -> None:
+        """Among verdicts, an "unsure" that the judge never gives could be no grade, a verdict or a third label."""
+        strays = {text: count for text, count in spellings.items() if self.labeller.key(text) not in VERDICTS}
+        answers = {self.labeller.without_wrapper(answer) for _, answer in records if answer}
+        count = sum(strays.values())
+        if 2 * count >= spellings.total() or not answers.isdisjoint(map(self.labeller.key, strays)):
+            return
+        stray = max(sorted(strays), key=strays.__getitem__)
+        cause = (
+            f"the human's grades are verdicts but for {count:,}, such as {quoted(stray)}, that the judge never gives"
+        )
+        left_out, failed = (shlex.quote(f"{stray}={name}") for name in ("", "fail"))
+        remedy = f"Give --map {left_out} to leave those out, --map {failed} to count them as fails, or --as label."
+        raise InputError(cause, remedy)
+
+    def _word_for(self, grade: str, labels: Mapping[str, str]) -> str:
+        """Beside a third label, "correct" is still "pass". The human's commonest word for a verdict stands for all."""
+        verdict = VERDICTS.get(self.labeller.key(grade))
+        return (
+            grade if verdict is None else next((labels[key] for key in labels if VERDICTS.get(key) is verdict), grade)
+        )
+
+    def _with_one_word_per_verdict(self, records: Sequence[Record], labels: Mapping[str, str]) -> list[Record]:
+        word_for = cache(lambda grade: self._word_for(grade, labels))
+        return [
+            (tuple(map(word_for, humans)), self.labeller.key(word_for(answer)) if answer in VERDICTS else answer)
+            for humans, answer in records
+        ]
 
     def _further_labels(self, records: Sequence[Record], labels: Mapping[str, int]) -> list[str]:
         """Grades that the human never gave but that are plainly grades, so disagreements and not unreadable."""
@@ -159,6 +204,11 @@ class GradeScorer(Scorer[Judge]):
             cause = f"the judge gives more than {limits.GOLD_LABELS:,} different grades, which is the limit"
             raise InputError(cause, "Compare verdicts, labels or the levels of a scale.")
         return sorted(answers)
+
+
+def _no_shared_grade(judges: Sequence[str], humans: Sequence[str]) -> InputError:
+    cause = f"the judge's grades ({listed(judges)}) and the human's ({listed(humans)}) have none in common"
+    return InputError(cause, "Give --map FROM=TO for each that means one of the human's, or --as label if none does.")
 
 
 def _on_scores(grades: Sequence[float]) -> str:

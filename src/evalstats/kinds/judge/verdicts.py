@@ -21,7 +21,6 @@ from evalstats.stats.metrics.confusion import ITEMS
 from evalstats.stats.metrics.correction import CorrectedRate, Grades
 
 _PASS, _FAIL = 0, 1
-_ENOUGH_GRADES = 25
 _TPR = Metric("tpr", "Of the items that the human put in the positive class, the share that the judge did too.")
 _TNR = Metric("tnr", "Of the items that the human put in the negative class, the share that the judge did too.")
 _HUMAN_RATE = Metric(
@@ -72,12 +71,6 @@ class VerdictCard(GradeCard):
         description = super().describe(rows, settings)
         notes, grades = description.notes, Grades(*rows.totals[self._corrected.columns])
         ungraded = grades.judge_only_pass + grades.judge_only_fail
-        for verdict, count in reversed(list(enumerate(self.labels.gold_totals(rows.totals)))):
-            if count < _ENOUGH_GRADES:
-                rate, did = "TPR" if verdict == self._positive else "TNR", self._names[verdict] + "ed"
-                message = f"The human {did} {counted(count, 'item')}, too few to trust the {rate}."
-                message += " About 40 would give ±15 points."
-                notes.append((Code.FEW_HUMAN_FAILS if verdict == _FAIL else Code.FEW_HUMAN_PASSES).note(message))
         if ungraded and not self._sampling:
             message = (
                 f"Only the judge graded {counted(ungraded, 'row')}. To estimate the true pass rate from them, say how "
@@ -90,9 +83,6 @@ class VerdictCard(GradeCard):
 
     def _sampling_notes(self, grades: Grades, sample: Tally) -> list[Note]:
         notes = []
-        if used := grades.judge_only_pass + grades.judge_only_fail:
-            message = f"The corrected pass rate also uses {counted(used, 'row')} that only the judge graded."
-            notes.append(Code.JUDGE_ONLY_ROWS.note(message))
         strata = {
             "passed": (grades.pass_pass + grades.fail_pass, grades.judge_only_pass),
             "failed": (grades.pass_fail + grades.fail_fail, grades.judge_only_fail),

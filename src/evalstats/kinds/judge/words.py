@@ -44,7 +44,9 @@ class JudgeWords(Words):
 def _on_numbers(report: Report, system: System) -> list[str]:
     mae, bias = (tables.shown(report, system.metrics, name) for name in ("mae", "bias"))
     sentences, lower, upper = [], bias.result.ci_lower or 0, bias.result.ci_upper or 0
-    if not system.details["scales_differ"]:
+    if system.details["scales_differ"]:
+        sentences.append("The judge and the human use different scales, so only the correlations compare them.")
+    else:
         lean = f"runs {bias.number(abs(bias.result.point_estimate or 0))} too {'high' if lower > 0 else 'low'}"
         lean = lean if lower > 0 or upper < 0 else "is not clearly high or low"
         sentences.append(f"On average the judge is {mae.estimate()} from the human's grade, and {lean}.")

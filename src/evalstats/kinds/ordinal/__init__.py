@@ -1,11 +1,15 @@
 """A score for each metric of a rubric."""
 
+import os
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from evalstats.kinds.contract.kind import Kind
-from evalstats.matching.replies.options import GoldlessReplyOptions
+from evalstats.matching.replies.options import ANY_RATING, GoldlessReplyOptions
 from evalstats.model.options import INPUT, SEVERAL, option
+from evalstats.model.rubric import MetricRubric, load_rubric_config
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,3 +27,18 @@ class Ordinal(GoldlessReplyOptions, Kind):
     score: tuple[str, ...] = option(
         "A column of scores, and its rubric metric; repeatable.", "COLUMN[=METRIC]", SEVERAL
     )
+
+    @cached_property
+    def rubric_metrics(self) -> Mapping[str, MetricRubric]:
+        config = load_rubric_config(self.rubric) if isinstance(self.rubric, str | os.PathLike) else self.rubric
+        return config.metrics if config else {}
+
+    @property
+    def known_labels(self) -> Collection[str]:
+        return [label for metric in self.rubric_metrics.values() for label in (metric.labels or {}).values()]
+
+    @property
+    def rating_range(self) -> tuple[float, float]:
+        """Over all metrics. Each score is held to its own metric's scale later."""
+        ends = [level for metric in self.rubric_metrics.values() for level in metric.scale or ANY_RATING]
+        return (min(ends), max(ends)) if ends else ANY_RATING

@@ -1,13 +1,12 @@
 """Finds a rubric's scores in wide or long rows, and puts each on its scale."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from evalstats.base.arrays import Floats
-from evalstats.base.cells import is_missing, key_of, text_of
+from evalstats.base.cells import is_missing, key_of, normalised, text_of
 from evalstats.base.errors import InputError, suggestion
 from evalstats.base.numbers import number_or_text
 from evalstats.base.wording import clipped, listed
@@ -16,9 +15,10 @@ from evalstats.kinds.contract.scorer import Records, Reducer, Scorer
 from evalstats.kinds.ordinal import Ordinal
 from evalstats.kinds.ordinal.scale import NO_LEVEL, LevelSums, Scale, Score, inference_note
 from evalstats.matching.replies.finders import unwrapped
+from evalstats.matching.replies.searching import rating_and_top
 from evalstats.model.notes import Code
 from evalstats.model.roles import Columns, Purpose, Role
-from evalstats.model.rubric import load_rubric_config
+from evalstats.model.rubric import MetricRubric
 from evalstats.model.statuses import ANSWERED, MISSING, UNASKED, UNMATCHED
 from evalstats.stats.core.measures import Measure
 
@@ -37,11 +37,20 @@ def _without_wrapper(score: Score) -> Score:
     return number_or_text(inner) if isinstance(score, str) and (inner := unwrapped(score)) != score else score
 
 
+def _without_tops(scores: dict[int, Score], rubric: MetricRubric | None) -> dict[int, Score]:
+    """9/10 is 9 where the scale ends at 10. Without a scale, all such scores must be out of the same number."""
+    labels = set(map(normalised, rubric.labels.values())) if rubric and rubric.labels else ()
+    texts = {score for score in scores.values() if isinstance(score, str) and score not in labels}
+    ratings = {text: found for text in texts if None not in (found := rating_and_top(text))}
+    tops = {max(rubric.scale)} if rubric and rubric.scale else {top for _, top in ratings.values()}
+    read: dict[Score, Score] = {text: rating for text, (rating, top) in ratings.items() if tops == {top}}
+    return {index: read.get(score, score) for index, score in scores.items()} if read else scores
+
+
 class RubricScorer(Scorer[Ordinal]):
     def __init__(self, options: Ordinal) -> None:
         super().__init__(options)
-        config = load_rubric_config(options.rubric) if isinstance(options.rubric, str | os.PathLike) else options.rubric
-        self.rubric = config.metrics if config else {}
+        self.rubric = options.rubric_metrics
         self._by_fold = {name.strip().casefold(): name for name in self.rubric}
         self.picks = options.score
 
@@ -111,6 +120,7 @@ class RubricCard(Scorecard):
         is_long = all(isinstance(record, str) or len(record) == 1 for record in records)
         found = sorted(self._scores) if is_long else list(self._scores)
         names = [name for name in scorer.rubric if name in self._scores] or found
+        self._scores = {name: _without_tops(self._scores[name], scorer.rubric.get(name)) for name in names}
         self.scales = [
             Scale.of(name, scorer.rubric.get(name), [*map(_without_wrapper, self._scores[name].values())])
             for name in names
@@ -128,8 +138,8 @@ class RubricCard(Scorecard):
             for scale in self.scales
         }
         self.notes = [inference_note(scale) for scale in self.scales if scale.inferred]
-        if unscored := [name for name in scorer.rubric if name not in names]:
-            self.headline += [] if scorer.picks else [f"pass_rate[{name}]" for name in unscored]
+        if not scorer.picks and (unscored := [name for name in scorer.rubric if name not in names]):
+            self.headline += [f"pass_rate[{name}]" for name in unscored]
             self.notes.append(Code.RUBRIC_METRIC_ABSENT.note(f"Not scored, though in the rubric: {listed(unscored)}."))
         if strangers:
             message = f"Rows of metrics that are not in the rubric were skipped: {listed(strangers)}."

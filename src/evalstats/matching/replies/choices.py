@@ -1,38 +1,15 @@
-"""The option letter in a reply's prose."""
+"""The option letters in a reply's prose."""
 
 import re
 import unicodedata
 
-from evalstats.model.statuses import NOT_FOUND
+from evalstats.base.choosing import Candidate, Standing
+from evalstats.matching.replies.markers import DOUBT_BEFORE, HEADING, MARKER
 
-# What announces an answer, by language: its names, and what may stand between one of those and the letter.
-MARKERS = {
-    "English": (r"answer|choice|(?:correct|best|right) option", r"is|would be|must be"),
-    "Chinese": (r"答案】?|正[确確](?:的)?[选選][项項]", r"(?:[应應][该該]?)?[是为為选選]|"),
-    "Japanese": (r"正解|答え|回答|解答", r"は、?"),
-    "Korean": (r"정답|답변|답", r"[은는]"),
-    "Spanish": (r"respuesta(?: correcta| final)?|opción correcta", r"es(?: la)?(?: opción)?"),
-    "Portuguese": (r"resposta(?: correta| final)?|alternativa correta", r"é(?: a)?(?: letra| opção| alternativa)?"),
-    "French": (r"réponse(?: correcte| finale)?", r"est(?: la)?"),
-    "German": (r"antwort", r"ist|lautet"),
-    "Italian": (r"risposta(?: corretta| finale)?", r"è(?: la)?"),
-    "Dutch": (r"antwoord", r"is"),
-    "Polish": (r"odpowiedź", r"to"),
-    "Russian": (r"ответ|відповідь", r"[—–-]"),
-    "Turkish": (r"cevap|yanıt", r""),
-    "Indonesian": (r"jawaban(?:nya| yang benar)?", r"adalah"),
-    "Vietnamese": (r"đáp án(?: đúng)?", r"là|"),
-    "Thai": (r"คําตอบ", r"คือ"),
-    "Hindi": (r"उत्तर|जवाब", r"है|"),
-    "Bengali": (r"উত্তর", r"হলো?|"),
-    "Arabic": (r"(?:ال)?(?:إجابة|جواب)(?: الصحيحة?)?", r"هي|هو"),
-    "Swahili": (r"jibu(?: sahihi)?", r"ni"),
-}
 _OTHER_MARKERS = (
     r"\bI(?: would| will|['’]d|['’]ll)? (?:pick|choose|select|go with)\b|<answer>|(?=\\boxed\{)"
-    r"|(?:[故我]|所以|因此)[应應]?[选選][择擇]?:?|^[*# ]*+(?:final )?answer[* ]*+$"
+    rf"|(?:[故我]|所以|因此)[应應]?[选選][择擇]?:?|{HEADING}|(?=\[\[[A-J]\]\])|####(?= ?\(?[A-J]\)? *+$)"
 )
-_NAMED = "|".join(rf"(?:{names})[*\"']*+ ?(?:[:=]|(?:{links}):?)" for names, links in MARKERS.values())
 _DRESS = r"""(?:[\s*_`"'$(\[{【「]|\\(?:boxed|text|textbf|mathrm|mathbf)\{|\\[(\[]){0,12}+"""
 # Chinese, Japanese and Korean set a letter beside their own without a space.
 _WORD = r"[0-9A-Za-zÀ-ɏ]"
@@ -48,26 +25,22 @@ _ANOTHER = (
     rf"""|(?<!\))[,;]?(?: (?!not )[a-z]{{1,4}})?{_NEXT}(?![)\]*]*+ [a-z])|(?<=\)),? ?\([A-J]\)(?! [a-z]))"""
 )
 _STATED = re.compile(
-    rf"(?:(?im:(?<![a-z])(?:{_NAMED})|{_OTHER_MARKERS})){_DRESS}(?i:option |choice |[选選][项項])?{_DRESS}"
+    rf"(?:(?im:(?<![a-z])(?:{MARKER})|{_OTHER_MARKERS})){_DRESS}(?i:option |choice |[选選][项項])?{_DRESS}"
     rf"(?<!{_WORD})(?P<letter>{_LETTER})(?P<another>{_ANOTHER})?"
 )
-# A marker that these come just before, or a letter that these follow, states no answer.
-_DOUBT_BEFORE = re.compile(
-    r"(?:wrong|incorrect[ao]?|false|falsche|mauvaise|неправильный|неверный|错误的?|錯誤的?|不"
-    r"|\b(?:if|whether|unless|suppose|not|doubt)(?: that)?|(?:n['’]t|not) (?:think|believe|say)(?: that)?)"
-    r"(?: the)?(?: correct| right)?[ *]*+\Z",
-    re.IGNORECASE,
-)
+_DOUBT_BEFORE = re.compile(DOUBT_BEFORE, re.IGNORECASE)
+# A letter that these follow is no answer.
 _DOUBT_AFTER = re.compile(r"[)\]*]*+ ?(?:\?|不|是?[错錯]|は(?:誤|間違|不)|is (?:not|wrong|incorrect)\b)")
 # As when a reply repeats the options.
 _NEXT_OPTION = re.compile(r"[).:][^\n]*+\n\s*+[(*]*+B[).:]")
 _PRAISED = re.compile(
-    r"(?P<another>\b[A-J][)*]*+(?:,|,? (?:and|or)) [(*]*+)?\b([A-J])[)*]*+"
+    r"(?P<another>\b[A-J][)*]*+(?:,|,? (?:and|or)) [(*]*+)?\b(?P<letter>[A-J])[)*]*+"
     r" is (?:correct|the (?:correct |right |best )?answer)\b"
 )
 _MARKED = re.compile(
     rf"^[ *]*+(?:Option )?([A-J])(?:[):]|\.(?!{_WORD})|\**+\s*?$)"
-    rf"|(?<!{_WORD})(?:\(([A-J])\)|\[([A-J])\]|\*\*([A-J])\*\*)",
+    rf"|(?<!{_WORD})(?:\(([A-J])\)|\[([A-J])\]|\*\*([A-J])\*\*|[Oo]ption ([A-J]){_ALONE})"
+    r"|\b(?i:is|it['’]s|be|think|say|guess|probably|definitely|so) ([A-J])[.!]?\s*+\Z",
     re.MULTILINE,
 )
 # Any capital that stands alone, but for the pronoun, and the article that begins a sentence.
@@ -77,8 +50,11 @@ _DENIAL = re.compile(
     r"|n['’]t\b|невер|неправ|[不错錯誤틀]|違|아니|아닙|\b(?:rul\w++ out|eliminat|exclud|neither|nor\b|if\b)|排除",
     re.IGNORECASE,
 )
+_ALONE_ON_LINE = re.compile(r"""[\s*_`"'$(\[]*+(?:Option )?([A-Ja-j])[*_`"'$)\].:。\s]*+""")
+_WITH_ITS_REASON = re.compile(r"[*(]*+([A-J])[*)]*+,? (?:because|since)\b")
 # A line that begins with a letter goes on with that option's text, which may hold anything.
-_OPTION_LINE = re.compile(r"\A[\s*]*+(?:\(([A-J])\)|([A-J])[).:]) [^\n.!?。]{1,80}+[.。]?[*\s]*+\Z")
+_OPTION_LINE = re.compile(r"[\s*]*+(?:\(([A-J])\)|([A-J])(?:[).:]| [-–—]))\** [^\n.!?。]{1,80}+[.。]?[*\s]*+")
+_LINE_OF_A_LETTER = re.compile(r"^[ *(-]*+(?:Option )?([A-J])(?:[).:]| [-–—]|[ *]*+$)", re.MULTILINE)
 _JUDGED = re.compile(
     r"\b(?:is|was|es|est|ist|è|é)\b|[).:] [^\x00-\x7f]|, |;|\([A-J]\).*\([A-J]\)|\) (?:or|and|wrong|incorrect)\b"
 )
@@ -86,25 +62,55 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])(?<![A-J]\.) |[\n。]")
 _DOUBT_REACH = 40
 
 
-def choices_in(text: str) -> list[str]:
-    """The letters that a reply states as its answer; failing that, one that it marks and that has no rival.
-
-    >>> choices_in("The answer is B. (A) is a trap."), choices_in("D) four"), choices_in("(A) or (B)")
-    (['B'], ['D'], [])
+def choices_in(text: str) -> list[Candidate]:
+    r"""
+    >>> [(found.value, found.standing.name) for found in choices_in("D) four\nNo, the answer is B. (A) is a trap.")]
+    [('D', 'OPENING'), ('B', 'MARKED')]
     """
     text = unicodedata.normalize("NFKC", text)
-    if stated := [match for match in _STATED.finditer(text) if not _is_doubted(match)]:
-        return [NOT_FOUND + match[0] if match["another"] else match["letter"].upper() for match in stated]
-    if praised := list(_PRAISED.finditer(text)):
-        is_one = {match.groups("") for match in praised} == {("", praised[0][2])}
-        return [praised[0][2]] if is_one and not any(map(_follows_a_doubt, praised)) else []
-    if (option := _OPTION_LINE.match(text)) and not _JUDGED.search(text):
-        return [option[1] or option[2]]
-    letters = {next(filter(None, mark.groups())) for mark in _MARKED.finditer(text)}
-    if len(letters) != 1 or not letters.issuperset(_CANDIDATE.findall(text)):
+    opening = _opening(text)
+    marked = [_candidate(match, Standing.MARKED) for match in _STATED.finditer(text) if not _is_doubted(match)]
+    if marked:
+        return opening + marked
+    # Praise for another letter takes an opening answer back.
+    standing = Standing.MARKED if opening else Standing.IMPLIED
+    praised = [
+        _candidate(match, Standing.RIVAL if _follows_a_doubt(match) else standing) for match in _PRAISED.finditer(text)
+    ]
+    return opening + _option_line(text) + praised or _mentioned(text)
+
+
+def _candidate(match: re.Match[str], standing: Standing) -> Candidate:
+    return Candidate(match[0] if match["another"] else match["letter"].upper(), standing, not match["another"])
+
+
+def _opening(text: str) -> list[Candidate]:
+    line, _, rest = text.strip().partition("\n")
+    found = _WITH_ITS_REASON.match(line) or _ALONE_ON_LINE.fullmatch(line)
+    if not found:
         return []
-    sentences = filter(_MARKED.search, _SENTENCE_END.split(text))
-    return [] if any(map(_DENIAL.search, sentences)) else list(letters)
+    letter, second = found[1].upper(), _ALONE_ON_LINE.fullmatch(rest.lstrip().partition("\n")[0])
+    return [] if second and second[1].upper() != letter else [Candidate(letter, Standing.OPENING)]
+
+
+def _option_line(text: str) -> list[Candidate]:
+    """A first line such as "C) Lyon", unless the reply is going through the options."""
+    line, _, rest = text.strip().partition("\n")
+    found = _OPTION_LINE.fullmatch(line)
+    if not found or _JUDGED.search(line):
+        return []
+    letter, others = found[1] or found[2], _LINE_OF_A_LETTER.findall(rest)
+    is_in_a_list = others[:1] == [chr(ord(letter) + 1)] or (letter == "A" and set(others) - {"A"})
+    is_denied = _DENIAL.search(line) and set(_CANDIDATE.findall(rest)) - {letter}
+    return [] if is_in_a_list or is_denied else [Candidate(letter, Standing.IMPLIED)]
+
+
+def _mentioned(text: str) -> list[Candidate]:
+    """Letters that are set off, as (C) is, unless the reply denies one. Any capital that stands alone is a rival."""
+    letters = [next(filter(None, mark.groups())) for mark in _MARKED.finditer(text)]
+    is_denied = any(map(_DENIAL.search, filter(_MARKED.search, _SENTENCE_END.split(text))))
+    mentioned = [] if is_denied else [Candidate(letter, Standing.MENTIONED) for letter in letters]
+    return mentioned + [Candidate(letter, Standing.RIVAL) for letter in {*letters, *_CANDIDATE.findall(text)}]
 
 
 def _follows_a_doubt(match: re.Match[str]) -> bool:

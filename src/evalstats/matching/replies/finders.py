@@ -4,6 +4,9 @@ import re
 from collections.abc import Callable
 from functools import cache
 from pkgutil import resolve_name
+from typing import NamedTuple
+
+from evalstats.base.choosing import Candidate, Standing
 
 _WRAPPERS = (("(", ")"), ("[", "]"), ("$", "$"), ("\\(", "\\)"), ("\\[", "\\]"), ("<answer>", "</answer>"))
 _WRAPPERS_AND_COMMANDS = (*_WRAPPERS, *((f"\\{name}{{", "}") for name in ("boxed", "text", "textbf", "mathrm")))
@@ -11,6 +14,17 @@ _DEEPEST_WRAPPING = 5
 
 _BOX = re.compile(r"\\(?:boxed|fbox) ?\{")
 _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
+_BETWEEN_BOXES = re.compile(
+    r"(?:[ $]|\\[() ]|\\q?quad)*+(?:,|,? ?(?:\\text\{ ?)?(?:and|or)(?: ?\})?)(?:[ $]|\\[() ]|\\q?quad)*+"
+)
+
+Lister = Callable[[str], list[Candidate]]
+
+
+class Box(NamedTuple):
+    start: int
+    end: int
+    content: str
 
 
 def unwrapped(text: str, *, keeps_brackets: bool = False) -> str:
@@ -37,25 +51,54 @@ def boxes_in(text: str) -> list[str]:
     >>> boxes_in(r"\boxed{5}; no, \boxed{{2}+1}"), boxes_in(r"\boxed{5}; no, \boxed{7")
     (['5', '{2}+1'], [])
     """
+    return [box.content for box in _boxes(text)]
+
+
+def _boxes(text: str) -> list[Box]:
     found, position = [], 0
     while box := _BOX.search(text, position):
         depth = 1
         for brace in _BRACE.finditer(text, box.end()):
             depth += (brace[0] == "{") - (brace[0] == "}")
             if not depth:
-                found.append(text[box.end() : brace.start()].strip())
                 position = brace.end()
+                found.append(Box(box.start(), position, text[box.end() : brace.start()].strip()))
                 break
         else:
             return []
     return found
 
 
+def boxed_answers(text: str) -> list[Box]:
+    r"""Boxes that stand side by side are one answer.
+
+    >>> [box.content for box in boxed_answers(r"\boxed{1}? No: $\boxed{2}$ and $\boxed{6}$")]
+    ['1', '2, 6']
+    """
+    rows: list[list[Box]] = []
+    for box in _boxes(text):
+        if rows and _BETWEEN_BOXES.fullmatch(text, rows[-1][-1].end, box.start):
+            rows[-1].append(box)
+        else:
+            rows.append([box])
+    return [Box(row[0].start, row[-1].end, ", ".join(dict.fromkeys(box.content for box in row))) for row in rows]
+
+
+def box_candidates(text: str) -> list[Candidate]:
+    return [Candidate(box.content, Standing.MARKED) for box in boxed_answers(text) if box.content]
+
+
+FINDERS = ("choice", "boxed", "number")
 # Their patterns take a while to compile, so each is loaded when it is asked for.
-FINDERS = {"choice": "choices:choices_in", "boxed": "finders:boxes_in", "number": "quantities:numbers_in"}
+_LISTERS = {
+    "choice": "choices:choices_in",
+    "boxed": "finders:box_candidates",
+    "number": "numbers:numbers_in",
+    "rating": "numbers:ratings_in",
+}
 
 
 @cache
-def finder_of(name: str) -> Callable[[str], list[str]]:
-    finder: Callable[[str], list[str]] = resolve_name(f"{__package__}.{FINDERS[name]}")
-    return finder
+def lister_of(name: str) -> Lister:
+    lister: Lister = resolve_name(f"{__package__}.{_LISTERS[name]}")
+    return lister

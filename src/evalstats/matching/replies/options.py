@@ -1,22 +1,28 @@
 """The options that take a reply to its answer, and what they do to one cell."""
 
+import math
 import re
-from collections.abc import Callable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from evalstats.base.cells import is_missing, normalised, text_of
+from evalstats.base.choosing import Candidate, Doubt
 from evalstats.base.errors import InputError
-from evalstats.base.numbers import PLAIN_NUMBER
+from evalstats.base.numbers import PLAIN_NUMBER, amount_in, number_in
 from evalstats.base.wording import clipped, quoted
-from evalstats.matching.replies.finders import FINDERS, finder_of, unwrapped
+from evalstats.matching.replies.finders import FINDERS, lister_of, unwrapped
+from evalstats.matching.replies.searching import Search, matches_of, rating_and_top
 from evalstats.model.options import ASSIGNMENTS, TEXTS, Options, one_of, option
 from evalstats.model.roles import Gathered
 from evalstats.model.statuses import NOT_FOUND, is_not_found
 
-Search = Callable[[str], list[str]]
+ANY_RATING = (-math.inf, math.inf)
 _JOINED_WORDS = re.compile(r"[a-z]{2,}(?:_[a-z]+)+")
+_LONGEST_BARE = 64
+_SOUGHT = {"choice": "option letter", "number": "number", "rating": "rating", "boxed": r"\boxed{}"}
+DISAGREEMENT = "an opening answer and a later one disagree (--pick first or --pick last says which counts)"
 
 
 class Picked(NamedTuple):
@@ -24,24 +30,25 @@ class Picked(NamedTuple):
 
     cell: Any
     is_cut_off: bool = False
-    matches_differ: bool = False
     is_prose: bool = False
     is_abstention: bool = False
+    needed_finder: bool = False
+    # Why no answer was taken out of the reply, to follow a colon.
+    cause: str = ""
 
 
 def is_bare(text: str) -> bool:
     """Whether it is one word or one number, in which there is nothing to look for."""
-    return (text.isalpha() and not text.startswith("assistant")) or any(
-        pattern.fullmatch(text) for pattern in (_JOINED_WORDS, PLAIN_NUMBER)
+    return _is_a_word(text) or any(pattern.fullmatch(text) for pattern in (_JOINED_WORDS, PLAIN_NUMBER))
+
+
+def _is_a_word(text: str) -> bool:
+    # 答案是B is all letters too.
+    return (
+        text.isalpha()
+        and not text.startswith("assistant")
+        and (text.isascii() or not re.search("[A-JＡ-Ｊ]", text[1:]))
     )
-
-
-def _search_by(pattern: str | None, flag: str) -> Search | None:
-    if pattern is None:
-        return None
-    from evalstats.base.bounded_pattern import BoundedPattern
-
-    return BoundedPattern(pattern, flag).matches
 
 
 def map_option() -> Any:
@@ -52,12 +59,15 @@ def map_option() -> Any:
 class GoldlessReplyOptions(Options):
     """For a kind that has no gold. Mixing it in is all that the kind has to do."""
 
+    # Whether --find number leaves the sign on 85%, for a kind that reads it.
+    keeps_percent: ClassVar[bool] = True
+
     extract: str | None = option("Take the answer out of prose: the group that matched, else the match.", "REGEX")
     find: str | None = option(
         "Take the answer out of prose without a pattern: choice, number or boxed.", "WHAT", one_of(*FINDERS)
     )
     pick: str | None = option(
-        "Which match counts: first (the default of --extract) or last (of --find).", "WHICH", one_of("first", "last")
+        "Which answer counts in a reply that gives several: first or last.", "WHICH", one_of("first", "last")
     )
     map: tuple[tuple[str, str], ...] = map_option()
 
@@ -74,6 +84,16 @@ class GoldlessReplyOptions(Options):
     def abstentions(self) -> tuple[str, ...]:
         return ()
 
+    @property
+    def known_labels(self) -> Collection[str]:
+        """The answers that are possible, as far as the options say."""
+        return getattr(self, "labels", None) or ()
+
+    @property
+    def rating_range(self) -> tuple[float, float] | None:
+        """For a kind whose numbers are ratings, the lowest and the highest."""
+        return None
+
     @cached_property
     def reader(self) -> "CellReader":
         return CellReader(self)
@@ -82,6 +102,8 @@ class GoldlessReplyOptions(Options):
 @dataclass(frozen=True, kw_only=True)
 class ReplyOptions(GoldlessReplyOptions):
     """For a kind that has gold. Mixing it in is all that the kind has to do."""
+
+    keeps_percent: ClassVar[bool] = False
 
     extract_gold: str | None = option("Take gold out of prose, as --extract does the answer.", "REGEX")
 
@@ -106,11 +128,12 @@ class CellReader:
         if options.extract is not None and options.find:
             raise InputError("--extract and --find both say where the answer is", "Give one of them.")
         self._options = options
-        self._extract = _search_by(options.extract, "--extract")
-        self._extract_gold = _search_by(options.gold_pattern, "--extract-gold")
-        if options.pick and not (self._extract or options.find or self._extract_gold):
+        if options.pick and options.extract is None and not options.find and options.gold_pattern is None:
             raise InputError("--pick has no matches to pick from", "Give --extract REGEX or --find, or leave it out.")
-        self.pick = options.pick or ("last" if options.find else "first")
+        self._extract = self._search_by(options.extract, "--extract", options.pick)
+        self._extract_gold = self._search_by(options.gold_pattern, "--extract-gold", options.pick or "first")
+        self._sought = "rating" if options.find == "number" and options.rating_range else options.find
+        self._labels = {normalised(unwrapped(text_of(label))) for label in options.known_labels}
         self._renames = {self._key(old): new for old, new in options.map}
         self._abstentions = {self._key(text.replace("’", "'")) for text in options.abstentions}
         for value in self._abstentions & self._renames.keys():
@@ -125,6 +148,33 @@ class CellReader:
             "abstain": list(options.abstentions),
         }
         self.settings: dict[str, Any] = {name: value for name, value in given.items() if value}
+        # If not, a plain word or number is its own answer, and gold is as it stands.
+        self.changes_bare_cells = bool(self.settings.keys() - {"find", "pick"})
+
+    def _search_by(self, pattern: str | None, flag: str, pick: str | None) -> Search | None:
+        if pattern is None:
+            return None
+        return Search(matches_of(pattern, flag, pick), pick, lambda _: True, lambda text: self._key(self.renamed(text)))
+
+    @cached_property
+    def _finder(self) -> Search | None:
+        return Search(lister_of(self._sought), self._options.pick, self._fits, self._value) if self._sought else None
+
+    @cached_property
+    def _rating_range(self) -> tuple[float, float]:
+        return self._options.rating_range or ANY_RATING
+
+    def _fits(self, text: str) -> bool:
+        if self._sought == "rating":
+            (rating, top), (low, high) = rating_and_top(text), self._rating_range
+            return rating is None or top is not None or low <= rating <= high
+        is_a_letter = self._sought == "choice" and len(text) == 1
+        return not (is_a_letter and self._labels) or normalised(self.renamed(text)) in self._labels
+
+    def _value(self, text: str) -> Hashable:
+        """Equal for candidates that are one answer, as 18 and 18.00 are."""
+        number = rating_and_top(text)[0] if self._sought == "rating" else amount_in(text.removesuffix("%"))
+        return text if number is None else number
 
     def _key(self, text: str) -> str:
         return text if self._options.is_exact else normalised(text)
@@ -149,17 +199,35 @@ class CellReader:
 
     def _answer(self, cell: Any) -> Picked:
         if isinstance(cell, Gathered):
-            return Picked(Gathered({name: self.answer(item).cell for name, item in cell.items()}))
+            answers = {name: self.answer(item) for name, item in cell.items()}
+            return Picked(
+                Gathered({name: picked.cell for name, picked in answers.items()}),
+                needed_finder=any(picked.needed_finder for picked in answers.values()),
+                cause=max((picked.cause for picked in answers.values()), default=""),
+            )
         if is_missing(cell) or is_not_found(cell):
             return Picked(cell)
         if self._extract:
-            return self._picked(text_of(cell), self._extract, self.pick)
+            return self._picked(text_of(cell), self._extract.answer_in(text_of(cell)))
         is_prose = isinstance(cell, str) and not is_bare(cell.strip())
-        if self._options.find and is_prose:
-            picked = self._picked(cell, finder_of(self._options.find), self.pick)
-            # Any worked answer has numbers that differ.
-            return picked._replace(matches_differ=False) if self._options.find == "number" else picked
+        if self._finder and is_prose:
+            return self._found(cell, self._finder)
         return Picked(self.renamed(cell), is_prose=is_prose)
+
+    def _found(self, text: str, finder: Search) -> Picked:
+        """An answer that is only dressed, as 50% and (B) are, is read as it is without --find."""
+        plain = normalised(unwrapped(normalised(text))) if len(text) <= _LONGEST_BARE else None
+        is_known = plain in self._labels or self.renamed(text) is not text
+        is_exact_letter = self._options.is_exact and plain is not None and len(plain) == 1
+        if is_known or is_exact_letter or number_in(text, takes_percent=True) is not None:
+            return Picked(self.renamed(text))
+        chosen = finder.answer_despite_running_on(text)
+        is_dressed = plain is not None and (is_bare(plain) or amount_in(text) is not None)
+        if isinstance(chosen, Doubt) or not chosen.is_clear:
+            return Picked(self.renamed(text)) if is_dressed else self._picked(text, chosen)
+        if self._sought == "number" and not self._options.keeps_percent:
+            chosen = chosen._replace(value=chosen.value.removesuffix("%"))
+        return self._picked(text, chosen)._replace(needed_finder=not is_dressed)
 
     def gold(self, cell: Any) -> Picked:
         """A list holds several accepted answers."""
@@ -169,20 +237,24 @@ class CellReader:
             return Picked([self.gold(item).cell for item in cell])
         if not self._extract_gold or is_missing(cell):
             return Picked(self.renamed(cell))
-        picked = self._picked(text_of(cell), self._extract_gold, self._options.pick or "first")
+        picked = self._picked(text_of(cell), self._extract_gold.answer_in(text_of(cell)))
         if is_not_found(picked.cell):
             cause = f"--extract-gold finds nothing in {quoted(text_of(cell))}"
             raise InputError(cause, "Widen the pattern, or leave the row out with --where.")
-        # Beside --find and without --pick, gold takes the first match and replies the last; the note is on replies.
-        return picked if self._options.pick or not self._options.find else Picked(picked.cell)
+        return picked
 
-    def _picked(self, text: str, search: Search, pick: str) -> Picked:
-        matches = search(text)
-        # (.*) also matches the nothing after a text's end.
-        last = next((match for match in reversed(matches) if match.strip()), None)
-        if last is None:
-            return Picked(NOT_FOUND + clipped(text), is_prose=True)
-        first = self.renamed(matches[0]) if matches[0].strip() else NOT_FOUND + clipped(text)
-        last = self.renamed(last)
-        differ, cell = first != last and self._key(first) != self._key(last), first if pick == "first" else last
-        return Picked(cell, matches_differ=differ, is_prose=is_not_found(cell))
+    def _picked(self, text: str, chosen: Candidate | Doubt) -> Picked:
+        if isinstance(chosen, Candidate) and chosen.is_clear:
+            return Picked(self.renamed(chosen.value))
+        seen = text if isinstance(chosen, Doubt) else chosen.value
+        return Picked(NOT_FOUND + clipped(seen), is_prose=True, cause=self._cause_of(chosen))
+
+    def _cause_of(self, chosen: Candidate | Doubt) -> str:
+        if chosen is Doubt.DISAGREEMENT:
+            return DISAGREEMENT
+        if not self._sought:
+            return "the pattern of --extract found nothing"
+        sought = _SOUGHT[self._sought]
+        if chosen is Doubt.SEVERAL:
+            return f"the reply has several {sought}s, and states none as its answer (--extract can say where it is)"
+        return f"no {sought} was found as an answer" if chosen is Doubt.NOTHING else f"the answer is no single {sought}"

@@ -1,12 +1,12 @@
-"""The number in a reply's prose: a whole quantity, or nothing."""
+"""Where a reply's prose has numbers, and what each is: a whole quantity, or nothing."""
 
 import re
 import unicodedata
 
 from evalstats.base.cells import text_of
+from evalstats.base.choosing import Candidate, Standing
 from evalstats.base.notation import MULTIPLIERS, without_tex_dress, written_out
 from evalstats.base.numbers import amount_in
-from evalstats.model.statuses import NOT_FOUND
 
 # Those that may touch the digits, or have a power of their own.
 _UNITS = (
@@ -19,7 +19,8 @@ _RESPELLINGS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (r"<<[^<>\n]{1,80}>>|\\\\(?=\s|\Z)|(?m:^> )|(?<!\w)__(?=[-0-9])|(?<=[0-9])__(?!\w)", ""),
-        (r"([$€£][0-9][0-9.,]*+)!", r"\1."),
+        # "$18!" is money, but where a second $ closes a formula, "$5!$" is a factorial.
+        (r"([$€£][0-9][0-9.,]*+)!(?![^$\n]{0,200}+\$(?![0-9]))", r"\1."),
         (r"(?<=[0-9]) ?(?:千米|千克|公里)", " km"),
         (r"(?<=[0-9]) (?=[kMB]\b)", ""),
         (r"(?<=[$€£])([0-9][0-9.,]*+) ?m\b", r"\1M"),
@@ -88,44 +89,64 @@ _CHANGES_AFTER = re.compile(
     rf"|(?:degrees |°[CF]? )?below zero|{_FUNCTIONS})\b|分[之の]|분의|次方|半|\.\.|\.\\|\.\()",
     re.IGNORECASE,
 )
+# A further number that is part of the same answer, as in "3 or 4" and "2 hours 30 minutes".
+_GOES_ON = re.compile(
+    rf"""%?(?: ,?[ ](?:or|and)(?:[ ](?:maybe|possibly|perhaps))? | [ ](?:to|over|plus|minus|times|divided[ ]by|:)
+      | , | [ ]to[ ]the(?:[ ]power[ ]of)? | [ ]?(?:{_PARTS})(?:,|[ ](?:and|und|et|y))? | [ ]?的 | (?=[ ])
+    )[ ]?-?[0-9]""",
+    re.VERBOSE | re.IGNORECASE,
+)
 # How much of the text on each side is looked at, and how much is shown.
 _CONTEXT, _SHOWN = 40, 12
 
 
-def numbers_in(text: str) -> list[str]:
-    """The first and the last. One that can't be told from what touches it is marked as not found.
+def respelt(text: str) -> str:
+    r"""With the digits beside what really touches them.
 
-    >>> numbers_in("From 3 boxes, 4 bags: -$1,250.50."), numbers_in("It is 2/3"), numbers_in("It is 5√3")[-1][1:]
-    (['3', '-1250.50'], ['2/3'], 'It is 5√3')
+    >>> respelt(r"So **\$７\,250**.")
+    'So 7 250.'
     """
     text = without_tex_dress(written_out(text))
     if not text.isascii():
         text = re.sub(r"\d", lambda digit: str(unicodedata.decimal(digit[0])), text)
     for pattern, replacement in _RESPELLINGS:
         text = pattern.sub(replacement, text)
-    matches = list(_QUANTITY.finditer(text))
-    ends = (next((it for it in order if not _is_in_a_name(it)), None) for order in (matches, reversed(matches)))
-    return [_whole(match) for match in dict.fromkeys(ends) if match]
+    return text
 
 
-def _before(match: re.Match[str]) -> str:
+def quantities_in(text: str) -> list[re.Match[str]]:
+    """Of text that has been respelt."""
+    return [match for match in _QUANTITY.finditer(text) if not _is_in_a_name(match)]
+
+
+def text_before(match: re.Match[str]) -> str:
     return match.string[max(match.start() - _CONTEXT, 0) : match.start()]
 
 
+def text_after(match: re.Match[str]) -> str:
+    return match.string[match.end() : match.end() + _CONTEXT]
+
+
 def _is_in_a_name(match: re.Match[str]) -> bool:
-    name = _NAME_BEFORE.search(_before(match)) if match[0][0].isdecimal() else None
+    before = text_before(match)
+    name = _NAME_BEFORE.search(before) if match[0][0].isdecimal() and not before.endswith(" ") else None
     # A currency's code looks the same, as in NOK250.
     return bool(name) and not (name and re.fullmatch("[A-Z]{3}", name[0]) and len(match[0]) > 1)
 
 
-def _whole(match: re.Match[str]) -> str:
-    before, after = _before(match), match.string[match.end() : match.end() + _CONTEXT]
+def candidate_of(match: re.Match[str], standing: Standing) -> Candidate:
+    """One that can't be told from what touches it isn't clear. A percentage keeps its sign."""
+    before, after = text_before(match), text_after(match)
     is_harmless = _HARMLESS_BEFORE.search(before) and _HARMLESS_AFTER.match(after)
     is_changed = (
-        _CHANGES_BEFORE.search(before) or _CHANGES_AFTER.match(after) or _GROUPED_BY_POINTS.match(match[0] + after)
+        _CHANGES_BEFORE.search(before)
+        or _CHANGES_AFTER.match(after)
+        or _GOES_ON.match(after)
+        or _GROUPED_BY_POINTS.match(match[0] + after)
     )
-    number = _plain(match) if is_harmless and not is_changed else None
-    return number or f"{NOT_FOUND}{before[-_SHOWN:]}{match[0]}{after[:_SHOWN]}"
+    if is_harmless and not is_changed and (number := _plain(match)):
+        return Candidate(number + ("%" if after.startswith(("%", " %")) else ""), standing)
+    return Candidate(f"{before[-_SHOWN:]}{match[0]}{after[:_SHOWN]}", standing, is_clear=False)
 
 
 def _plain(match: re.Match[str]) -> str | None:

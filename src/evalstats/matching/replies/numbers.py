@@ -1,0 +1,212 @@
+"""Which of a reply's numbers could be its answer, or its rating, and how it presents each."""
+
+import re
+
+from evalstats.base.choosing import Candidate, Standing
+from evalstats.matching.replies.finders import boxed_answers
+from evalstats.matching.replies.markers import DOUBT_BEFORE, HEADING, MARKER
+from evalstats.matching.replies.quantities import candidate_of, quantities_in, respelt, text_after, text_before
+
+Quantity = re.Match[str]
+
+_ANSWER_TAG = re.compile(r"<(?:answer|final_answer|score|rating|grade)>|\[(?:RESULT|SCORE)\]:?|(?=\[\[[0-9])", re.I)
+_LIST_NUMBER = re.compile(r"^[ #]*+(?:Step )?([0-9]{1,2})[.):] (?=\S)", re.MULTILINE)
+# What may stand between a marker and its number.
+_LEAD_IN = r"[\s(\['~≈]*+(?:(?:about|approximately|roughly|around|exactly|therefore|an?) |[a-z] ?= ?)?"
+# With words after its number, #### begins a heading.
+_HASHES = r"#### ?(?=[-0-9][^\s]*+(?: [a-z]++)?[ .]*+$)"
+_MARKER = re.compile(rf"(?:(?<![a-z])(?:{MARKER})|{HEADING}|{_HASHES}){_LEAD_IN}", re.IGNORECASE | re.MULTILINE)
+_DOUBT_BEFORE = re.compile(DOUBT_BEFORE, re.IGNORECASE)
+_DOUBT_AFTER = re.compile(r" ?\?| is (?:not|wrong|incorrect)\b| (?:would|means|indicates|requires|is reserved)\b")
+_DECLINED = re.compile(r"(?:n/a|none|unknown|undefined)[ .]*+$", re.IGNORECASE | re.MULTILINE)
+_LOOKED_BACK = 40
+
+_NOTHING_BEFORE = re.compile(r"[\s#(\[]*+")
+_ALONE = r" ?%?[ .)\]]*+(?:[\r\n]|\Z)(?!\s*+-?[0-9.]++ *+(?:[\r\n]|\Z))"
+_OPENS_AN_ANSWER = re.compile(rf"{_ALONE}|%?(?:\. [A-Z]|,? (?:because|since)\b| is the (?:\w++ )?answer)")
+_OPENS_A_RATING = re.compile(
+    rf"{_ALONE}|(?: stars?| points?)?[)\]]*+(?:[.,:;] | ?[-—|] | \(| because\b|\s*?\n)(?![\s(]*+[0-9.]++\s*+\Z)"
+)
+
+# From a number to the end of the sum that it begins, as in "3 bags + 4 bags = ".
+_REST_OF_A_SUM = re.compile(r"(?:(?!, |\. |[a-z0-9] \([0-9a-z]|because|since| as )[^\n;:=]){0,80}+= *+")
+_BEGINS_A_SENTENCE = re.compile(r"(?: [a-z]++){3}")
+_AFTER_EQUALS = re.compile(r"[=≈] *+\Z")
+# A number after these is a circumstance or an alternative, and no result: "18 eggs in 7 days".
+_ASIDE = re.compile(
+    r"(?:\b(?:in|after|for|over|per|all|each|every|from|at|on|with|within|than|during|across|among|the|those|these"
+    r"|and|or|but|not|maybe|possibly|perhaps|step|page|confidence:?) |[\w.] \((?:[a-z]++ )*+)\Z",
+    re.IGNORECASE,
+)
+_SENTENCE_END = re.compile(r"[.!?] |[\n。]")
+
+_RATING_NAMES = r"rating|score|grade|rated|评分|評分|得分|分数|評価|점수|puntuación|calificación|nota|bewertung|оценка"
+# "The answer is 4" is about the answer that is being rated.
+_RATING_MARKER = re.compile(
+    rf"(?:(?<![a-z])(?:(?:{_RATING_NAMES}|overall)'? ?(?:[:=]|is:?|would be|[为是は]|(?=\n))|(?:answer|verdict)'? ?:)"
+    rf"|{_HASHES}){_LEAD_IN}",
+    re.IGNORECASE | re.MULTILINE,
+)
+# "Clarity score: 7" may be one of several scores.
+_OF_AN_ASPECT = re.compile(
+    r"\b(?!(?:overall|final|total|average|my|the|an?|so|thus|therefore|hence|its|revised|corrected)[ _])[a-z]++[ _]\Z",
+    re.IGNORECASE,
+)
+_AWARDED = re.compile(
+    rf"\b(?:(?:{_RATING_NAMES})(?: of)?|(?:rate|score|grade|give|giving|gave|award|assign)s?(?: [a-z]++){{0,3}}"
+    r"|deserves|earns|gets|merits|scores)(?: as)?(?: an?)?(?: solid| strong)? \Z",
+    re.IGNORECASE,
+)
+_WITHHELD = re.compile(
+    r"(?:\b(?:not|cannot|never|than|to (?:get|earn|reach|be)|for an?|short of|instead of)|n't)\b(?: [a-z]++){0,5} \Z",
+    re.IGNORECASE,
+)
+_END_NAME = r"(?:[ ]\([a-z ]{1,20}\))?"
+# Where a reply describes its scale. The group that takes part is the top.
+_SCALE = re.compile(
+    rf"""(?:on[ ](?:an?|the)[ ])?(?:
+        scale[ ](?:of[ ]|from[ ])?[0-9]{_END_NAME}[ ]?(?:-|to)[ ]?([0-9]{{1,3}}){_END_NAME}
+      | \b[01][ ]?(?:-|to|-to-)[ ]?([0-9]{{1,3}})[ ]scale | \b([0-9]{{1,3}})-point[ ]scale
+      | (?<=\()(?:[01][ ]?(?:-|to)[ ]?|out[ ]of[ ])([0-9]{{1,3}})(?=\)) | (?<![0-9][ ])out[ ]of[ ]([0-9]{{1,3}})\b
+    )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_LEGEND = re.compile(
+    r"\b[0-9]{1,3} (?:is|being|=) (?:the )?(?:best|worst|highest|lowest|perfect|max\w*+|min\w*+)\b", re.IGNORECASE
+)
+_OVER = re.compile(r"(?<=[0-9])(?:\]\])?(?: stars?| points?)?(?: ?/ ?| out of (?:a possible )?| of )(?=[0-9])", re.I)
+_EXCLAIMED = re.compile(r"(?<=[0-9])!++")
+_DASHED = re.compile(r"(?<=[0-9]) - (?=[^\W\d])|(?:(?<=score)|(?<=rating)) - ", re.IGNORECASE)
+# "2 errors" counts something, and "step 2" names something.
+_COUNTS = re.compile(
+    r"[ -](?!(?:stars?|points?|because|since|as|for|due|given|overall|on|in|and|but|or|to|with|here|is|seems|rating"
+    r"|score)\b)[a-z]|st\b|nd\b|rd\b|th\b|[个個处處条條]"
+)
+_PLURAL = re.compile(r" (?!stars|points)[a-z]{2,}s\b")
+_NAMES = re.compile(
+    r"\b(?:step|line|item|point|question|response|answer|assistant|option|model|criterion|paragraph|section|sentence"
+    r"|test|error|code|version|page|source|figure|table|python|confidence|(?:correct|right) answer(?: is)?|deduct|loses?|lost|minus):? #?\Z|[a-z] \[\Z",
+    re.IGNORECASE,
+)
+
+
+def numbers_in(text: str) -> list[Candidate]:
+    """
+    >>> [(found.value, found.standing.name) for found in numbers_in("3 boxes at $4 make 3 * 4 = 12 dollars.")]
+    [('12', 'IMPLIED')]
+    """
+    text = _prepared(text)
+    quantities = quantities_in(text)
+    stated = _opening(quantities, _OPENS_AN_ANSWER) + _marked(text, quantities, _MARKER)
+    if stated or not quantities:
+        return stated
+    result = _result_of(quantities)
+    if result and any(map(_follows_equals, quantities)):
+        return [candidate_of(result, Standing.IMPLIED)]
+    # Only the ends can be picked, and a long reply has hundreds between them.
+    first, last = quantities[0], quantities[-1]
+    rival = next((quantity for quantity in quantities if quantity[0] != last[0]), last)
+    return [
+        candidate_of(quantity, Standing.IMPLIED if quantity is result else Standing.MENTIONED)
+        for quantity in dict.fromkeys([first, first if rival is last else rival, last])
+    ]
+
+
+def ratings_in(text: str) -> list[Candidate]:
+    """Each with the top of the scale, where the reply names that.
+
+    >>> [found.value for found in ratings_in("It has 2 flaws. On a scale of 1 to 10, I give it 7.")]
+    ['7/10']
+    """
+    text = _DASHED.sub(": ", _EXCLAIMED.sub(".", _OVER.sub("/", _prepared(text))))
+    tops = {top for scale in _SCALE.findall(text) for top in scale if top}
+    text = _LEGEND.sub("", _SCALE.sub("", text)).replace(" ()", "")
+    quantities = quantities_in(text)
+    found = _opening(quantities, _OPENS_A_RATING) + _marked(text, quantities, _RATING_MARKER, are_ratings=True)
+    found = found or [candidate_of(quantity, standing) for quantity in quantities if (standing := _as_rating(quantity))]
+    if len(tops) != 1:
+        return found
+    over = f"/{tops.pop()}"
+    return [
+        rating._replace(value=rating.value + over)
+        if rating.value[-1:].isdecimal() and "/" not in rating.value
+        else rating
+        for rating in found
+    ]
+
+
+def _prepared(text: str) -> str:
+    """Respelt, with boxes and tags as markers, and without the numbers of a list's entries."""
+    pieces, position = [], 0
+    for box in boxed_answers(text):
+        pieces += [text[position : box.start], "\nAnswer: ", box.content]
+        position = box.end
+    text = respelt(_ANSWER_TAG.sub("\nAnswer: ", "".join(pieces) + text[position:]))
+    numbers = [entry[1] for entry in _LIST_NUMBER.finditer(text)]
+    if "1" not in numbers or "2" not in numbers:
+        return text
+    # An opening "4. " before a list is the answer.
+    return _LIST_NUMBER.sub(lambda entry: "" if entry.start() or entry[1] == "1" else entry[0], text)
+
+
+def _opening(quantities: list[Quantity], then: re.Pattern[str]) -> list[Candidate]:
+    for first in quantities[:1]:
+        if _NOTHING_BEFORE.fullmatch(first.string, 0, first.start()) and then.match(first.string, first.end()):
+            return [candidate_of(first, Standing.OPENING)]
+    return []
+
+
+def _marked(
+    text: str, quantities: list[Quantity], markers: re.Pattern[str], are_ratings: bool = False
+) -> list[Candidate]:
+    starting_at, found = {quantity.start(): quantity for quantity in quantities}, []
+    last_equals = text.rfind("=")
+    for marker in markers.finditer(text):
+        before = text[max(marker.start() - _LOOKED_BACK, 0) : marker.start()]
+        if _DOUBT_BEFORE.search(before) or (are_ratings and _OF_AN_ASPECT.search(before)):
+            continue
+        if declined := _DECLINED.match(text, marker.end()):
+            found.append(Candidate(marker[0] + declined[0], Standing.MARKED, is_clear=False))
+        quantity = starting_at.get(marker.end())
+        if not quantity or _DOUBT_AFTER.match(text_after(quantity)):
+            continue
+        # "Answer: 16 eggs are laid..." begins the working.
+        begins_working = (
+            ":" in marker[0] and last_equals > quantity.end() and _BEGINS_A_SENTENCE.match(text_after(quantity))
+        )
+        if not (_PLURAL.match(text_after(quantity)) if are_ratings else begins_working):
+            found.append(candidate_of(_end_of_sum(quantity, starting_at), Standing.MARKED))
+    return found
+
+
+def _end_of_sum(quantity: Quantity, starting_at: dict[int, Quantity]) -> Quantity:
+    while (rest := _REST_OF_A_SUM.match(quantity.string, quantity.end())) and rest.end() in starting_at:
+        quantity = starting_at[rest.end()]
+    return quantity
+
+
+def _follows_equals(quantity: Quantity) -> bool:
+    return bool(_AFTER_EQUALS.search(text_before(quantity)))
+
+
+def _result_of(quantities: list[Quantity]) -> Quantity | None:
+    """The last number, unless it is an aside. Then the last that was worked out, if the closing sentence has it."""
+    last = quantities[-1]
+    if len(quantities) == 1:
+        return None
+    if not _ASIDE.search(text_before(last)):
+        return last
+    worked_out = next(filter(_follows_equals, reversed(quantities)), None)
+    closing = max((end.end() for end in _SENTENCE_END.finditer(last.string, 0, last.start())), default=0)
+    in_closing = (quantity for quantity in reversed(quantities) if quantity.start() >= closing)
+    return next((quantity for quantity in in_closing if worked_out and quantity[0] == worked_out[0]), None)
+
+
+def _as_rating(quantity: Quantity) -> Standing | None:
+    """None for a number that is plainly something else."""
+    before, after = text_before(quantity), text_after(quantity)
+    if _COUNTS.match(after) or _DOUBT_AFTER.match(after) or _WITHHELD.search(before):
+        return None
+    if "/" in quantity[0] or _AWARDED.search(before):
+        return Standing.IMPLIED
+    return None if _NAMES.search(before) else Standing.MENTIONED
