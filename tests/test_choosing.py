@@ -77,6 +77,7 @@ NUMBERS = {
         "The answer is 2 hours 30 minutes.", "The answer is 5√3, so about 9.", "\\boxed{2}, \\boxed{6}",
         "The answer is $5!$.", "She has 18 eggs after 7 days.", "I tried 4.\nAnswer: unknown", "Answer: 3 + 4",
         "The answer is 2 million 500.", "The answer is between 3 and 5.", "Answer: 3 to 5",
+        "\\boxed{(3, \\frac{\\pi}{2})}", "\\boxed{m = 3, \\ b = -1}",
     ],
 }  # fmt: skip
 

@@ -89,7 +89,8 @@ def test_choices(reply, letter):
             "0.333...", r"0.\overline{3}", "x > 5", "x ≥ 5", "5k", "$5m", "4 millones", "3万5千", "2 million 500",
             "5 feet 3 inches", "5'3\"", "2 and a half", "3 squared", "3 or 4", "2024-01-05", "1/2/2024", "|-5|",
             "-(5)", "2(5)", "5 * n", "3分之2", "1_000", "5‰", "7 ⊕ 2", "10^x", "e^3", "1/0", "3 to 4", "5/x",
-            "3, 7, 5", "It is $5!$", "So $5! \\cdot 2$.", "$$5!$$", "The answer is $ 5! $.", "It is $10!$ ways", r"(-\infty, 12)",
+            "3, 7, 5", "It is $5!$", "So $5! \\cdot 2$.", "$$5!$$",
+            "The answer is $ 5! $.", "It is $10!$ ways", r"(-\infty, 12)",
         )),
     ],
 )  # fmt: skip

@@ -59,7 +59,7 @@ UNSURE = graded("correct correct incorrect incorrect unsure", "pass pass fail pa
 
 
 def test_a_stray_grade_among_verdicts_stops():
-    with pytest.raises(InputError, match="--map unsure= to leave those out, --map unsure=fail .* or --as label"):
+    with pytest.raises(InputError, match=r"--map unsure= to leave those out, --map unsure=fail .* or --as label"):
         judge(UNSURE)
 
 
@@ -71,7 +71,7 @@ def test_each_reading_of_a_stray_grade_works(options, agreement):
 
 
 def test_grades_in_other_words_than_the_humans_stop():
-    with pytest.raises(InputError, match="none in common. Give --map"):
+    with pytest.raises(InputError, match=r"none in common. Give --map"):
         judge(graded("good bad good", "pass fail pass"))
     assert points(judge(graded("good bad good", "pass fail pass"), as_="label"))["agreement"] == 0
     assert points(judge(graded("good bad good", "tie tie tie")))["agreement"] == 0

@@ -134,7 +134,8 @@ def refuse_unread_replies(account: RowAccount, advice: ReplyAdvice) -> None:
             where = f"in {count:,} of {counted(replies, 'reply', 'replies')}{of_system} ({account.where(disagree)})"
             remedy = "Give --pick first if the model runs on after its answer, or --pick last if it corrects itself."
             raise run.origin.error(f"{where}, an opening answer and a later one disagree", remedy)
-        if reader.settings.keys() & {"find", "extract"}:
+        # Each of these says where the answer is.
+        if reader.settings.keys() & {"find", "extract"} or advice.ledger.card.settings.get("math"):
             continue
         tried, read = advice.trial(run, place)
         if options := [option for option, count in read.items() if 2 * count > max(tried, min(unmatched, _MOST_TRIED))]:

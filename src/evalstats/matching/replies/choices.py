@@ -64,7 +64,7 @@ _DOUBT_REACH = 40
 
 def choices_in(text: str) -> list[Candidate]:
     r"""
-    >>> [(found.value, found.standing.name) for found in choices_in("D) four\nNo, the answer is B. (A) is a trap.")]
+    >>> [(found.value, found.standing.name) for found in choices_in("D\nNo, the answer is B. (A) is a trap.")]
     [('D', 'OPENING'), ('B', 'MARKED')]
     """
     text = unicodedata.normalize("NFKC", text)

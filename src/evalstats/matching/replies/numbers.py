@@ -85,7 +85,8 @@ _COUNTS = re.compile(
 _PLURAL = re.compile(r" (?!stars|points)[a-z]{2,}s\b")
 _NAMES = re.compile(
     r"\b(?:step|line|item|point|question|response|answer|assistant|option|model|criterion|paragraph|section|sentence"
-    r"|test|error|code|version|page|source|figure|table|python|confidence|(?:correct|right) answer(?: is)?|deduct|loses?|lost|minus):? #?\Z|[a-z] \[\Z",
+    r"|test|error|code|version|page|source|figure|table|python|confidence"
+    r"|(?:correct|right) answer(?: is)?|deduct|loses?|lost|minus):? #?\Z|[a-z] \[\Z",
     re.IGNORECASE,
 )
 

@@ -93,7 +93,7 @@ _CHANGES_AFTER = re.compile(
 _GOES_ON = re.compile(
     rf"""%?(?: ,?[ ](?:or|and)(?:[ ](?:maybe|possibly|perhaps))? | [ ](?:to|over|plus|minus|times|divided[ ]by|:)
       | , | [ ]to[ ]the(?:[ ]power[ ]of)? | [ ]?(?:{_PARTS})(?:,|[ ](?:and|und|et|y))? | [ ]?的 | (?=[ ])
-    )[ ]?-?[0-9]""",
+    )[ ]?-?[0-9] | ,[ ]*+(?:\\frac|\\sqrt|\\pi|\\infty|[a-z][ ]?=)""",
     re.VERBOSE | re.IGNORECASE,
 )
 # How much of the text on each side is looked at, and how much is shown.

@@ -14,8 +14,7 @@ _NEXT_QUESTION = (
     r"\n[ #*\[]*+(?:(?:Question|Q|Problem|Human|User|问题|問題) ?[0-9]*+\**[:：\]]|[^\n?]*+\?\s*+\(?A[.)] "
     r"|\(?A[.)] .*+\n(?:\(?[B-J][.)] .*+\n){1,9}+\s*+(?:Answer|答案)[:：])"
 )
-_AFTER_A_MARKER = rf"(?i)(?:{MARKER}|rating:|score:|####|<answer>)[\s*(\[]*+\Z"
-_LOOKED_BACK = 40
+_ANY_MARKER = rf"(?i)(?:{MARKER}|rating:|score:|####|<answer>)[\s*(\[]*+"
 
 
 class Search(NamedTuple):
@@ -55,12 +54,9 @@ def matches_of(pattern: str, flag: str, pick: str | None) -> Lister:
             return []
         # (.*) also matches the nothing after a text's end.
         matches = [match for match in matches if match.text.strip()]
+        after_markers = {marker.end() for marker in re.finditer(_ANY_MARKER, text)} if len(matches) > 1 else ()
         marked = (
-            match
-            for match in reversed(matches[1:])
-            if pick
-            or match.lead.strip()
-            or re.search(_AFTER_A_MARKER, text[max(match.start - _LOOKED_BACK, 0) : match.start])
+            match for match in reversed(matches[1:]) if pick or match.lead.strip() or match.start in after_markers
         )
         last = next(marked, None)
         opening = [Candidate(match.text, Standing.OPENING) for match in matches[:1]]
