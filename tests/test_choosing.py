@@ -37,6 +37,7 @@ LETTERS = {
         "Assistant A is vague, so [[B]]", "(A) is close.\nGRADE: B", "A is out.\n#### B", "I think it's B.",
         "That leaves option B", "B\n\nQuestion: Which is red?\nA. sky\nB. rose", "<answer>B</answer> and not A",
         "The answer is B.\n\nQuestion: Which is red?\nA. sky\nB. rose\nAnswer: B", "Verdict: B",
+        "Answer - B", "B (Paris)", "Selected option: B", "Therefore, B.", "Rating: B", "**B) Paris**\n\nIt is large.",
         "Question: Which is red?\nA. sky\nB. rose\nAnswer: B", "So \\boxed{x \\ll \\Delta E}.\n\n**Answer: B**",
         "Let us see.\nWhich is red?\nA. sky\nB. rose\nThe answer is B.", "答案是B", "b\n\nSince A is too small.",
         "B) Lyon\n\nA) is wrong, since it lies north.",
@@ -69,6 +70,7 @@ NUMBERS = {
         "#### 18\n\nQuestion: Tom has 5 pens and buys 3.", "18.0\nThe answer is 18", "The answer is 18 (9 x 2).",
         "It is 18. Yes, 18.", "$3! = 6$, and 6 * 3 = 18", "18 is the answer, out of 20 tries.",
         "The total is 9 + 9 = 18 (after 2 days).", "\\boxed{18}, \\boxed{18}", "Answer: 18\nConfidence: 90%",
+        "So 9 * 2 = 18.\n\nCheck: 18 / 2 = 9", "Answer: 9 hens lay two eggs each, which makes 18.",
     ],
     None: [
         "18\nOn reflection, the answer is 20.", "#### 18\n\nQuestion: Tom has 5 pens.\nAnswer: 5 + 3 = 8\n#### 8",
@@ -77,6 +79,7 @@ NUMBERS = {
         "The answer is 2 hours 30 minutes.", "The answer is 5√3, so about 9.", "\\boxed{2}, \\boxed{6}",
         "The answer is $5!$.", "She has 18 eggs after 7 days.", "I tried 4.\nAnswer: unknown", "Answer: 3 + 4",
         "The answer is 2 million 500.", "The answer is between 3 and 5.", "Answer: 3 to 5",
+        "It might be 12. It might be 15.", "12\n15\n18", "Total: 18. Time: 3 s", "It is 18. I am 95% sure.",
         "\\boxed{(3, \\frac{\\pi}{2})}", "\\boxed{m = 3, \\ b = -1}",
     ],
 }  # fmt: skip
@@ -105,6 +108,7 @@ RATINGS = {
         "The answer is 4, which is right. Rating: 7", "Rating: 7\nThe response says that the answer is 4.",
         "Score: 7\n\nThe correct answer is 42.", "It says the answer is 3, so I give it a 7.", "Score: 7 Good work",
         "Score: 7\n2 claims lack a source.", "Rating: 7 good but wordy",
+        "Helpfulness Rating: 7\nIt covers 2 of 3 topics.", "Score: 7\n\nTo reach a score: 9 it needs more.",
     ],
     10: ["10/10", "This should be a 10!", "Top 1%", "A perfect score: 10."],
     5: ["So so", "**so so.**"],

@@ -9,6 +9,7 @@ from evalstats.matching.replies.markers import DOUBT_BEFORE, HEADING, MARKER
 _OTHER_MARKERS = (
     r"\bI(?: would| will|['’]d|['’]ll)? (?:pick|choose|select|go with)\b|<answer>|(?=\\boxed\{)"
     rf"|(?:[故我]|所以|因此)[应應]?[选選][择擇]?:?|{HEADING}|(?=\[\[[A-J]\]\])|####(?= ?\(?[A-J]\)? *+$)"
+    r"|\b(?:(?:selected|chosen) option|rating|score)\**:|^correct:|\banswer [-–—] "
 )
 _DRESS = r"""(?:[\s*_`"'$(\[{【「]|\\(?:boxed|text|textbf|mathrm|mathbf)\{|\\[(\[]){0,12}+"""
 # Chinese, Japanese and Korean set a letter beside their own without a space.
@@ -40,7 +41,7 @@ _PRAISED = re.compile(
 _MARKED = re.compile(
     rf"^[ *]*+(?:Option )?([A-J])(?:[):]|\.(?!{_WORD})|\**+\s*?$)"
     rf"|(?<!{_WORD})(?:\(([A-J])\)|\[([A-J])\]|\*\*([A-J])\*\*|[Oo]ption ([A-J]){_ALONE})"
-    r"|\b(?i:is|it['’]s|be|think|say|guess|probably|definitely|so) ([A-J])[.!]?\s*+\Z",
+    r"|\b(?i:is|it['’]s|be|think|say|guess|probably|definitely|so|therefore,?|thus,?|hence,?) ([A-J])[.!]?\s*+\Z",
     re.MULTILINE,
 )
 # Any capital that stands alone, but for the pronoun, and the article that begins a sentence.
@@ -53,7 +54,7 @@ _DENIAL = re.compile(
 _ALONE_ON_LINE = re.compile(r"""[\s*_`"'$(\[]*+(?:Option )?([A-Ja-j])[*_`"'$)\].:。\s]*+""")
 _WITH_ITS_REASON = re.compile(r"[*(]*+([A-J])[*)]*+,? (?:because|since)\b")
 # A line that begins with a letter goes on with that option's text, which may hold anything.
-_OPTION_LINE = re.compile(r"[\s*]*+(?:\(([A-J])\)|([A-J])(?:[).:]| [-–—]))\** [^\n.!?。]{1,80}+[.。]?[*\s]*+")
+_OPTION_LINE = re.compile(r"[\s*]*+(?:\(([A-J])\)|([A-J])(?:[).:]| [-–—]|(?= \()))\** [^\n.!?。]{1,80}+[.。]?[*\s]*+")
 _LINE_OF_A_LETTER = re.compile(r"^[ *(-]*+(?:Option )?([A-J])(?:[).:]| [-–—]|[ *]*+$)", re.MULTILINE)
 _JUDGED = re.compile(
     r"\b(?:is|was|es|est|ist|è|é)\b|[).:] [^\x00-\x7f]|, |;|\([A-J]\).*\([A-J]\)|\) (?:or|and|wrong|incorrect)\b"

@@ -35,9 +35,12 @@ _AFTER_EQUALS = re.compile(r"[=≈] *+\Z")
 # A number after these is a circumstance or an alternative, and no result: "18 eggs in 7 days".
 _ASIDE = re.compile(
     r"(?:\b(?:in|after|for|over|per|all|each|every|from|at|on|with|within|than|during|across|among|the|those|these"
-    r"|and|or|but|not|maybe|possibly|perhaps|step|page|confidence:?) |[\w.] \((?:[a-z]++ )*+)\Z",
+    r"|and|or|but|not|maybe|possibly|perhaps|step|page|confidence:?|time:|(?:might|could|may)(?: also)? be) "
+    r"|[0-9]\s*?\n|[\w.] \((?:[a-z]++ )*+)\Z",
     re.IGNORECASE,
 )
+_CONFIDENCE = re.compile(r" ?% (?:sure|certain|confiden)")
+_CHECK = re.compile(r"\n *+(?:Check|Verif\w++|Double-check):.*+")
 _SENTENCE_END = re.compile(r"[.!?] |[\n。]")
 
 _RATING_NAMES = r"rating|score|grade|rated|评分|評分|得分|分数|評価|점수|puntuación|calificación|nota|bewertung|оценка"
@@ -49,11 +52,11 @@ _RATING_MARKER = re.compile(
 )
 # "Clarity score: 7" may be one of several scores.
 _OF_AN_ASPECT = re.compile(
-    r"\b(?!(?:overall|final|total|average|my|the|an?|so|thus|therefore|hence|its|revised|corrected)[ _])[a-z]++[ _]\Z",
+    r"\b(?!(?:overall|final|total|average|my|the|so|thus|therefore|hence|its|revised|corrected)[ _])[a-z]++[ _]\Z",
     re.IGNORECASE,
 )
 _AWARDED = re.compile(
-    rf"\b(?:(?:{_RATING_NAMES})(?: of)?|(?:rate|score|grade|give|giving|gave|award|assign)s?(?: [a-z]++){{0,3}}"
+    rf"\b(?:(?:{_RATING_NAMES})(?: of|:| is)?|(?:rate|score|grade|give|giving|gave|award|assign)s?(?: [a-z]++){{0,3}}"
     r"|deserves|earns|gets|merits|scores)(?: as)?(?: an?)?(?: solid| strong)? \Z",
     re.IGNORECASE,
 )
@@ -74,7 +77,10 @@ _SCALE = re.compile(
 _LEGEND = re.compile(
     r"\b[0-9]{1,3} (?:is|being|=) (?:the )?(?:best|worst|highest|lowest|perfect|max\w*+|min\w*+)\b", re.IGNORECASE
 )
-_OVER = re.compile(r"(?<=[0-9])(?:\]\])?(?: stars?| points?)?(?: ?/ ?| out of (?:a possible )?| of )(?=[0-9])", re.I)
+_OVER = re.compile(
+    r"(?<=[0-9])(?:\]\])?(?: stars?| points?)?(?: ?/ ?| out of (?:a possible )?| of (?=[0-9]++(?! [a-z])))(?=[0-9])",
+    re.I,
+)
 _EXCLAIMED = re.compile(r"(?<=[0-9])!++")
 _DASHED = re.compile(r"(?<=[0-9]) - (?=[^\W\d])|(?:(?<=score)|(?<=rating)) - ", re.IGNORECASE)
 # "2 errors" counts something, and "step 2" names something.
@@ -99,6 +105,8 @@ def numbers_in(text: str) -> list[Candidate]:
     text = _prepared(text)
     quantities = quantities_in(text)
     stated = _opening(quantities, _OPENS_AN_ANSWER) + _marked(text, quantities, _MARKER)
+    if _CHECK.search(text):
+        quantities = quantities_in(_CHECK.sub("", text))
     if stated or not quantities:
         return stated
     result = _result_of(quantities)
@@ -161,7 +169,6 @@ def _marked(
     text: str, quantities: list[Quantity], markers: re.Pattern[str], are_ratings: bool = False
 ) -> list[Candidate]:
     starting_at, found = {quantity.start(): quantity for quantity in quantities}, []
-    last_equals = text.rfind("=")
     for marker in markers.finditer(text):
         before = text[max(marker.start() - _LOOKED_BACK, 0) : marker.start()]
         if _DOUBT_BEFORE.search(before) or (are_ratings and _OF_AN_ASPECT.search(before)):
@@ -173,7 +180,7 @@ def _marked(
             continue
         # "Answer: 16 eggs are laid..." begins the working.
         begins_working = (
-            ":" in marker[0] and last_equals > quantity.end() and _BEGINS_A_SENTENCE.match(text_after(quantity))
+            ":" in marker[0] and quantity is not quantities[-1] and _BEGINS_A_SENTENCE.match(text_after(quantity))
         )
         if not (_PLURAL.match(text_after(quantity)) if are_ratings else begins_working):
             found.append(candidate_of(_end_of_sum(quantity, starting_at), Standing.MARKED))
@@ -195,7 +202,7 @@ def _result_of(quantities: list[Quantity]) -> Quantity | None:
     last = quantities[-1]
     if len(quantities) == 1:
         return None
-    if not _ASIDE.search(text_before(last)):
+    if not _ASIDE.search(text_before(last)) and not _CONFIDENCE.match(text_after(last)):
         return last
     worked_out = next(filter(_follows_equals, reversed(quantities)), None)
     closing = max((end.end() for end in _SENTENCE_END.finditer(last.string, 0, last.start())), default=0)
