@@ -219,7 +219,7 @@ def test_a_baseline_holds_what_was_read_in_a_stable_order():
 
 def test_both_sides_are_scored_with_todays_options():
     wordy = [row | {"pred": f"Answer: {row['pred']}"} for row in GOOD]
-    report = against(wordy, wordy, {"extract": r"Answer: (\w)"}).evals["intent"]
+    report = against(wordy, wordy, {"extract": r"Answer: (\w)"}, extract="Answer").evals["intent"]
     assert [system.metrics["accuracy"].count for system in report.systems] == [20, 20]
 
 
