@@ -119,24 +119,39 @@ def test_a_faulty_file_gets_its_place_and_cause(saved, content, message):
     assert caught.value.file == str(path) and caught.value.remedy
 
 
-@pytest.mark.parametrize("content", ["id\tscore\na\t1,250\n", "id;score\na;0,5\nb;1.250\n"])
+@pytest.mark.parametrize(
+    "content", ["id\tscore\na\t1,250\n", "id;score\na;0,5\nb;1.250\n", "id;score\na;1,250\nb;980\n"]
+)
 def test_a_mark_that_could_group_thousands_is_ambiguous(saved, content):
     with pytest.raises(InputError, match="ambiguous"):
         score(saved(content))
 
 
-def test_guesses_are_announced(saved):
-    assert "decimal_comma" in codes(score(saved("id;score\na;1,250\n")))
-    assert "encoding" in codes(score(saved("id,score\né,1\n".encode("cp1252"))))
-    assert "single_row" in codes(score(saved('{"passed": [true, false]}')))
-    assert "values_alike" in codes(score([{"t": t, "score": 1} for t in ("tax", "TAX")], by="t"))
-    assert {"title_rows", "total_rows"} <= codes(score(saved("Run 3\nid,score\na,1\nb,1\nTotal,2\nAverage,1\n")))
+def test_semicolons_make_a_doubtful_comma_a_decimal_one(saved):
+    assert points(score(saved("id;score\na;1,250\nb;2,750\n")))["mean"] == 2
+
+
+def test_a_clear_decimal_comma_far_down_settles_the_column(saved):
+    rows = "".join(f"q{index};2\n" for index in range(98))
+    assert points(score(saved(f"id;score\nq;1,500\n{rows}q99;2,5\n")))["mean"] == 2
+
+
+@pytest.mark.parametrize("content", ['{"passed": [true, false]}', '{"passed": {"0": true, "1": false}}'])
+def test_an_object_that_may_hold_columns_is_refused(saved, content):
+    with pytest.raises(InputError, match="one row, or a column under each key"):
+        score(saved(content))
+
+
+@pytest.mark.parametrize(("name", "form"), [("run.json", "[{}]"), ("run.jsonl", "{}")])
+def test_brackets_or_the_name_say_that_an_object_is_one_row(tmp_path, name, form):
+    (tmp_path / name).write_text(form.format('{"gold": ["a", "b"], "pred": ["b", "a"]}'))
+    assert points(evalstats.tags(tmp_path / name, resamples=10))["exact_match"] == 1
 
 
 def test_what_only_looks_like_a_header_a_total_or_a_row(saved):
     with pytest.raises(InputError, match="The columns are: item, outcome"):
         score(saved("item,outcome\nx,pass\ny,fail\n"))
-    assert score(saved('pass\npass\nfail\n""\n')).systems[0].rows.read == 3
+    assert score(saved('score\npass\nfail\n""\n')).systems[0].rows.read == 3
     assert score(saved("id,score\ntotal,1\nother,0\n")).systems[0].rows.read == 2
     assert (
         points(classify(saved("| gold | pred |\n|---|---|\n| x | x |\n| y | x |\n"), resamples=10))["accuracy"] == 0.5
@@ -221,13 +236,6 @@ def test_one_column_on_both_sides_gets_a_note():
     assert "same_column" in codes(classify(rows, gold="gold", pred="gold"))
     assert "same_column" in codes(evalstats.judge(rows, human="pred", judge="pred"))
     assert "same_column" not in codes(classify(rows))
-
-
-def test_a_check_may_be_named_total(saved):
-    report = score(saved("id,score\ndate,1\nname,1\nsum,0\ntotal,0\n"))
-    assert points(report)["pass_rate"] == 0.5 and "total_rows" not in codes(report)
-    for last in "Total,2", "Average,1", "Average,0.67":
-        assert points(score(saved(f"id,score\na,1\nb,1\nc,0\n{last}\n")))["pass_rate"] == 2 / 3
 
 
 def test_where_keeps_the_rows_that_by_groups():

@@ -1,3 +1,5 @@
+import zipfile
+
 import openpyxl
 import pyarrow as pa
 import pytest
@@ -92,12 +94,11 @@ def test_a_heading_merged_across_is_no_right_answer(workbook):
 def test_a_row_of_errors_is_a_row(workbook):
     report = score(workbook([["topic", "score"], ["a", 1], ["#N/A", "#N/A"], [], ["b", "#REF!"], [None, "#DIV/0!"]]))
     assert (points(report), report.systems[0].rows.missing) == ({"pass_rate": 0.25}, 3)
-    assert "rows 3, 6" in next(note.message for note in report.notes if note.code == "error_rows")
 
 
 def test_empty_space_is_never_laid_out(workbook, monkeypatch):
     areas, cells = [], spreadsheet._cells
-    monkeypatch.setattr(spreadsheet, "_cells", lambda s, layout: areas.append(s.height * s.width) or cells(s, layout))
+    monkeypatch.setattr(spreadsheet, "_cells", lambda s, *rest: areas.append(s.height * s.width) or cells(s, *rest))
     rows = [[], [None, "topic", "score"], [None, "a", 1], [None, None, "#N/A"]]
     found = rows_in(workbook(rows, merged=["B3:B4"], Z1048576="x"))
     expected = {3: ("a", 1), 4: ("a", None), 1048576: ("", "")}
@@ -132,3 +133,31 @@ def test_struct_gold_gains_no_fields(tmp_path):
     assert points(report)["exact_match"] == 1 and "struct_nulls" in codes(report)
     _, first = next(Parquet(Source(tmp_path / "run.parquet"), keeps_nulls=True).rows())
     assert first["gold"] == {"a": 1, "b": None}
+
+
+@pytest.mark.filterwarnings("error::DeprecationWarning")
+def test_merged_cells_are_asked_for(workbook):
+    assert points(score(workbook([["id", "score"], ["q1", 1], ["q2", None]], merged=["B2:B3"])))["pass_rate"] == 1
+
+
+@pytest.mark.filterwarnings("error::DeprecationWarning")
+def test_an_opendocument_sheet(tmp_path):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    rows = "".join(f"<table:table-row>{cell.format(text)}</table:table-row>" for text in ("score", "pass", "fail"))
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "table", "text")
+    )
+    sheet = f'<office:spreadsheet><table:table table:name="Run">{rows}</table:table></office:spreadsheet>'
+    with zipfile.ZipFile(tmp_path / "run.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        book.writestr(
+            "content.xml",
+            f"<office:document-content {spaces}><office:body>{sheet}</office:body></office:document-content>",
+        )
+    assert points(score(tmp_path / "run.ods"))["pass_rate"] == 0.5
+
+
+def test_a_formula_under_a_sheet_is_a_total(workbook):
+    path = workbook([["task", "score"], ["sort", 1], ["find", 1], ["parse", 0], ["Whole run", 2 / 3]])
+    assert score(path).systems[0].rows.read == 3

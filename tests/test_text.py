@@ -259,6 +259,12 @@ def test_prose_with_commas_is_no_table(tmp_path, content):
     assert text(answers, gold_file=gold).systems[0].rows.scored == 3
 
 
-def test_a_first_line_that_is_a_verdict_is_never_dropped_in_silence(tmp_path):
-    doubtful, headed = saved(tmp_path, a="pass\nfail\npass\nfail\n", b="pass\n1\n0\n")
-    assert "first_line_as_header" in codes(score(doubtful)) - codes(score(headed))
+@pytest.mark.parametrize("content", ["pass\nfail\nfail\n", "pass\npass\n", "correct\nwrong\n"])
+def test_a_first_line_that_could_be_a_verdict_is_refused(tmp_path, content):
+    with pytest.raises(InputError, match=r"line 1: .* could be a header or an item"):
+        score(*saved(tmp_path, a=content))
+
+
+@pytest.mark.parametrize("content", ["pass\n1\n0\n", "correct\nyes\nno\n", "score\npass\nfail\n"])
+def test_a_first_line_above_other_verdicts_is_a_header(tmp_path, content):
+    assert points(score(*saved(tmp_path, a=content)))["pass_rate"] == 0.5

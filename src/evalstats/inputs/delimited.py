@@ -12,13 +12,12 @@ from typing import Any
 from evalstats.base import limits
 from evalstats.base.decoding import LongLineError
 from evalstats.base.errors import InputError
-from evalstats.base.numbers import doubtful_mark, with_decimal_point
+from evalstats.base.numbers import doubtful_mark, number_of, with_decimal_point
 from evalstats.base.wording import quoted
 from evalstats.inputs.grid import Grid, GridRows
 from evalstats.inputs.header import HEADER_SEARCH_ROWS, find_header
 from evalstats.inputs.source import Source
-from evalstats.inputs.table import BLOCK_ROWS, Request
-from evalstats.model.notes import Code
+from evalstats.inputs.table import BLOCK_ROWS, Request, RowBlock
 
 _MARKDOWN_RULE = re.compile(r"\|(?: *:?-+:? *\|)+")
 DELIMITERS = ",;\t|"
@@ -53,7 +52,17 @@ class Delimited(Grid):
         self._is_spaced = spaced
         self._is_one_column = len(self._names) == 1
         self._has_decimal_commas: set[str] = set()
+        self._has_plain_numbers: set[str] = set()
+        # Each column's first number such as 1.250, and its first such as 1,250, with their lines.
         self._doubtful: dict[str, tuple[int, str]] = {}
+        self._doubtful_commas: dict[str, tuple[int, str]] = {}
+        self.prefers_decimal_commas = delimiter == ";"
+
+    def blocks(self, keys: Sequence[str]) -> Iterator[RowBlock]:
+        yield from super().blocks(keys)
+        # Semicolons speak for a decimal comma, but 980 or 0.5 beside 1,250 speaks against it.
+        for key in sorted(self._doubtful_commas.keys() & self._has_plain_numbers - self._has_decimal_commas):
+            raise self._ambiguous(*self._doubtful_commas[key])
 
     def is_blank(self, row: list[Any]) -> bool:
         if self._delimiter == "|" and _MARKDOWN_RULE.fullmatch("|".join(row)):
@@ -113,15 +122,15 @@ class Delimited(Grid):
                 respelt[cell] = number
                 if not mark:
                     self._has_decimal_commas.add(key)
-                    self.notes.pop(f"comma {key}", None)
+            elif key not in self._has_plain_numbers and number_of(cell):
+                self._has_plain_numbers.add(key)
         if key in self._has_decimal_commas and key in self._doubtful:
             raise self._ambiguous(*self._doubtful[key])
         if respelt and key not in self._has_decimal_commas:
             cell = next(iter(respelt))
             if self._delimiter != ";" or key in self._doubtful:
                 raise self._ambiguous(lines[cells.index(cell)], cell)
-            message = f"{self.name} has semicolons, so {quoted(cell)} in {key} was read as a decimal, not as thousands."
-            self.notes.setdefault(f"comma {key}", Code.DECIMAL_COMMA.note(message))
+            self._doubtful_commas.setdefault(key, (lines[cells.index(cell)], cell))
         return [respelt.get(cell, cell) for cell in cells] if respelt else cells
 
     def _ambiguous(self, line: int, cell: str) -> InputError:

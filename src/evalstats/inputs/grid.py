@@ -1,33 +1,25 @@
 """Rows of cells under a header, as CSV files and spreadsheets hold them."""
 
-import re
 from abc import abstractmethod
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import compress
 from operator import itemgetter
 from typing import Any
 
 from evalstats.base.numbers import number_of
-from evalstats.base.wording import counted, places
+from evalstats.base.wording import counted, places, quoted
 from evalstats.inputs.header import column_names, names_in
 from evalstats.inputs.table import WHOLE_ROW, RowBlock, Table
+from evalstats.inputs.totals import MOST_TOTALS, SAMPLE_ROWS, LastRows, Totals
 from evalstats.model.notes import Code
-
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?|average:?|avg:?|mean:?", re.IGNORECASE)
-_FIGURE = re.compile(r"[-+]?[0-9][0-9.,]*%?")
-_MOST_TOTALS = 3
 
 GridRows = tuple[Sequence[int], list[list[Any]]]
 
 
-def _is_total(row: Sequence[Any]) -> bool:
-    name, *figures = [text for text in names_in(row) if text] or [""]
-    return bool(figures and _TOTAL.fullmatch(name) and all(map(_FIGURE.fullmatch, figures)))
-
-
 class Grid(Table):
     has_header = True
+    # Whether 1,250 is more likely a decimal than thousands.
+    prefers_decimal_commas = False
 
     def __init__(self, name: str, top: Sequence[Sequence[Any]], header_index: int) -> None:
         super().__init__(name)
@@ -35,8 +27,11 @@ class Grid(Table):
         self._header_index = header_index
         self._names = column_names(top, header_index)
         self.columns = dict.fromkeys(name for name in self._names if name)
-        if titles := sum(bool(names_in(row)) for row in top[:header_index]):
-            self.notify(Code.TITLE_ROWS.note(f"{name}: {counted(titles, 'row')} above the header read as a title."))
+        self._totals: Totals | None = None
+        titles = [names for row in top[:header_index] if (names := names_in(row))]
+        if any(number_of(text) is not None for names in titles for text in names):
+            message = f"{name}: {counted(len(titles), 'row')} above the header read as a title, numbers and all."
+            self.notify(Code.TITLE_ROWS.note(message))
 
     @abstractmethod
     def row_groups(self) -> Iterator[GridRows]:
@@ -57,52 +52,47 @@ class Grid(Table):
             yield RowBlock(lines, [self._column(key, lines, rows) for key in keys])
 
     def _data_batches(self) -> Iterator[GridRows]:
-        above, repeats = self._header_index + 1, list[int]()
+        above = self._header_index + 1
         for lines, rows in self.row_groups():
             if above:
                 above, lines, rows = max(above - len(rows), 0), lines[above:], rows[above:]
             keep = [not self.is_blank(row) for row in rows]
             # With one column a row can equal the header by right: "pass" again.
             if len(self._names) > 1 and self._header in rows:
-                repeats += [line for line, row in zip(lines, rows, strict=True) if row == self._header]
                 keep = [kept and row != self._header for kept, row in zip(keep, rows, strict=True)]
-                where = places(self.unit, repeats)
-                self.notify(Code.REPEATED_HEADER.note(f"{self.name}: the header stands again on {where}; not a row."))
             if not all(keep):
                 lines, rows = list(compress(lines, keep)), list(compress(rows, keep))
             if rows:
                 yield lines, rows
 
     def _without_totals(self, batches: Iterator[GridRows]) -> Iterator[GridRows]:
-        """Holds back rows that look like a total until a later row shows that they are not the last."""
-        held: GridRows = ([], [])
-        for lines, rows in batches:
-            if held[1]:
-                lines, rows = [*held[0], *lines], held[1] + rows
-            end = len(rows)
-            while end and len(rows) - end < _MOST_TOTALS and _is_total(rows[end - 1]):
-                end -= 1
-            held = lines[end:], rows[end:]
-            if end:
-                yield lines[:end], rows[:end]
-        lines, rows = held
-        while rows and self._has_own_verdict(lines[0], rows[0]):
-            yield lines[:1], rows[:1]
-            lines, rows = lines[1:], rows[1:]
+        """Holds back the latest rows, since any may be the last."""
+        lines, rows, held = list[int](), list[list[Any]](), MOST_TOTALS + SAMPLE_ROWS
+        for new_lines, new_rows in batches:
+            lines, rows = [*lines, *new_lines], rows + new_rows
+            if len(rows) > held:
+                yield lines[:-held], rows[:-held]
+                lines, rows = lines[-held:], rows[-held:]
         if rows:
-            message = f"{self.name}: {places(self.unit, lines)} read as a total under the table, not as data."
-            self.notify(Code.TOTAL_ROWS.note(message))
+            end = len(rows) - self._count_totals(lines, rows)
+            yield lines[:end], rows[:end]
 
-    def _has_own_verdict(self, line: int, row: list[Any]) -> bool:
-        """A check can be named "total" too. Its 0 or 1 is then not the sum, or rounded mean, of the verdicts above."""
-        for column, cell in enumerate(row):
-            if (verdict := number_of(cell)) is not None and verdict in (0, 1):
-                earlier = (it for batch in self._data_batches() for at, it in zip(*batch, strict=True) if at < line)
-                above = Counter(number_of(it[column]) for it in earlier if column < len(it))
-                is_most = above[verdict] >= above[1 - verdict]
-                if above.keys() <= {0, 1, None} and verdict != above[1] and not is_most:
-                    return True
-        return False
+    def _count_totals(self, lines: list[int], rows: list[list[Any]]) -> int:
+        def read_earlier() -> Iterator[list[list[Any]]]:
+            for batch_lines, batch in self._data_batches():
+                yield [row for line, row in zip(batch_lines, batch, strict=True) if line < lines[0]]
+
+        if self._totals is None:
+            self._totals = LastRows(rows, len(self._names), read_earlier, self.prefers_decimal_commas).totals()
+        count, is_doubtful = self._totals
+        if is_doubtful:
+            cause = f"{quoted(', '.join(filter(None, names_in(rows[-count]))))} could be a total or an item"
+            remedy = "If it is a total, delete it and any rows below. If it is an item, move it up to be the first."
+            raise self.error(cause, remedy, lines[-count])
+        if count:
+            message = f"{self.name}: {places(self.unit, lines[-count:])} read as a total under the table, not as data."
+            self.notify(Code.TOTAL_ROWS.note(message))
+        return count
 
     def _column(self, key: str, lines: Sequence[int], rows: list[list[Any]]) -> list[Any]:
         if key == WHOLE_ROW:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, pairwise
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -16,13 +17,15 @@ from evalstats.base.decoding import LongLineError
 from evalstats.base.errors import InputError
 from evalstats.base.paths import value_at
 from evalstats.base.wording import counted, listed, quoted
+from evalstats.inputs.folder import suffix_of
 from evalstats.inputs.jsonl import syntax_error
 from evalstats.inputs.nesting import array_cuts, first_too_deep
 from evalstats.inputs.source import Source
 from evalstats.inputs.table import OneObject, Request, RowBlock, RowTable, Table
-from evalstats.model.notes import Code, Note
+from evalstats.model.notes import Note
 
 _SEARCH_DEPTH = 4
+_ROW_A_LINE = (".jsonl", ".ndjson")
 
 
 class NotOneValueError(InputError):
@@ -136,22 +139,23 @@ def object_table(document: dict[str, Any], data: bytes, name: str, request: Requ
     if not fitting and (request.fits(list(document)) or not lists):
         if len(data) > limits.LINE_BYTES:
             raise LongLineError(name, 1)
-        table: Table = OneObject(name, document)
-        if all(isinstance(value, list | dict) and len(value) > 1 for value in document.values()):
-            message = f"{name} is one object, and was read as one row. If its keys are columns, save an object per row."
-            table.notify(Code.SINGLE_ROW.note(message))
-        return table
+        if request.fits(list(document)) and suffix_of(Path(name)) not in _ROW_A_LINE and _may_be_columns(document):
+            remedy = "If its keys are columns, save an object for each row. If it is one row, put [ ] around it."
+            raise InputError("the object could be one row, or a column under each key", remedy, file=name)
+        return OneObject(name, document)
     choices = fitting or list(lists)
     if len(choices) > 1:
         remedy = "Pick one with --rows PATH. If each list holds the attempts at one item, use --repeats."
         raise InputError(f"the rows could be in any of {listed(choices, 25)}", remedy, file=name)
-    table = _list_table(lists[choices[0]], name)
-    if len(lists) > 1:
-        message = (
-            f"{name} holds several lists; only {choices[0]} has the columns, so it was read. --rows picks another."
-        )
-        table.notify(Code.ROWS_CHOSEN.note(message))
-    return table
+    return _list_table(lists[choices[0]], name)
+
+
+def _may_be_columns(document: dict[str, Any]) -> bool:
+    """Lists of one length, or objects keyed by row number as pandas writes them."""
+    columns = document.values()
+    are_lists = all(isinstance(column, list) for column in columns)
+    are_numbered = all(isinstance(column, dict) and all(map(str.isdigit, column)) for column in columns)
+    return (are_lists or are_numbered) and len(lengths := set(map(len, columns))) == 1 and min(lengths) > 1
 
 
 def _list_table(rows: list[Any], name: str) -> Table:

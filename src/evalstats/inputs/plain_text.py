@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from evalstats.base.cells import VERDICTS
+from evalstats.base.errors import InputError
 from evalstats.base.numbers import verdict_or_number
 from evalstats.base.wording import quoted
 from evalstats.inputs.delimited import DELIMITERS, delimited_table
@@ -26,8 +28,10 @@ def from_lines(source: Source, head: bytes, request: Request) -> Table | None:
         return None
     first, *others = (line.strip().strip('"').lower() for line in lines)
     if request.fits([first]):
-        # A verdict such as pass also names a column.
-        return _with_header(source, head, request, is_doubtful=first != column and not all(map(_is_a_score, others)))
+        if first != column and _may_be_an_item(first, others):
+            remedy = f"If it is an item, put the line {column} above it. If it is a header, change it to {column}."
+            raise InputError(f"{quoted(first)} could be a header or an item", remedy, file=source.name, line=1)
+        return delimited_table(source, head, request)
 
     def rows() -> Iterator[tuple[int, Row]]:
         for block in source.text(table.notify):
@@ -40,16 +44,10 @@ def from_lines(source: Source, head: bytes, request: Request) -> Table | None:
     return table
 
 
-def _is_a_score(line: str) -> bool:
-    return not line or verdict_or_number(line) is not None
-
-
-def _with_header(source: Source, head: bytes, request: Request, is_doubtful: bool) -> Table:
-    table = delimited_table(source, head, request)
-    if is_doubtful:
-        message = f"The first line of {source.name}, {quoted(next(iter(table.columns)))}, was read as a header."
-        table.notify(Code.FIRST_LINE_AS_HEADER.note(f"{message} If it is an item, put {request.bare_column} above it."))
-    return table
+def _may_be_an_item(first: str, others: list[str]) -> bool:
+    """A verdict such as pass also names a column, as it plainly does above numbers, true and false, or yes and no."""
+    words = {line for line in others if verdict_or_number(line) is None} - {"", "yes", "no"}
+    return first in words or (first in VERDICTS and bool(words))
 
 
 def _is_table(lines: list[str], delimiter: str, request: Request) -> bool:
@@ -78,5 +76,4 @@ def from_files(folder: Path, files: list[Path], column: str) -> Table:
 
     table = RowTable(str(folder), rows, "file")
     table.first_row()
-    table.notify(Code.PLAIN_TEXT.note(f"Each text file in {folder} is one item, whose id is the file's name."))
     return table

@@ -4,21 +4,22 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from typing import Any
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, MergedCellsNotSupported
 
 from evalstats.base.cells import plain_cells
 from evalstats.base.errors import InputError
-from evalstats.base.wording import listed, places
+from evalstats.base.wording import listed
 from evalstats.inputs.archive import Archive
 from evalstats.inputs.grid import Grid, GridRows
 from evalstats.inputs.header import HEADER_SEARCH_ROWS, find_header, names_in
 from evalstats.inputs.source import Source
 from evalstats.inputs.table import BLOCK_ROWS, Request, Table
 from evalstats.inputs.xlsx_layout import Layout, surveyed
-from evalstats.model.notes import Code
 
 # Stands for a cell with an error such as #N/A: a missing value, but unlike "" it makes its row a row.
 _ERROR = None
+# The row and column of each one's first and last cell.
+_MergedRanges = list[tuple[tuple[int, int], tuple[int, int]]]
 
 
 class Sheet(Grid):
@@ -30,10 +31,6 @@ class Sheet(Grid):
         super().__init__(name, top, index)
         self._rows = rows
         self._lines = [number + 1 for number in layout.rows[: len(rows)]]
-        data = zip(self._lines[index + 1 :], rows[index + 1 :], strict=True) if layout.errors else ()
-        if failed := [line for line, row in data if _ERROR in row and not names_in(row)]:
-            message = f"{name}: only errors such as #N/A stand on {places(self.unit, failed)}; read as missing values."
-            self.notify(Code.ERROR_ROWS.note(message))
 
     def is_blank(self, row: list[Any]) -> bool:
         return _ERROR not in row and super().is_blank(row)
@@ -57,9 +54,6 @@ def spreadsheet_table(source: Source, request: Request) -> Table:
         raise InputError(cause, "Pick one with --sheet NAME.", file=source.name)
     if not choices:
         return Sheet(source.name, [], Layout(), request)
-    if len(sheets) > 1:
-        message = f"Of the sheets in {source.name} only {choices[0]} has the columns, so it was read."
-        sheets[choices[0]].notify(Code.SHEET_CHOSEN.note(message))
     return sheets[choices[0]]
 
 
@@ -72,13 +66,22 @@ def _filled_sheets(source: Source, request: Request) -> dict[str, Sheet]:
     with CalamineWorkbook.from_filelike(closed_up) if closed_up else workbook as workbook:
         for name in names:
             layout = layouts.get(name, Layout())
-            rows = _cells(workbook.get_sheet_by_name(name), layout)
+            rows = _cells(*_loaded(workbook, name), layout)
             if any(map(names_in, rows)):
                 sheets[name] = Sheet(source.name, rows, layout, request)
     return sheets
 
 
-def _cells(sheet: CalamineSheet, layout: Layout) -> list[list[Any]]:
+def _loaded(workbook: CalamineWorkbook, name: str) -> tuple[CalamineSheet, _MergedRanges]:
+    try:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        # OpenDocument.
+        return workbook.get_sheet_by_name(name, load_merged_cells=False), []
+    return sheet, sheet.merged_cell_ranges
+
+
+def _cells(sheet: CalamineSheet, merged: _MergedRanges, layout: Layout) -> list[list[Any]]:
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
     row_numbers, column_numbers = layout.rows[: len(rows)], layout.columns[: len(rows[0]) if rows else 0]
     columns = {number: index for index, number in enumerate(column_numbers)}
@@ -87,7 +90,7 @@ def _cells(sheet: CalamineSheet, layout: Layout) -> list[list[Any]]:
             rows[index][columns[column]] = _ERROR
     was_empty: dict[int, bool] = {}
     # Only downwards: a heading merged across gold and the answer would make them agree.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in merged:
         first = bisect_left(row_numbers, top)
         if left in columns and first < len(rows) and row_numbers[first] == top:
             for index in range(first + 1, bisect_right(row_numbers, bottom)):

@@ -16,10 +16,9 @@ from evalstats.base import limits
 from evalstats.base.cells import text_of
 from evalstats.base.decoding import TextBlock
 from evalstats.base.numbers import number_of
-from evalstats.base.wording import counted, listed, quoted
+from evalstats.base.wording import counted, quoted
 from evalstats.inputs.source import Source
 from evalstats.inputs.table import BLOCK_ROWS, WHOLE_ROW, RowBlock, Table
-from evalstats.model.notes import Code
 
 _RUN_FIELDS = ("query", "Q0", "document", "rank", "score", "name")
 _QRELS_FIELDS = ("query", "0", "document", "grade")
@@ -168,6 +167,7 @@ class _Results:
     """One query's, packed: as Python's objects they would take six times the memory."""
 
     line: int
+    run_name: bytes
     # Each is followed by a space.
     documents: bytearray = field(default_factory=bytearray)
     scores: "array[float]" = field(default_factory=lambda: array("d"))
@@ -180,16 +180,8 @@ class _Run(Table):
         super().__init__(source.name)
         self.columns = dict.fromkeys(("id", "pred"))
         self._queries: dict[bytes, _Results] = {}
-        # Enough of the names in the last field to tell whether there are several.
-        self._names: set[bytes] = set()
         for block in source.text(self.notify):
             self._add_block(block)
-        if len(self._names) > 1:
-            message = f"{self.name} has {self._several_names()}, and was read as one run."
-            self.notify(Code.SEVERAL_RUN_NAMES.note(f"{message} To compare runs, give each a file of its own."))
-
-    def _several_names(self) -> str:
-        return f"several run names, such as {listed([quoted(name.decode()) for name in sorted(self._names)[:2]])}"
 
     def _add_block(self, block: TextBlock) -> None:
         start, line, reach = 0, block.first_line, len(block.data)
@@ -214,22 +206,21 @@ class _Run(Table):
 
     def _add(self, line: int, query: bytes, name: bytes, documents: bytes, scores: list[float]) -> None:
         if (results := self._queries.get(query)) is None:
-            results = self._queries[query] = _Results(line)
+            results = self._queries[query] = _Results(line, name)
+        if name != results.run_name:
+            names = f"{quoted(results.run_name.decode())} and {quoted(name.decode())}"
+            cause = f"the query {quoted(query.decode())} has results under several run names, {names}"
+            raise self.error(cause, "Give each run a file of its own. If they are one run, give them one name.", line)
         results.documents += documents + b" "
         results.scores.fromlist(scores)
         if len(results.scores) > limits.RANKED_IDS:
             raise self.error(*limits.TOO_MANY_IDS, results.line)
-        if len(self._names) < 2:
-            self._names.add(name)
 
     def _answer(self, results: _Results) -> dict[str, float] | list[str]:
         documents = results.documents[:-1].decode().split(" ")
         scores = dict(zip(documents, results.scores, strict=True))
         if len(scores) == len(documents):
             return scores
-        if len(self._names) > 1:
-            cause = f"this line's query has a document twice, and the file has {self._several_names()}"
-            raise self.error(cause, "Give each run a file of its own.", results.line)
         # Only a list can hold an id twice.
         return [document for _, document in sorted(zip(results.scores, documents, strict=True), reverse=True)]
 
