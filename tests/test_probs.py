@@ -135,7 +135,6 @@ def test_confidence_in_an_answer():
     report = probs(data, pred="pred")
     assert (points(report)["auroc"], report.systems[0].rows.missing) == (0.5, 1)
     assert points(report)["brier"] == approx((0.01 + 0.36 + 0.36) / 3)
-    assert "--pred pred" in note(probs(data, positive="a"), "confidence_without_pred")
 
 
 def test_every_row_is_accounted_for():
@@ -145,11 +144,8 @@ def test_every_row_is_accounted_for():
     assert [entry["line"] for entry in report.mistakes()] == [4, 5, 6] and not report.passed
 
 
-def test_notes_on_reversed_scores_strays_and_further_classes():
+def test_plain_probabilities_get_no_note():
     gold, chances = drawn()
-    assert "scores_reversed" in codes(report_on(gold, chances, positive="false"))
-    assert "first at 1)" in note(report_on(gold, np.append(85, chances[1:])), "stray_numbers")
-    assert '"b", "c"' in note(probs(rows("a b c", [3, 2, 1]), positive="A"), "several_negative_classes")
     assert not codes(report_on(gold, chances))
 
 
@@ -215,3 +211,75 @@ def test_a_score_can_be_taken_out_of_prose_and_gold_renamed():
     rows = pairs(["bad", "evil", "ok"], ["Risk: 0.9", "Risk: 0.8", "Risk: 0.3"], ("gold", "prob"))
     report = probs(rows, find="number", map={"bad": "evil"}, positive="bad")
     assert points(report)["brier"] == approx((0.1**2 + 0.2**2 + 0.3**2) / 3)
+
+
+def labelled(scores, column="confidence"):
+    answers = zip("aabb", "abba", scores, strict=True)
+    return [{"gold": gold, "predicted": answer, column: number} for gold, answer, number in answers]
+
+
+@pytest.mark.parametrize("column", ["confidence", "score"])
+@pytest.mark.parametrize("scores", [(0.9, 0.5, 0.8, 0.6), (90, 50, 80, 60)])
+def test_a_confidence_beside_a_label_is_refused(column, scores):
+    with pytest.raises(InputError, match=r"--pred predicted.*--as"):
+        probs(labelled(scores, column), positive="a")
+
+
+@pytest.mark.parametrize(
+    ("least", "options", "auroc"),
+    [
+        (0.5, {"pred": "predicted"}, 1),
+        (0.5, {"positive": "a", "as_": "probability"}, 0.5),
+        (0.4, {"positive": "a"}, 0.5),
+    ],
+)
+def test_an_option_or_a_low_score_settles_what_a_confidence_is(least, options, auroc):
+    assert points(probs(labelled((0.9, least, 0.8, 0.6)), **options))["auroc"] == auroc
+
+
+def test_the_score_is_no_label_beside_itself():
+    assert points(probs(pairs([1, 0], [0.9, 0.6]), prob="pred"))["auroc"] == 1
+
+
+CODED = rows([1, 1, 0, 0, 0], [0.9, 0.7, 0.2, 0.4, 99])
+
+
+def test_a_code_among_probabilities_is_refused():
+    with pytest.raises(InputError, match=r"such as 99 \(first at 5\).*--as probability.*--as score"):
+        probs(CODED)
+
+
+def test_a_few_odd_numbers_among_many_are_refused():
+    gold, chances = drawn()
+    with pytest.raises(InputError, match="but for 2"):
+        report_on(gold, np.append([1.7, -0.3], chances[2:]))
+
+
+@pytest.mark.parametrize(("reading", "auroc"), [("probability", 1), ("score", 4 / 6)])
+def test_each_reading_of_a_stray_number(reading, auroc):
+    assert points(probs(CODED, as_=reading))["auroc"] == approx(auroc)
+
+
+def test_a_stray_number_that_is_left_out_holds_a_gate():
+    assert not probs(CODED, as_="probability", fail_under=0).passed
+
+
+@pytest.mark.parametrize(
+    "scores", [(1.00001, 0.5, -1e-7), ([1.00001], [0.5], "[0]"), ([-0.00001, 1.00001], [0.5, 0.5], [1, 0])]
+)
+def test_a_probability_may_overshoot_or_stand_in_a_list(scores):
+    assert points(probs(rows([1, 0, 0], scores)))["brier"] == approx(0.25 / 3)
+
+
+def test_log_probabilities_near_zero_keep_their_order():
+    assert points(probs(rows([1, 0], [-1e-6, -1e-4])))["auroc"] == 1
+
+
+@pytest.mark.parametrize(("target", "gate"), [("recall>=0.95", "recall>=90%"), ("fpr<=1%", "fpr<=0.01")])
+def test_a_gate_that_the_target_meets_by_choice_is_refused(target, gate):
+    with pytest.raises(InputError, match="tests nothing"):
+        probs(rows([1, 0], [0.2, 0.8]), target=target, require=gate)
+
+
+def test_a_gate_on_the_targets_limit_is_tested():
+    assert not probs(rows([1, 0], [0.8, 0.2]), target="recall>=0.95", require="recall.ci_lower>=0.95").passed

@@ -69,3 +69,12 @@ def test_gold_that_stands_for_no_value_is_skipped():
 def test_a_comparison_says_whose_metric_is_undefined():
     report = regress({"flat": pairs([1, 2, 3], [1, 1, 1]), "new": pairs([1, 2, 3], [1, 2, 4])}, headline="pearson")
     assert repr(report).startswith("pearson can't be compared: it is undefined for flat.")
+
+
+@pytest.mark.parametrize("wrap", [lambda x: [x], lambda x: [[x]], lambda x: f"[{x}]", lambda x: np.array([x])])
+def test_a_list_of_one_number_is_that_number(wrap):
+    assert points(regress(pairs(map(wrap, [3, 5, 8]), map(wrap, [2.5, 5.5, 7.5]))))["mae"] == 0.5
+
+
+def test_a_list_of_two_numbers_is_unmatched():
+    assert regress(pairs([3, 5], [3, [5, 6]])).systems[0].rows.unmatched == 1

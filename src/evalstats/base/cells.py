@@ -107,6 +107,17 @@ def list_in(cell: Any) -> list[Any] | None:
     return None
 
 
+def lone_value(cell: Any) -> Any:
+    """What is in a list of one, as a model with one output gives it. Any other cell as it is.
+
+    >>> lone_value([[2.5]]), lone_value("[2.5]"), lone_value([1, 2])
+    (2.5, 2.5, [1, 2])
+    """
+    while (entries := list_in(cell)) is not None and len(entries) == 1:
+        cell = entries[0]
+    return cell
+
+
 def check_entries(count: int) -> None:
     if count > limits.LIST_ENTRIES:
         cause = f"a list has {count:,} entries, and the limit is {limits.LIST_ENTRIES:,}"

@@ -8,7 +8,7 @@ from evalstats.base.inequality import Inequality, inequality_in
 from evalstats.base.numbers import number_of
 from evalstats.kinds.contract.kind import Kind
 from evalstats.matching.replies.options import ReplyOptions
-from evalstats.model.options import COMMA_LIST, NUMBER, WHOLE_NUMBER, column, flag, option
+from evalstats.model.options import COMMA_LIST, NUMBER, WHOLE_NUMBER, column, flag, one_of, option
 
 # The rates that can be a target, and the way in which each must be bounded.
 _TARGETS = {"recall": ">", "precision": ">", "fpr": "<"}
@@ -19,6 +19,7 @@ class Probs(ReplyOptions, Kind):
     """Score probabilities, or any scores that rank items, against gold of two classes or of several.
 
     With `pred`, the score is the confidence in that answer, and the classes are right and wrong.
+    `as_` is the command's --as.
 
     >>> from evalstats import probs
     >>> rows = [{"gold": gold, "prob": prob} for gold, prob in [(0, 0.1), (0, 0.4), (1, 0.35), (1, 0.8)]]
@@ -36,6 +37,11 @@ class Probs(ReplyOptions, Kind):
         "A score that is higher for the positive class; or a list or an object with each class's."
     )
     logits: bool = flag("The scores are logits: a softmax makes them add up to 1, and a single one is log odds.")
+    as_: str | None = option(
+        "Where the numbers leave it open: each is a probability, or a score that only ranks the items.",
+        "WHAT",
+        one_of("probability", "score"),
+    )
     labels: tuple[str, ...] | None = option(
         "The classes of a list, in order; otherwise 0, 1 and so on.", "A,B,C", COMMA_LIST
     )
@@ -58,6 +64,8 @@ class Probs(ReplyOptions, Kind):
             raise InputError(f"--bins is {self.bins}", f"Give a whole number from 1 to the limit of {limits.BINS:,}.")
         if self.logits and self.pred is not None:
             raise InputError("with --pred, --logits could mean log odds or a log-probability", "Give a probability.")
+        if self.logits and self.as_ == "score":
+            raise InputError("--logits makes probabilities of the scores", "Leave out --logits or --as score.")
         self.parsed_target()
 
     def parsed_target(self) -> Inequality | None:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evalstats.base.arrays import Bools, Floats, Ints
+from evalstats.base.errors import InputError
 from evalstats.base.wording import counted
 from evalstats.kinds.contract.kind import Description
 from evalstats.kinds.contract.scorecard import Part, Scorecard, SystemRows
@@ -44,6 +45,12 @@ LEAST_CHANCE = float(np.finfo(float).eps)
 # The interval of log loss allows for a miss at these odds, even where no probability is that sure.
 _LEAST_WORST_LOSS = math.log(100)
 _CLEARLY_REVERSED = 0.4
+# Arithmetic in 16 bits can take a probability this far past 0 or 1.
+OVERSHOOT = 0.001
+
+
+def is_stray(scores: Floats) -> Bools:
+    return (scores < -OVERSHOOT) | (scores > 1 + OVERSHOOT)
 
 
 def log_loss_bounds(least_chance: float) -> tuple[float, float]:
@@ -68,20 +75,31 @@ class ProbabilityCard(Scorecard):
         self._options, self._target, self._scores = options, options.parsed_target(), scores.values
         self._is_valid: Bools = scores.status == ANSWERED
         self._is_positive, self._is_in_prose = is_positive & self._is_valid, scores.is_in_prose & self._is_valid
-        self._is_stray: Bools = (self._scores < 0) | (self._scores > 1)
-        self._are_probabilities = not self._is_stray.any()
+        self._is_stray = is_stray(self._scores)
+        valid = self._scores[self._is_valid]
+        # Log-probabilities can all be just under 0.
+        is_under_zero = valid.min(initial=0) < 0 and valid.max() <= OVERSHOOT
+        self._are_probabilities = options.as_ != "score" and not self._is_stray.any() and not is_under_zero
+        if self._are_probabilities:
+            self._scores = self._scores.clip(0, 1)
         self.classes = [it for it in (False, True) if (self._is_valid & (self._is_positive == it)).any()]
 
         self._distinct, self._levels = levels_of(self._scores[self._is_valid], self._is_positive[self._is_valid])
         self._items, merit = self.sums.add(self._is_valid), self.sums.add(np.zeros(len(is_positive)))
         self._measures = list(self._declared())
+        number = "a number from 0 to 1" if options.as_ == "probability" else "a number"
         unmatched_means = (
-            "not a number" if options.pred is None else "no answer was found, or its score is not a number"
+            f"not {number}" if options.pred is None else f"no answer was found, or its score is not {number}"
         )
         part = Part(Ratio(Metric(""), merit, self._items, "mean"), scores.status, unmatched_means, scores.text_of)
         self.parts = [replace(part, invalid_is_wrong=False, own_merit=self._is_on_its_side)]
 
-        given = {"positive": options.positive, "threshold": options.threshold, "target": options.target}
+        given = {
+            "positive": options.positive,
+            "threshold": options.threshold,
+            "target": options.target,
+            "as": options.as_,
+        }
         self.settings = {name: value for name, value in given.items() if value is not None}
         self.settings |= {"bins": int(options.bins)} if self._are_probabilities else {}
 
@@ -133,6 +151,7 @@ class ProbabilityCard(Scorecard):
         return np.asarray(self._is_valid & ((self._scores >= threshold) == self._is_positive))
 
     def describe(self, rows: SystemRows, settings: Settings) -> Description:
+        self._refuse_strays(rows)
         curve = self.curve(rows.counts)
         threshold, source = self.cut(curve)
         details: dict[str, Any] = {
@@ -147,6 +166,24 @@ class ProbabilityCard(Scorecard):
             details |= weighted_details(details, self.curve(rows.weights), int(self._options.bins))
         return Description([*self._target_notes(threshold, source), *self._score_notes(rows, curve)], details)
 
+    def _refuse_strays(self, rows: SystemRows) -> None:
+        """A few numbers outside 0 to 1, or one whole number that recurs there, may be codes for errors."""
+        if self._options.as_ or not (strays := rows.count(self._is_stray)):
+            return
+        occurs = self._is_valid & (rows.counts > 0)
+        values, others = np.unique(self._scores[occurs & self._is_stray]), self._scores[occurs & ~self._is_stray]
+        is_code = len(values) == 1 and values[0].is_integer() and (others % 1).any()
+        if strays <= rows.count(self._is_valid) * (0.25 if is_code else 0.05):
+            cause = (
+                f"the scores are from 0 to 1, but for {strays:,} such as {values[-1]:g} "
+                f"(first at {rows.first_places(self._is_stray)})"
+            )
+            remedy = (
+                "If those are errors, --as probability leaves them out as unmatched. "
+                "If the scores only rank the items, give --as score."
+            )
+            raise InputError(cause, remedy)
+
     def _target_notes(self, threshold: float, source: str) -> list[Note]:
         if not self._target:
             return []
@@ -154,22 +191,17 @@ class ProbabilityCard(Scorecard):
             message = f"No threshold gives {self._options.target}, so there are no rates. Ask for less."
             return [Code.TARGET_OUT_OF_REACH.note(message)]
         limit = f"{self._target.name}.ci_{'upper' if self._target.name == 'fpr' else 'lower'}"
-        return [
-            Code.THRESHOLD_CHOSEN.note(f"To use the chosen threshold on other rows, give --threshold {threshold!r}."),
-            Code.TARGET_MET_BY_CHOICE.note(f"The target is met here by choice. For new items, go by {limit}."),
-        ]
+        message = (
+            f"The threshold was chosen to meet the target on these items, so for new ones go by {limit}. "
+            f"To use it on them, give --threshold {threshold!r}."
+        )
+        return [Code.THRESHOLD_CHOSEN.note(message)]
 
     def _score_notes(self, rows: SystemRows, curve: Curve) -> list[Note]:
         notes = []
         if count := rows.count(self._is_in_prose):
             message = f"In {counted(count, 'answer')} that counted as wrong, gold stands among other words."
             notes.append(Code.GOLD_IN_PROSE.note(f"{message} --find or --extract takes an answer out of prose."))
-        if 0 < (strays := rows.count(self._is_stray)) <= curve.size / 20:
-            lines = rows.first_places(self._is_stray)
-            message = f"There is no brier, log_loss or ece because of {counted(strays, 'score')} outside 0 to 1"
-            notes.append(
-                Code.STRAY_NUMBERS.note(f"{message} (first at {lines}). Mend those if they are probabilities.")
-            )
         if curve.has_both_classes and curve.negatives @ curve.recall < _CLEARLY_REVERSED * curve.all_negatives:
             remedy = (
                 "Is it a measure of doubt?" if self._options.pred else "If that is meant, name them with --positive."

@@ -13,7 +13,7 @@ from evalstats.base.numbers import number_in, numbers_of
 from evalstats.base.wording import clipped
 from evalstats.kinds.contract.kind import Description
 from evalstats.kinds.contract.scorecard import Part, Scorecard, SystemRows
-from evalstats.kinds.probs.card import LEAST_CHANCE, LOG_LOSS, log_loss_bounds
+from evalstats.kinds.probs.card import LEAST_CHANCE, LOG_LOSS, OVERSHOOT, log_loss_bounds
 from evalstats.kinds.probs.details import bins, curve_from, weighted_bins
 from evalstats.model.metric import Metric
 from evalstats.model.statuses import ANSWERED, status_of
@@ -58,9 +58,13 @@ def chances_in(held: list[Any] | dict[str, Any], gold: Any, keys: Sequence[Any],
         top = max(numbers)
         total = math.fsum(weights := [math.exp(number - top) for number in numbers])
         numbers = [weight / total for weight in weights]
+    if min(numbers) < -OVERSHOOT or max(numbers) > 1 + OVERSHOOT:
+        return clipped(text_of(held))
+    if min(numbers) < 0 or max(numbers) > 1:
+        numbers = [min(max(number, 0.0), 1.0) for number in numbers]
     total, slack = math.fsum(numbers), min(_ROUNDING + _ROUNDING_OF_EACH * (len(numbers) - 2), 0.05)
     # An object may hold only the likeliest classes.
-    if min(numbers) < 0 or max(numbers) > 1 or total > 1 + slack or (total < 1 - slack and isinstance(held, list)):
+    if total > 1 + slack or (total < 1 - slack and isinstance(held, list)):
         return clipped(text_of(held))
     # Tokens such as "A" and " A" are one class.
     by_key = dict.fromkeys(keys if isinstance(held, list) else sorted(keys, key=str), 0.0)

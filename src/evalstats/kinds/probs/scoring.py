@@ -10,23 +10,25 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from evalstats.base.cells import SCALARS, VERDICTS, container_in, normalised, text_of
+from evalstats.base.arrays import Floats
+from evalstats.base.cells import SCALARS, VERDICTS, container_in, lone_value, normalised, text_of
 from evalstats.base.errors import InputError
+from evalstats.base.inequality import inequality_in, satisfies
 from evalstats.base.numbers import number_or_text, numbers_of
 from evalstats.base.wording import listed, quoted
 from evalstats.kinds.contract.kind import GOLD, PRED
 from evalstats.kinds.contract.scorecard import Scorecard
-from evalstats.kinds.contract.scorer import Records, Reducer, Scorer
+from evalstats.kinds.contract.scorer import Input, Records, Reducer, Scorer
 from evalstats.kinds.probs import Probs
-from evalstats.kinds.probs.card import ProbabilityCard, Scores
+from evalstats.kinds.probs.card import ProbabilityCard, Scores, is_stray
 from evalstats.kinds.probs.classes import Chances, ClassesCard, chances_in
 from evalstats.matching.labels import Labeller
-from evalstats.model.notes import Code
 from evalstats.model.roles import USUAL_NAMES, Columns, Purpose, Role
-from evalstats.model.statuses import ANSWERED, is_not_found, status_of
+from evalstats.model.statuses import ANSWERED, UNMATCHED, is_not_found, status_of
 
 _PROB = Role(Purpose.ANSWER, "prob")
 _OF_SEVERAL = ("probs", "probabilities", "probas")
+_OF_ANSWERS = ("pred", *USUAL_NAMES["pred"], "predictions", "label", "answer")
 # With --pred, what stands for the item's class. The last is a wrong answer that holds gold among other words.
 _RIGHT, _WRONG, _IN_PROSE = "right", "wrong", "in prose"
 # The score, or else its text, or None when it is missing; and the class as gold spells it, or None without gold.
@@ -72,7 +74,7 @@ class ProbabilityScorer(Scorer[Probs]):
         return self._of_answer if PRED in columns else self._of_class
 
     def _of_class(self, gold: Any, prob: Any) -> Record:
-        if (held := container_in(prob)) is not None:
+        if (held := container_in(prob := lone_value(prob))) is not None:
             return self._of_several(self._labeller.spelled(gold), held)
         score = number_or_text(prob, takes_percent=not self.kind.logits)
         if not isinstance(score, float):
@@ -108,6 +110,8 @@ class ProbabilityScorer(Scorer[Probs]):
     def _several_classes(self, scores: list[Any], golds: list[Any]) -> Scorecard:
         if any(isinstance(score, float) for score in scores):
             raise InputError("some rows have one score, and others one for each class", "Give every row the same form.")
+        if self.kind.as_ == "score":
+            raise InputError("--as score is for one score a row, and there are more", "For scores, give --logits.")
         for name in (it for it in ("positive", "threshold", "target") if getattr(self.kind, it) is not None):
             raise InputError(
                 f"--{name} is for two classes, and there are more", "For one class, give its path as --prob."
@@ -119,7 +123,7 @@ class ProbabilityScorer(Scorer[Probs]):
             return None, None
         if (answer := self._labeller.answer(pred)) is None or is_not_found(pred):
             return answer, _WRONG
-        key, score = self._labeller.key(spelling), number_or_text(prob, takes_percent=True)
+        key, score = self._labeller.key(spelling), number_or_text(lone_value(prob), takes_percent=True)
         # --find choice gives A, also where gold is written (A).
         golds = {key, self._labeller.without_wrapper(key)} if self.kind.find == "choice" else {key}
         forms = answer, self._labeller.without_wrapper(answer)
@@ -163,6 +167,10 @@ class ProbabilityScorer(Scorer[Probs]):
         is_positive = np.fromiter(map(positives.__contains__, golds), bool, len(golds))
         is_in_prose = np.array([gold == _IN_PROSE for gold in golds]) if not classes else np.False_
         found = _scores_of(scores, golds, are_valid=types == {float} and None not in distinct)
+        if self.kind.as_ == "probability":
+            found = _without_strays(found)
+        elif self.kind.as_ is None and len(classes) > 1 and not self.kind.logits and Chances not in types:
+            _refuse_confidence(found.values[found.status == ANSWERED], len(classes), records.inputs)
         card = ProbabilityCard(self.kind, found._replace(is_in_prose=is_in_prose), is_positive)
         if len(card.classes) == 1:
             raise self._one_class_error(card.classes[0], classes)
@@ -171,17 +179,22 @@ class ProbabilityScorer(Scorer[Probs]):
             raise InputError("--target has no sound interval with --weight", remedy)
         if self.kind.target:
             records.refuse_related("--target")
-        if len(others := sorted(quoted(it) for key, it in classes.items() if key != self._positive)) > 1:
-            message = f"Gold has more than two classes, and all of these count as negative: {listed(others)}."
-            card.notes.append(Code.SEVERAL_NEGATIVE_CLASSES.note(message))
-        confident = (it for it in records.inputs if classes and "conf" in it.columns[_PROB].casefold())
-        if unused := [name for it in confident for name in ("pred", *USUAL_NAMES["pred"]) if it.every_column.has(name)]:
-            message = (
-                "The confidence was read as the chance of the positive class. If it is the confidence in the "
-                f"model's answer, these numbers are wrong: add --pred {unused[0]}."
-            )
-            card.notes.append(Code.CONFIDENCE_WITHOUT_PRED.note(message))
+            self._refuse_idle_gates(records.options.require)
         return card
+
+    def _refuse_idle_gates(self, gates: Sequence[str]) -> None:
+        """Flagging every item meets any recall, and flagging none any fpr."""
+        target = self.kind.parsed_target()
+        if target is None or target.name == "precision":
+            return
+        for text in gates:
+            gate = inequality_in(text)
+            if not gate or (gate.name, gate.operator[0]) != (target.name, target.operator[0]):
+                continue
+            if satisfies(target.threshold, f"{gate.operator[0]}=", gate.threshold):
+                limit = f"{gate.name}.ci_{'upper' if gate.name == 'fpr' else 'lower'}"
+                remedy = f"Gate on {limit} or on another rate, or give --threshold X in place of --target."
+                raise InputError(f"--require {text} tests nothing, since --target is chosen to meet it", remedy)
 
     def _one_class_error(self, is_positive: bool, classes: Mapping[str | bool, str]) -> InputError:
         if self.kind.pred is not None:
@@ -201,6 +214,34 @@ def _scores_of(scores: list[Any], golds: list[Any], are_valid: bool) -> Scores:
     # Even odds keep what is not scored from deciding any range.
     values = [it if is_valid else 0.5 for it, is_valid in zip(scores, (status == ANSWERED).tolist(), strict=True)]
     return Scores(np.array(values), status, scores.__getitem__)
+
+
+def _without_strays(scores: Scores) -> Scores:
+    strays = is_stray(scores.values)
+    return Scores(
+        np.where(strays, 0.5, scores.values),
+        np.where(strays, UNMATCHED, scores.status),
+        lambda record: text_of(float(scores.values[record])) if strays[record] else scores.text_of(record),
+    )
+
+
+def _refuse_confidence(scores: Floats, classes: int, inputs: Sequence[Input]) -> None:
+    """The confidence in the likeliest class is never under an even share, of 1 or of 100."""
+    whole = 100 if is_stray(scores).any() else 1
+    if not len(scores) or scores.min() < whole / classes or is_stray(scores / whole).any():
+        return
+    for source in inputs:
+        taken = {column.casefold() for column in source.columns.values()}
+        for name in (name for name in _OF_ANSWERS if name not in taken and source.every_column.has(name)):
+            cause = (
+                f"{source.columns[_PROB]} is never under {whole / classes:.2g}, "
+                f"so it could be the confidence in {name}, and not the chance of the positive class"
+            )
+            remedy = (
+                f"If it is that confidence, give --pred {name}, without --positive. "
+                f"If it is the chance of the positive class, give --as {'probability' if whole == 1 else 'score'}."
+            )
+            raise InputError(cause, remedy, file=source.name)
 
 
 SCORER = ProbabilityScorer

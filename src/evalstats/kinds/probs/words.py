@@ -43,7 +43,7 @@ class ProbsWords(Words):
         results, table = system.metrics, metric_table(report, system)
         caption = table.caption
         if "ece" not in results:
-            caption += " Scores outside 0 to 1 have no brier, log_loss or ece."
+            caption += " Only probabilities, from 0 to 1, have brier, log_loss and ece."
         elif results["ece"].ci_lower == 0 and results["ece"].point_estimate:
             caption += f" The ece of {shown(report, results, 'ece').estimate()} may be noise alone."
         if "pred" in report.settings["columns"] and "log_loss" in results:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from evalstats.base.arrays import Floats
-from evalstats.base.cells import has_no_value, text_of
+from evalstats.base.cells import has_no_value, lone_value, text_of
 from evalstats.base.errors import InputError
 from evalstats.base.numbers import number_or_text, numbers_of
 from evalstats.base.wording import quoted
@@ -36,6 +36,7 @@ Record = tuple[float | None, float | str | None]
 
 
 def _truth(cell: Any) -> float | None:
+    cell = lone_value(cell)
     if isinstance(truth := number_or_text(cell), str) and not has_no_value(cell):
         raise InputError(
             f"gold is {quoted(text_of(cell))}, not a number", "Write it plainly, or empty it to skip the row."
@@ -48,7 +49,7 @@ class NumberScorer(Scorer[Regress]):
         return self.kind.gold_and_pred()
 
     def reducer(self, columns: Mapping[Role, str]) -> Reducer:
-        return lambda gold, pred: (_truth(gold), pred if is_not_found(pred) else number_or_text(pred))
+        return lambda gold, pred: (_truth(gold), pred if is_not_found(pred) else number_or_text(lone_value(pred)))
 
     def records_of_numbers(self, cells: Mapping[Role, list[Any]]) -> Sequence[Record] | None:
         truths, predictions = map(numbers_of, cells.values())
