@@ -126,7 +126,7 @@ KINDS = {
         {"scale": "0-1", "as_": "number"},
         lambda gold, answer: {"human": gold / 2, "judge": answer / 2},
     ),
-    "raters": ("raters", {}, _raters),
+    "raters": ("raters", {"level": "nominal"}, _raters),
     "checks": ("score", {}, lambda gold, answer: {"score": gold == answer}),
     "several": (
         "score",

@@ -84,8 +84,8 @@ def panel(raters, rated=30):
     [
         ([{"id": i // 5, "score": i % 5 < 4} for i in range(150)], passing(30, 30), {"repeats": True}),
         (checks([[1, 0, 1]] * 9), checks([[1, 1]] * 9), {}),
-        (panel([0, 1, 2]), panel([0, 1, 2], 25), {"kind": "raters"}),
-        (panel([0, 1, 2]), panel([0, 1, 3]), {"kind": "raters"}),
+        (panel([0, 1, 2]), panel([0, 1, 2], 25), {"kind": "raters", "level": "nominal"}),
+        (panel([0, 1, 2]), panel([0, 1, 3]), {"kind": "raters", "level": "nominal"}),
         (panel([0, 1, 2]), panel([0, 1, 2], 25), {"kind": "judge", "human": "rater*"}),
         (passing(150), passing(20, 20), {"unpaired": True}),
     ],

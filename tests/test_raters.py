@@ -2,7 +2,7 @@ import krippendorff
 import numpy as np
 import pytest
 from pytest import approx
-from support import codes, note, points
+from support import note, points
 
 from evalstats import InputError, raters
 
@@ -65,15 +65,38 @@ def test_spellings_and_renamed_labels():
 
 
 def test_a_rating_that_is_no_number_is_announced_and_holds_a_gate():
-    report = raters(wide((1, 1), (2.5, 2.5), (3, "n/a")), fail_under=0, resamples=20)
-    assert report.settings["level"] == "interval" and "n/a" in note(report, "unmatched_answers") and not report.passed
-    assert "read_as_labels" in codes(raters(wide((1, 2), (3, 3)), resamples=20))
+    report = raters(wide((1, 1), (2.5, 2.5), (3, "good")), fail_under=0, resamples=20)
+    assert report.settings["level"] == "interval" and "good" in note(report, "unmatched_answers") and not report.passed
 
 
-def test_a_word_for_a_gap_is_pointed_out():
-    rows = wide(("a", "a", "NA"), ("b", "b", "NA"))
-    assert "--map 'na='" in note(raters(rows, resamples=20), "gap_as_rating")
-    assert points(raters(rows, map="na=", resamples=20))["alpha"] == 1
+def test_whole_numbers_need_a_level():
+    with pytest.raises(InputError, match=r"--level ordinal.*--level interval.*--level nominal"):
+        raters(wide((1, 2), (3, 3)))
+
+
+@pytest.mark.parametrize("gap", ["NA", "n/a", "#N/A", "NaN", "<NA>", "NULL"])
+@pytest.mark.parametrize(("low", "high", "level"), [("a", "b", None), (1, 5, "ordinal")])
+@pytest.mark.parametrize("form", [wide, long])
+def test_a_word_for_a_gap_is_no_rating(gap, low, high, level, form):
+    rows = form((low, low, gap), (high, gap, high), (low, high, high), (gap, gap, gap))
+    expected = krippendorff.alpha([[0, 1, 0], [0, np.nan, 1], [np.nan, 1, 1]], level_of_measurement="nominal")
+    assert points(raters(rows, level=level, resamples=20))["alpha"] == approx(expected)
+
+
+def test_a_renamed_gap_is_a_label():
+    assert raters(wide(("a", "a"), ("NA", "NA")), map="NA=other", resamples=20).metrics["pair_agreement"].n == 2
+
+
+def test_a_dash_is_refused_until_it_is_explained():
+    with pytest.raises(InputError, match="--map=-="):
+        raters(wide(("a", "a"), ("-", "b")))
+
+
+@pytest.mark.parametrize(
+    ("label", "options", "pairs"), [("a", {"map": "-="}, 1), ("a", {"map": "-=minus"}, 2), ("+", {}, 2)]
+)
+def test_what_explains_a_dash(label, options, pairs):
+    assert raters(wide((label, label), ("-", label)), resamples=20, **options).metrics["pair_agreement"].n == pairs
 
 
 def test_rows_are_filtered_before_they_are_gathered():

@@ -12,7 +12,7 @@ from evalstats.base.arrays import Floats, Ints
 from evalstats.base.cells import VERDICTS, text_of
 from evalstats.base.errors import InputError
 from evalstats.base.numbers import number_in
-from evalstats.base.wording import counted, listed, quoted
+from evalstats.base.wording import counted, listed
 from evalstats.kinds.contract.kind import Description
 from evalstats.kinds.contract.scorecard import Part, Scorecard, SystemRows
 from evalstats.kinds.contract.scorer import Records, Reducer, Scorer
@@ -31,7 +31,8 @@ _RATINGS = Role(Purpose.ANSWER, "rater")
 _WHO = "(?:rater|annotator|labell?er|grader|reviewer|worker|coder|human)"
 _ONE_RATER = re.compile(rf"{_WHO}[ _-]?(?:[0-9]+|[a-z])", re.IGNORECASE)
 _RATER_IN = re.compile(rf"{_WHO}(?:[ _-]?(?:id|name))?", re.IGNORECASE)
-_LIKE_GAPS = ("na", "n/a", "#n/a", "nan", "null", "-")
+# Not "none", which is as often a label.
+_NO_RATING = ("na", "n/a", "n.a", "#n/a", "<na>", "nan", "null")
 _DISPUTES_KEPT = 5
 _ALPHA = Metric("alpha", "Krippendorff's alpha: 1 is full agreement, and 0 what chance gives.", "number", (-1.0, 1.0))
 _PAIRS = Metric(
@@ -74,6 +75,8 @@ class RatingScorer(Scorer[Raters]):
 
     def _key(self, rating: Any) -> str | None:
         key = self._labeller.answer(rating)
+        if key in _NO_RATING:
+            return None
         return f"{NOT_FOUND}{key}" if isinstance(rating, list | dict) else key
 
     def score(self, every: Records) -> Scorecard:
@@ -95,16 +98,16 @@ class RatingScorer(Scorer[Raters]):
         if most and len(set(values.values())) > most:
             cause = f"there are more than {most:,} different ratings, which is the limit at the {level} level"
             raise InputError(cause, "Check the columns; for amounts, use --level interval.")
-        scored = _RatingCard(records, values, level)
-        if not self.kind.level and level == "nominal" and are_numbers and len(numbers) > 2:
-            message = "The ratings were read as unordered labels. For scores, --level ordinal credits near misses."
-            scored.notes.append(Code.READ_AS_LABELS.note(message))
-        for key in filter(keys.__contains__, _LIKE_GAPS):
-            message = (
-                f"{quoted(key)} stands for {counted(keys[key], 'rating')}. If it marks a gap, give --map '{key}='."
+        if not self.kind.level and level == "nominal" and are_numbers and len(set(numbers.values())) > 2:
+            remedy = (
+                "For grades, where 4 is nearer to 5 than 1 is, give --level ordinal. "
+                "For amounts, give --level interval. For codes of labels, give --level nominal."
             )
-            scored.notes.append(Code.GAP_AS_RATING.note(message))
-        return scored
+            raise InputError("the ratings are whole numbers, which could be grades or labels", remedy)
+        if level == "nominal" and "-" in keys and "+" not in keys:
+            remedy = "If it is no rating, give --map=-= to blank it. If it is a label, name it: --map=-=minus."
+            raise InputError(f'"-" stands for {counted(keys["-"], "rating")}, and could mark a gap', remedy)
+        return _RatingCard(records, values, level)
 
 
 def _label_places(keys: Collection[str], numbers: Mapping[str, float], labeller: Labeller) -> dict[str, float]:
