@@ -124,3 +124,36 @@ def test_points_beside_the_checks_are_refused():
 def test_a_checks_own_key_beats_one_further_down():
     rows = [{"checks": [{"name": "polite", "met": True, "earlier": {"passed": False}}]}]
     assert checklist(rows).metrics["score"].point_estimate == 1
+
+
+def lacking(absent, items=20, last=dict):
+    whole = {"greets": True, "solves": True}
+    return [{"checks": {"greets": True, **last()} if item < absent else whole} for item in range(items)]
+
+
+@pytest.mark.parametrize(("absent", "expected"), [(0, 1), (2, 0.95), (3, 1)])
+def test_a_criterion_that_nearly_all_have_is_missing_where_absent(absent, expected):
+    assert points(checklist(lacking(absent)))["score"] == approx(expected)
+
+
+def test_an_absent_criterion_scores_as_a_null_one():
+    assert checklist(lacking(2)).metrics == checklist(lacking(2, last=lambda: {"solves": None})).metrics
+
+
+def test_an_absent_criterion_is_named_in_the_mistakes():
+    assert [entry["ungraded"] for entry in checklist(lacking(1)).mistakes()] == [["solves"]]
+
+
+def test_a_criterion_that_does_not_apply_is_not_missing():
+    assert points(checklist(lacking(2, last=lambda: {"solves": "n/a"})))["score"] == 1
+
+
+@pytest.mark.parametrize(("worth", "met", "expected"), [(3, True, 9.25 / 10), (-1, False, 9 / 10)])
+def test_an_absent_criterion_has_its_usual_points(worth, met, expected):
+    checks = [{"name": "a", "met": True, "points": 1}, {"name": "b", "met": met, "points": worth}]
+    assert points(checklist([{"checks": checks}] * 9 + [{"checks": checks[:1]}]))["score"] == approx(expected)
+
+
+def test_an_item_that_names_its_checks_lacks_none():
+    rows = [{"checks": [True, True], "kinds": ["a", "b"]}] * 19 + [{"checks": [True], "kinds": ["a"]}]
+    assert points(checklist(rows, names="kinds"))["score"] == 1

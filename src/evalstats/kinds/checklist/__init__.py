@@ -8,7 +8,7 @@ from typing import Any
 
 from evalstats.base.cells import is_missing
 from evalstats.base.wording import counted, in_natural_order
-from evalstats.kinds.checklist.criteria import Criterion, criteria_in, names_in
+from evalstats.kinds.checklist.criteria import Criterion, criteria_in, names_in, status_of_all
 from evalstats.kinds.contract.easy import NO_GOLD, Mean, Occurring, Outcome, Rate, RowKind, names_after, totals_of
 from evalstats.kinds.contract.kind import Description, Reading, Worth
 from evalstats.model.notes import Code
@@ -37,6 +37,7 @@ class Checklist(RowKind):
 
     examples = ("graded.jsonl --checks rubric --met criteria_met", "results.csv --checks 'check_*'")
     unmatched_means = "not a list or an object of verdicts (true/false, met/unmet, n/a)"
+    scoring_module = "evalstats.kinds.checklist.scoring"
 
     checks: tuple[str, ...] = column("A list or an object of checks; or, repeated or with *, a column for each.", TEXTS)
     names: str | None = column("A list with the name of each check.")
@@ -69,11 +70,15 @@ class Checklist(RowKind):
         if not (found := criteria_in(checks, given, self.met, self.points)):
             status = MISSING if is_missing(checks) or found == [] else UNMATCHED
             return status, [Criterion(name, status, False) for name in given or ()]
-        statuses = {criterion.status for criterion in found}
-        return next((it for it in (UNMATCHED, MISSING, ANSWERED) if it in statuses), UNASKED), found
+        return status_of_all(found), found
 
     def outcome(self, gold: Any, pred: Any) -> Outcome:
-        status, every = self._criteria(gold, pred)
+        status, criteria = self._criteria(gold, pred)
+        # An item that lists the names of its checks lacks none.
+        is_open = (gold is NO_GOLD or is_missing(gold)) and any(criterion.name for criterion in criteria)
+        return self.outcome_of(status, criteria)._replace(kept=tuple(criteria) if is_open else None)
+
+    def outcome_of(self, status: int, every: Sequence[Criterion]) -> Outcome:
         if status == UNASKED:
             return Outcome(UNASKED, evidence=(_NONE_APPLIES,))
         criteria = [it for it in every if it.status != UNASKED]

@@ -41,6 +41,11 @@ def _criterion(name: str | None, verdict: Any) -> Criterion:
     return Criterion(name, status, False, seen=clipped(text_of(verdict)))
 
 
+def status_of_all(criteria: Sequence[Criterion]) -> int:
+    statuses = {criterion.status for criterion in criteria}
+    return next((status for status in (UNMATCHED, MISSING, ANSWERED) if status in statuses), UNASKED)
+
+
 def names_in(cell: Any) -> list[str] | None:
     if is_missing(cell):
         return None
