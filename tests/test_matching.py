@@ -69,7 +69,6 @@ def test_the_fixture_and_its_notes():
     plain = structured(FIXTURES / "invoices.jsonl")
     assert "2 answers failed only in form" in note(plain, "differs_in_form")
     assert "--compare day=date --compare total=number --ignore-order" in note(plain, "differs_in_form")
-    assert "In 3 rows items" in note(plain, "list_of_objects")
     report = structured(FIXTURES / "invoices.jsonl", match="items=sku", compare=["day=date", "total=number"])
     found = points(report)
     assert (found["precision[items]"], found["recall[items]"], found["f1[items]"]) == approx((0.8, 8 / 9, 16 / 19))
@@ -125,8 +124,30 @@ def test_ordered_sets(pred, options, matches):
     assert points(sets(pairs([[1, 2]], [pred]), ordered=True, **options))["set_match"] == matches
 
 
-def test_notes_on_sets():
-    rows = pairs([[1, 2], [], []], [[2, 1], [], []])
-    assert note(sets(rows), "order_ignored").startswith("1 set") and note(sets(rows), "both_empty").startswith("2 sets")
-    ordered = sets(rows, ordered=True)
-    assert "order_ignored" not in codes(ordered) and ordered.systems[0].details["failures"]["order"] == 1
+def test_a_set_in_another_order_fails_for_that_reason():
+    ordered = sets(pairs([[1, 2], [], []], [[2, 1], [], []]), ordered=True)
+    assert ordered.systems[0].details["failures"]["order"] == 1
+
+
+@pytest.mark.parametrize(
+    ("gold", "pred", "is_form"),
+    [("¥1", "$1", False), ("5 EUR", "£5", False), ("A$5", "5 usd", False), ("$5", "5.00 USD", True), (5, "€5", True)],
+)
+def test_another_currency_is_no_matter_of_form(gold, pred, is_form):
+    assert ("differs_in_form" in codes(one({"total": gold}, {"total": pred}))) == is_form
+
+
+def test_an_answer_with_an_invented_key_is_not_called_exact():
+    assert "1 of 1 have all of gold's fields right" in str(one({"a": 1}, {"a": 1, "b": 2}))
+
+
+def test_gold_that_could_be_the_answers_day_is_refused():
+    with pytest.raises(InputError, match=r"row 1: .*--compare day=dmy.*--compare day=mdy"):
+        one({"day": "01/03/2024"}, {"day": "March 1, 2024"}, compare="day=date")
+
+
+@pytest.mark.parametrize(
+    ("pred", "way", "expected"), [("March 1, 2024", "dmy", 1), ("March 1, 2024", "mdy", 0), ("2024-07-07", "date", 0)]
+)
+def test_gold_is_scored_when_its_order_is_known_or_idle(pred, way, expected):
+    assert points(one({"day": "01/03/2024"}, {"day": pred}, compare=f"day={way}"))["exact_match"] == expected

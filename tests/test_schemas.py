@@ -48,13 +48,13 @@ def test_a_fault_inside_a_wrapper_has_its_line(tmp_path):
 @pytest.mark.parametrize(
     ("schema", "codes"),
     [
-        (True, ["schema_empty"]),
-        ({"age": {"type": "integer"}}, ["schema_empty"]),
-        ({"$defs": {"count": COUNT}}, ["schema_empty"]),
-        ({"properties": {"a": {"title": "A"}, "b": {"$ref": "#"}}, "required": []}, ["schema_empty"]),
-        ({"format": "phone"}, ["unknown_format", "schema_empty"]),
+        (True, []),
+        ({}, []),
+        ({"$schema": DRAFT_7}, []),
+        ({"title": "Any", "properties": {"a": {"title": "A"}, "b": {"$ref": "#"}}, "required": []}, []),
+        ({"format": "phone"}, ["unknown_format"]),
         ({"items": {"type": "string", "format": "phone"}}, ["unknown_format"]),
-        ({"pattern": "(?i)yes"}, ["python_pattern"]),
+        ({"pattern": "(?i)yes"}, []),
         ({"format": "date"}, []),
         ({"additionalProperties": False}, []),
         ({"properties": {"format": {"const": {"format": "phone"}}}}, []),
@@ -65,8 +65,40 @@ def test_notes(schema, codes):
     assert note_codes(schema) == codes
 
 
-def test_formats_that_are_off_constrain_nothing():
-    assert note_codes({"format": "date", "items": {"format": "phone"}}, check_formats=False) == ["schema_empty"]
+def test_formats_that_are_off_get_no_note():
+    assert note_codes({"format": "date", "items": {"format": "phone"}}, check_formats=False) == []
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"name": "string", "age": "integer"},
+        {"age": {"type": "integer"}},
+        {"title": "string", "description": "string"},
+        {"name": "string", "format": "pdf"},
+        {"$defs": {"count": COUNT}},
+        {"type": "object", "age": {"type": "integer"}},
+        {"name": "f", "parameters": {"age": "integer"}},
+    ],
+)
+def test_keys_that_are_no_rules_are_refused(schema):
+    with pytest.raises(InputError, match='Put fields under "properties"'):
+        Schema(schema)
+
+
+@pytest.mark.parametrize("draft", [{}, {"$schema": DRAFT_7}])
+@pytest.mark.parametrize(
+    "rule", [{"type": "string"}, {"enum": ["a"]}, {"$ref": "#/definitions/text"}, {"allOf": [{"type": "string"}]}]
+)
+@pytest.mark.parametrize("nullable", [True, False])
+def test_nullable_allows_null_and_nothing_more(draft, rule, nullable):
+    schema = {**draft, "items": {**rule, "nullable": nullable}, "definitions": {"text": {"type": "string"}}}
+    assert passes(schema, [None], ["a"], [1]) == [nullable, True, False]
+
+
+def test_a_nullable_field_is_still_required():
+    schema = {"properties": {"a": {"type": "string", "nullable": True}}, "required": ["a"]}
+    assert passes(schema, {"a": None}, {}) == [True, False]
 
 
 def test_every_file_is_known_before_any_row(tmp_path):

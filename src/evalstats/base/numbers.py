@@ -18,6 +18,16 @@ _DECIMAL_COMMA = re.compile(
 )
 _MAYBE_THOUSANDS = re.compile(r"\s*[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}\s*")
 _CURRENCY = r"(?:(?:us|[acr])?\\?\$|[€£¥₹₩₽₺₪฿]|usd|eur|gbp|jpy|cny|inr|chf|cad|aud)"
+_CURRENCY_CODES = {
+    "$": "usd cad aud r$",
+    "us$": "usd",
+    "a$": "aud",
+    "c$": "cad",
+    "€": "eur",
+    "£": "gbp",
+    "¥": "jpy cny",
+    "₹": "inr",
+}
 _AMOUNT = re.compile(
     rf"(?P<sign>[+-]?)(?P<before>{_CURRENCY} ?)?(?P<inner_sign>-?)(?P<size>[0-9.].*?)(?P<after> ?{_CURRENCY})?"
 )
@@ -117,6 +127,17 @@ def amount_in(cell: Any) -> float | None:
         return None
     amount = -size if "-" in (match["sign"], match["inner_sign"]) else size
     return int(amount) if amount.denominator == 1 else float(amount)
+
+
+def currencies_differ(one: str, other: str) -> bool:
+    """Whether two amounts each name a currency, and it can't be the same one.
+
+    >>> currencies_differ("¥1", "$1"), currencies_differ("1 USD", "$1"), currencies_differ("1", "$1")
+    (True, False, False)
+    """
+    signs = [re.search(_CURRENCY, normalised(text).replace("\\", "")) for text in (one, other)]
+    meanings = [set(_CURRENCY_CODES.get(sign[0], sign[0]).split()) for sign in signs if sign]
+    return len(meanings) == 2 and meanings[0].isdisjoint(meanings[1])
 
 
 def _size_of(text: str, is_money: bool) -> Fraction | None:

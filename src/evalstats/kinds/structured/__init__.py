@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from evalstats.base.cells import container_in, is_missing, text_of
 from evalstats.base.errors import InputError
 from evalstats.base.json_text import Parsed, parse_cell
-from evalstats.base.wording import counted, quoted
+from evalstats.base.wording import quoted
 from evalstats.kinds.contract.easy import (
     NO_GOLD,
     EasyKind,
@@ -25,9 +25,9 @@ from evalstats.kinds.contract.easy import (
 from evalstats.kinds.contract.kind import Description, Reading
 from evalstats.kinds.structured.fields import LACKING, RIGHT, WRONG, FieldChecker, Findings
 from evalstats.matching.values.equality import ABSENT, MatchingOptions, canonical_text
-from evalstats.matching.values.meanings import WHOLE_VALUE, Respelling, refuse_unmet
+from evalstats.matching.values.meanings import Respelling, refuse_unmet
 from evalstats.matching.values.near_misses import near_miss, near_miss_notes
-from evalstats.model.notes import Code, Note
+from evalstats.model.notes import Note
 from evalstats.model.options import COMMA_LIST, INPUT, Form, Option, flag, option, several
 from evalstats.model.roles import Columns, Role
 from evalstats.model.statuses import ANSWERED, MISSING, UNASKED, UNMATCHED
@@ -49,7 +49,6 @@ _PARSE_RATES = (
     Rate("strict_parse_rate", "The share of answers that are JSON as they stand, without fence or prose."),
 )
 _UNPARSED = "unparsed"
-_MOST_NOTED = 3
 _AS_WRITTEN = (Respelling({}), Respelling({}))
 
 
@@ -156,7 +155,6 @@ class Structured(MatchingOptions, EasyKind):
         marks += [*(("violation", it) for it in violations), *(("invented", path) for path in found.invented)]
         if found.failures:
             marks.append(("near miss", near_miss(self.matching, found.failures, in_gold, in_answer)))
-            marks += [("partly right", path) for path in self._checker.partly_right(found)]
         counts |= {_EXACT.name: found.share == 1, _COMPOSITE.name: found.share, _COMPLIANCE.name: not violations}
         counts |= {"parse_rate": 1, "strict_parse_rate": parsed.is_strict}
         return Outcome(ANSWERED, counts | dict.fromkeys(marks, 1))
@@ -216,9 +214,4 @@ class Structured(MatchingOptions, EasyKind):
             ],
             "invented": [{"path": path, "count": n} for path, n in commonest(totals, "invented")],
         }
-        notes = near_miss_notes(totals_of(totals, "near miss"), self.ways)
-        for path, count in commonest(totals, "partly right")[:_MOST_NOTED]:
-            name = "the list" if path == WHOLE_VALUE else path
-            message = f"In {counted(count, 'row')} {name} is partly right, but scores as wholly wrong."
-            notes.append(Code.LIST_OF_OBJECTS.note(f"{message} --match {path} scores it entry by entry."))
-        return Description(notes, details)
+        return Description(near_miss_notes(totals_of(totals, "near miss"), self.ways), details)

@@ -1,6 +1,6 @@
 """One answer against its gold, field by field, and in the lists of --match entry by entry."""
 
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -202,13 +202,3 @@ class FieldChecker:
 
     def _grouped(self, golds: Sequence[Any], answers: Sequence[Any]) -> list[tuple[list[int], list[int]]]:
         return grouped([*map(self._matching.key, golds)], [*map(self._matching.key, answers)])
-
-    def partly_right(self, found: Findings) -> tuple[str, ...]:
-        """The wrong lists of objects in which the answer has a value of gold's."""
-
-        def values(entries: Any) -> set[Hashable]:
-            objects = [entry for entry in entries if type(entry) is dict] if type(entries) is list else []
-            return {(key, self._matching.key(item)) for entry in objects for key, item in entry.items()}
-
-        lists = (failure for failure in found.failures if type(failure[0]) is list)
-        return tuple(dict.fromkeys(path for gold, answer, path in lists if values(gold) & values(answer)))

@@ -1,10 +1,9 @@
-"""Notes on a schema that checks less, or something else, than its author may think."""
+"""A schema that checks less than its author may think."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from evalstats.base.wording import listed, quoted
-from evalstats.kinds.structured.schema_patterns import ecma_pattern
 from evalstats.model.notes import Code, Note
 
 # Keywords that constrain only if their subschemas do.
@@ -13,6 +12,8 @@ _HOLD_IN_PLACE = (
     *("allOf", "anyOf", "items", "prefixItems", "additionalItems", "unevaluatedItems"),
     *("additionalProperties", "unevaluatedProperties", "propertyNames"),
 )
+_ANNOTATIONS = {"title", "description", "default", "examples", "nullable", "deprecated", "$defs", "definitions"}
+_OF_A_BARE_OBJECT = {"type", "required", "additionalProperties"}
 
 
 def patterns_in(schema: Mapping[str, Any]) -> list[str]:
@@ -47,18 +48,20 @@ def constrains(root: Any, targets: Mapping[int, Any], keywords: Collection[str],
     return False
 
 
-def empty_note(name: str) -> Note:
-    message = f'{name} constrains nothing, so any JSON complies. Rules go under keywords such as "properties".'
-    return Code.SCHEMA_EMPTY.note(message)
+def unread_keys(root: Any, keywords: Collection[str], has_rules: bool) -> list[str]:
+    """The keys at the top that seem meant as rules or fields, and are none."""
+    if not isinstance(root, dict):
+        return []
+    own = root.keys() & set(keywords)
+    keys = [key for key in root if key not in own and key not in ("$schema", "$id", "$comment")]
+    keys = [key for key in keys if not (own and (key in _ANNOTATIONS or str(key).startswith("x-")))]
+    if not has_rules:
+        return keys
+    # Fields that stand beside "type": "object", and not under "properties".
+    return [key for key in keys if own <= _OF_A_BARE_OBJECT and isinstance(root[key], dict) and "type" in root[key]]
 
 
 def format_notes(name: str, subschemas: Sequence[Mapping[str, Any]], known: Collection[str]) -> list[Note]:
     unknown = sorted({str(schema["format"]) for schema in subschemas if "format" in schema} - set(known))
     message = f"In {name}, a format that is unknown was not checked: {listed([*map(quoted, unknown)])}."
     return [Code.UNKNOWN_FORMAT.note(message)] if unknown else []
-
-
-def pattern_notes(name: str, subschemas: Sequence[Mapping[str, Any]]) -> list[Note]:
-    foreign = sorted({pattern for schema in subschemas for pattern in patterns_in(schema) if not ecma_pattern(pattern)})
-    message = f"In {name}, a pattern that isn't ECMA-262 was read as Python's: {listed([*map(quoted, foreign)], 3)}."
-    return [Code.PYTHON_PATTERN.note(message)] if foreign else []

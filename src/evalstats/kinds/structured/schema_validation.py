@@ -88,6 +88,9 @@ def validator_class(draft: Any) -> Any:
 def _apply(
     name: str, keyword: Keyword, validator: Any, argument: Any, value: Any, schema: Any
 ) -> Iterable[ValidationError] | None:
+    # OpenAPI's way to allow null, which providers' schemas use too.
+    if value is None and schema.get("nullable") is True:
+        return None
     if isinstance(value, KeySearch):
         if name not in REFERENCES:
             return value.visit(name, validator, argument, schema)

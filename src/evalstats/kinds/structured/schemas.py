@@ -19,9 +19,9 @@ from referencing.jsonschema import specification_with
 from evalstats.base.cells import plain
 from evalstats.base.config_files import ConfigFile, load_config_file
 from evalstats.base.errors import InputError
-from evalstats.base.wording import clipped, quoted
+from evalstats.base.wording import clipped, listed, quoted
 from evalstats.kinds.structured.schema_formats import format_checker
-from evalstats.kinds.structured.schema_notes import constrains, empty_note, format_notes, pattern_notes, patterns_in
+from evalstats.kinds.structured.schema_notes import constrains, format_notes, patterns_in, unread_keys
 from evalstats.kinds.structured.schema_patterns import is_usable
 from evalstats.kinds.structured.schema_validation import EndlessError, validator_class, violations
 from evalstats.model.notes import Note
@@ -99,11 +99,15 @@ class Schema:
             except InputError as error:
                 raise self._document.error(error.cause, error.remedy) from None
 
-        self.notes: list[Note] = pattern_notes(self.name, subschemas)
-        if checker:
-            self.notes += format_notes(self.name, subschemas, checker.checkers)
-        if not constrains(root, targets, self._draft.VALIDATORS, checker.checkers if checker else ()):
-            self.notes.append(empty_note(self.name))
+        has_rules = constrains(root, targets, self._draft.VALIDATORS, checker.checkers if checker else ())
+        if keys := unread_keys(root, self._draft.VALIDATORS, has_rules):
+            cause = f"JSON Schema has no rule called {listed([*map(quoted, keys)], 3)}, so nothing there is checked"
+            remedy = (
+                'Put fields under "properties", as in {"properties": {"age": {"type": "integer"}}}. '
+                "To accept any JSON, write the schema as {}."
+            )
+            raise self._document.error(cause, remedy, (keys[0],))
+        self.notes: list[Note] = format_notes(self.name, subschemas, checker.checkers) if checker else []
 
     def _loaded(self, path: str | os.PathLike[str]) -> ConfigFile:
         document = load_config_file(path)

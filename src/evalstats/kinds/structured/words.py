@@ -56,5 +56,5 @@ class JsonWords(Words):
 
 
 WORDS = JsonWords(
-    {"exact_match": "match gold exactly", "schema_compliance": "satisfy the schema", "parse_rate": "parse"}
+    {"exact_match": "have all of gold's fields right", "schema_compliance": "satisfy the schema", "parse_rate": "parse"}
 )

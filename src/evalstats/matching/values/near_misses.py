@@ -6,6 +6,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from evalstats.base.dates import dates_in
+from evalstats.base.errors import InputError
+from evalstats.base.numbers import currencies_differ
 from evalstats.base.wording import counted, listed, quoted
 from evalstats.matching.values.equality import ABSENT, Matching
 from evalstats.matching.values.meanings import ANY_ENTRY, Respelling, below, spelt
@@ -32,6 +35,13 @@ def near_miss(
     matching: Matching, failures: Iterable[tuple[Any, Any, str]], gold: Respelling, answer: Respelling
 ) -> NearMiss:
     """`failures` are all that is wrong with a row, each as gold's value, the answer's and their path."""
+    failures = list(failures)
+    for path, text in sorted(gold.doubts - answer.doubts):
+        if any(expected == text and given in dates_in(text) for expected, given, _ in failures):
+            cause = f"gold's date {quoted(text)} could be more than one day, and the answer is one of them"
+            raise InputError(
+                cause, f"If days come first, give --compare {path}=dmy. If months do, --compare {path}=mdy."
+            )
     # A date that both sides spell alike has matched.
     doubt = min(gold.doubts ^ answer.doubts, default=None)
     found: set[Remedy] = set()
@@ -69,6 +79,8 @@ def _way_between(matching: Matching, gold: Any, answer: Any) -> str | None:
         return None
     if len(texts) == 1 and not any(map(str.isnumeric, texts[0])):
         # A word against a number or a null, which no spelling mends.
+        return None
+    if len(texts) == 2 and currencies_differ(gold, answer):
         return None
     # Reading dates is slow, and most wrong texts have no year in common.
     may_be_dates = len(texts) == 2 and set(_YEAR.findall(gold)) & set(_YEAR.findall(answer))
