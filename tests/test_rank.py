@@ -192,12 +192,30 @@ def test_only_ties_that_matter_are_counted():
     assert "In 2 queries" in note(rank(pairs([["a", "b"]] * 5, answers), at=1), "deciding_ties")
 
 
-def test_notes_on_judgments(tmp_path):
+def test_notes_on_judgments():
     assert "2 of 4 results in the top 10" in note(one({"a": 1, "b": 0, "c": -1}, list("abcd")), "unjudged_results")
     assert "unjudged_results" not in codes(one(["a"], list("abcd")))
-    assert "ids_never_meet" in codes(one({"doc1": 1}, ["doc1#chunk2"]))
-    assert "no grade reaches 2" in note(one({"a": 1}, ["a"], relevant_from=2), "nothing_relevant")
-    assert "several_run_names" in codes(from_files(tmp_path, RUN + "q2 Q0 a 1 1 t\n"))
+
+
+@pytest.mark.parametrize(
+    ("gold", "result"), [("doc1", "doc1#2"), ("doc1", "DOC1"), ("faq.md", "faq"), ("faq.md", "faq.md_chunk_3")]
+)
+def test_ids_that_are_spelt_apart_are_refused(gold, result):
+    with pytest.raises(InputError, match="Spell ids alike"):
+        one([gold], [result])
+
+
+def test_a_run_that_finds_other_chunks_is_scored():
+    assert points(one(["doc1#1"], ["doc1#2", "doc12"]))["mrr"] == 0
+
+
+def test_a_query_under_two_run_names_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r'line 3: .*"s" and "t"'):
+        from_files(tmp_path, RUN + "q1 Q0 c 1 1 t\n")
+
+
+def test_queries_may_each_have_a_run_name(tmp_path):
+    assert points(from_files(tmp_path, RUN + "q2 Q0 a 1 1 t\n"))["mrr"] == 0.5
 
 
 def test_mistakes_say_what_was_missed_and_what_was_extra():

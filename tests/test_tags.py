@@ -9,7 +9,7 @@ from seqeval.metrics import classification_report
 from seqeval.scheme import BILOU, IOB2, IOBES
 from sklearn import metrics
 from sklearn.preprocessing import MultiLabelBinarizer
-from support import FIXTURES, codes, limits, note, pairs, points, write_rows
+from support import FIXTURES, limits, note, pairs, points, write_rows
 
 import evalstats
 from evalstats import InputError
@@ -60,7 +60,6 @@ def test_sequences_equal_seqeval(letters, scheme):
     assert {name: points(report)[name] for name in names} == approx(
         {name: expected[key]["f1-score"] for name, key in names.items()}
     )
-    assert ("ill_formed_gold" in codes(report)) == bool(scheme)
     assert sum(len(entry["missing"]) for entry in report.mistakes()) == (
         report.metrics["recall_micro"].n - report.metrics["recall_micro"].count
     )

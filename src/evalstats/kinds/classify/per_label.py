@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from evalstats.base.arrays import Bools, Floats
+from evalstats.base.arrays import Bools
 from evalstats.base.wording import listed, quoted
 from evalstats.model.metric import Metric
 from evalstats.model.notes import Code, Note
@@ -28,12 +28,6 @@ def rates_of_labels(names: Sequence[str], precision: str, recall: str, n_counts_
 
 def listed_where(names: Sequence[str], where: Bools) -> str:
     return listed([quoted(names[index]) for index in np.flatnonzero(where).tolist()])
-
-
-def never_predicted_notes(names: Sequence[str], gold: Floats, predicted: Floats) -> list[Note]:
-    never = (gold > 0) & (predicted == 0)
-    message = f"Never predicted, so precision is 0/0 and taken as 0: {listed_where(names, never)}."
-    return [Code.ZERO_DIVISION.note(message)] if never.any() else []
 
 
 def long_tail_note(units: str, sounder: str) -> Note:

@@ -9,7 +9,7 @@ from evalstats.base.arrays import Floats, Ints
 from evalstats.base.wording import listed, quoted
 from evalstats.kinds.classify import Classify
 from evalstats.kinds.classify.matrix import cell_of, confusion_of
-from evalstats.kinds.classify.per_label import listed_where, long_tail_note, never_predicted_notes, rates_of_labels
+from evalstats.kinds.classify.per_label import listed_where, long_tail_note, rates_of_labels
 from evalstats.kinds.contract.kind import Description
 from evalstats.kinds.contract.scorecard import Part, Scorecard, SystemRows
 from evalstats.kinds.contract.scorer import Records, Reducer, Scorer
@@ -30,7 +30,6 @@ from evalstats.stats.metrics.confusion import (
     averages_left_out,
     f1_of_jaccard,
 )
-from evalstats.stats.strata import Strata
 
 _ACCURACY = Metric("accuracy", "The share of items whose label is right.")
 _MICRO = Metric("f1_micro", "F1 over all items pooled; it is accuracy when every answer is a label.")
@@ -139,33 +138,11 @@ class LabelCard(Scorecard):
     def describe(self, rows: SystemRows, settings: Settings) -> Description:
         confusion = confusion_of(self.names, self.gold, self.predicted, rows, settings)
         details = {"baseline_label": self.names[self._commonest(rows.sample.totals)]}
-        return Description([*self._label_notes(rows.totals), *self._strata_notes(rows)], details, confusion)
-
-    def _strata_notes(self, rows: SystemRows) -> list[Note]:
-        if not isinstance(strata := rows.sample, Strata):
-            return []
-        totals = [tally.totals for tally in strata.tallies()]
-        if not (count := sum(self._never_varies(it) for it in totals if it[ITEMS])):
-            return []
-        message = f"In {count:,} of the {len(totals):,} groups of --average-over, gold or the answers never vary"
-        return [Code.ZERO_DIVISION.note(f"{message}. Their MCC is 0/0 and taken as 0, which lowers the average.")]
-
-    def _never_varies(self, totals: Floats) -> bool:
-        gold, predicted = self._labels.gold_totals(totals), self._labels.predicted_totals(totals)
-        return bool(np.count_nonzero(gold) == 1 or predicted.max() == totals[ITEMS])
+        return Description(self._label_notes(rows.totals), details, confusion)
 
     def _label_notes(self, totals: Floats) -> list[Note]:
         sums, names = self._labels, self.names
-        gold, predicted = sums.gold_totals(totals), sums.predicted_totals(totals)
-        notes = never_predicted_notes(names, gold, predicted)
-        if (unseen := (gold == 0) & (predicted > 0)).any():
-            message = f"Never in gold, so recall is 0/0 and taken as 0: {listed_where(names, unseen)}."
-            notes.append(Code.ZERO_DIVISION.note(message))
-        if (unused := gold + predicted == 0).any():
-            message = "In neither gold nor answers, so scored 0/0 = 0 and left out of the averages:"
-            notes.append(Code.UNUSED_LABELS.note(f"{message} {listed_where(names, unused)}."))
-        if self._never_varies(totals):
-            notes.append(Code.ZERO_DIVISION.note("Gold or the answers never vary, so MCC is 0/0 and taken as 0."))
+        gold, notes = sums.gold_totals(totals), []
         if (thin := (gold > 0) & (gold < THIN_LABEL)).any():
             message = (
                 f"Thin labels have under {THIN_LABEL} gold items, so their own scores say little: "

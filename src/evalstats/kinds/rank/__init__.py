@@ -120,6 +120,9 @@ class Rank(EasyKind):
 
         notes = {}
         if reasons["with_results"] and not reasons["meeting_gold"]:
+            if alike := reasons["nearly_meeting_gold"]:
+                cause = f"no result is in its query's gold, but in {queries(alike)} one is, but for case or a suffix"
+                raise InputError(cause, "Spell ids alike on both sides: chunks as chunks, and documents as documents.")
             notes[Code.IDS_NEVER_MEET] = (
                 f"In the {queries(reasons['with_results'])} with results, none is in the query's gold. Ids must be "
                 "spelt alike on both sides, chunks as chunks and documents as documents; --mistakes FILE shows both."
@@ -139,11 +142,6 @@ class Rank(EasyKind):
             notes[Code.REPEATED_RESULTS] = (
                 f"In {queries(repeating)}, an id is returned more than once. A repeat takes a place and earns "
                 "nothing; remove repeats if your users never see them."
-            )
-        if hopeless := reasons["without_relevant"]:
-            notes[Code.NOTHING_RELEVANT] = (
-                f"In {queries(hopeless)}, no grade reaches {self.relevant_from:g} (--relevant-from), so recall and "
-                "precision are 0 whatever is returned. Empty gold would skip such a query."
             )
         details = {
             "failures": {reason: reasons[reason] for reason in FAILURES},

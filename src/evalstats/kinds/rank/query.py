@@ -1,5 +1,6 @@
 """One query's ranking against its judgments, by trec_eval's conventions."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from math import log2
@@ -21,6 +22,8 @@ _OF_THE_WHOLE_LIST = {
     "recall": "The share of a query's relevant ids that are among its results.",
     "f1": "The harmonic mean of a query's precision and recall.",
 }
+# What names a chunk of a document, or a file's type.
+_SUFFIX = re.compile(r"(?:#|::|[_:-]chunk).*|\.[a-z]{2,4}\Z", re.DOTALL)
 
 
 def metrics_at(cutoffs: Sequence[int]) -> list[Mean]:
@@ -39,6 +42,12 @@ def _discounted(gains: Iterable[tuple[int, float]], cutoff: int) -> float:
 
 def _share(part: float, whole: float) -> float:
     return min(part / whole, 1.0) if whole else 0.0
+
+
+def _are_spelt_apart(results: Iterable[str], gold: Iterable[str]) -> bool:
+    """Whether one side has an id of the other's in another case, or with a suffix."""
+    sides = [{name.casefold() for name in names} for names in (results, gold)]
+    return any(name in other or _SUFFIX.sub("", name) in other for own, other in (sides, sides[::-1]) for name in own)
 
 
 class Query:
@@ -97,7 +106,7 @@ class Query:
         return {
             "with_results": bool(ranking.size),
             "meeting_gold": bool(self._ranks),
-            "without_relevant": not self._relevant,
+            "nearly_meeting_gold": not self._ranks and _are_spelt_apart(ranking.top(cutoff), grades),
             "with_repeats": ranking.has_repeats(),
             "with_deciding_ties": self._has_deciding_tie(max([cutoff, *self.relevant_ranks[:1]])),
             "top_results": len(top),

@@ -172,7 +172,7 @@ class Sets(EasyKind):
         is_as_often = self.duplicates or (
             len(expected) == len(given) and not any(self._matching.leftovers(expected, given, one_to_one=True))
         )
-        return Outcome(ANSWERED, {"set_match": 1, "reordered" if is_as_often else "duplicates": 1})
+        return Outcome(ANSWERED, {"set_match": 1, "duplicates": not is_as_often})
 
     def gold_key(self, cell: Any) -> str | None:
         if is_missing(cell):
@@ -194,12 +194,6 @@ class Sets(EasyKind):
         if lenient := reasons["duplicates"]:
             message = f"{counted(lenient, 'set')} matched only because duplicate rows are ignored."
             notes.append(Code.DUPLICATES_IGNORED.note(f"{message} --duplicates makes them count."))
-        if renamed := reasons["column_names"]:
-            message = f"{counted(renamed, 'set')} differed only in column names; --ignore-names compares by position."
-            notes.append(Code.COLUMN_NAMES_DIFFER.note(message))
-        if reordered := reasons["reordered"]:
-            message = f"{counted(reordered, 'set')} matched with the rows in another order."
-            notes.append(Code.ORDER_IGNORED.note(f"{message} For ORDER BY, --ordered makes that count."))
         if empty := reasons["empty"]:
             message = f"{counted(empty, 'set')} matched with no rows on either side, as a wrong query often would."
             notes.append(Code.BOTH_EMPTY.note(f"{message} Test on data for which gold finds rows."))

@@ -24,11 +24,9 @@ class Record(NamedTuple):
     missed: LabelCounts = ()
     # By the label's key.
     extra: LabelCounts = ()
-    # For --bio strict: whether gold shows itself to be BIOES, the row's record if any other gold does, and whether
-    # gold has an entity that the rule sets aside.
+    # For --bio strict: whether gold shows itself to be BIOES, and the row's record if any other gold does.
     marks_ends: bool = False
     with_ends: "Record | None" = None
-    has_broken_gold: bool = False
 
 
 class Row(NamedTuple):
@@ -36,7 +34,6 @@ class Row(NamedTuple):
     gold: TagSet
     answer: TagSet
     marks_ends: bool = False
-    has_broken_gold: bool = False
 
     @property
     def missed(self) -> list[Tag]:
@@ -64,7 +61,7 @@ class RowReader:
         found = (tag.label for key, tag in row.gold.items() if key in row.answer)
         missed, extra = (tag.label for tag in row.missed), (self.labeller.key(tag.label) for tag in row.extra)
         counts = _counts(found), _counts(missed), _counts(extra)
-        return Record(row.status, *counts, row.marks_ends, has_broken_gold=row.has_broken_gold)
+        return Record(row.status, *counts, row.marks_ends)
 
     def row(self, gold: Any, pred: Any, needs_ends: bool = False) -> Row:
         """`needs_ends` reads tag sequences as BIOES, also where they have no E or S."""
@@ -89,11 +86,10 @@ class RowReader:
             raise InputError(f"gold is not a sequence of BIO tags: {clipped(text_of(gold))}", remedy)
         marks_ends = bio.marks_ends(expected)
         tags = self._entities(expected, needs_ends or marks_ends)
-        is_broken = self._bio == "strict" and len(tags) < len([*bio.lenient(expected)])
         if given is None or len(given) != len(expected):
-            return Row(UNMATCHED, tags, {}, marks_ends, is_broken)
+            return Row(UNMATCHED, tags, {}, marks_ends)
         answer = self._entities(given, needs_ends or marks_ends or bio.marks_ends(given))
-        return Row(ANSWERED, tags, answer, marks_ends, is_broken)
+        return Row(ANSWERED, tags, answer, marks_ends)
 
     def _tokens(self, cell: Any, is_reply: bool) -> list[bio.Token] | None:
         value = value_in(cell, is_reply)

@@ -10,7 +10,7 @@ import numpy as np
 
 from evalstats.base.arrays import Floats, Sparse
 from evalstats.base.wording import clipped, counted, listed, quoted
-from evalstats.kinds.classify.per_label import listed_where, long_tail_note, never_predicted_notes, rates_of_labels
+from evalstats.kinds.classify.per_label import listed_where, long_tail_note, rates_of_labels
 from evalstats.kinds.contract.kind import GOLD, PRED, Description
 from evalstats.kinds.contract.scorecard import Part, Scorecard, SystemRows
 from evalstats.kinds.contract.scorer import Records, Reducer, Scorer
@@ -154,9 +154,8 @@ class TagCard(Scorecard):
         return [replace(family, statistic=replace(statistic, worst=statistic.worst * size, best=statistic.best * size))]
 
     def describe(self, rows: SystemRows, settings: Settings) -> Description:
-        invented, broken = Counter[str](), 0
+        invented = Counter[str]()
         for record, times in zip(self._records, rows.counts.tolist(), strict=True):
-            broken += times * record.has_broken_gold
             for key, count in record.extra:
                 if times and key not in self._by_key:
                     invented[clipped(key)] += times * count
@@ -168,9 +167,6 @@ class TagCard(Scorecard):
                 f"({listed([*map(quoted, commonest)], 3, len(invented))}). --map FROM=TO renames one."
             )
             notes.insert(0, Code.INVENTED_LABELS.note(message))
-        if broken:
-            message = f"In {counted(broken, 'row')} gold has an entity that --bio strict sets aside as ill-formed."
-            notes.append(Code.ILL_FORMED_GOLD.note(f"{message} --bio lenient counts it."))
         details = {"labels": self.names, "invented_labels": {label: invented[label] for label in commonest}}
         return Description(notes, details)
 
@@ -180,8 +176,7 @@ class TagCard(Scorecard):
 
     def _label_notes(self, totals: Floats) -> list[Note]:
         sums, names = self._labels, self.names
-        gold, predicted = sums.gold_totals(totals), sums.predicted_totals(totals)
-        notes = never_predicted_notes(names, gold, predicted)
+        gold, notes = sums.gold_totals(totals), []
         if (thin := (gold > 0) & (gold < THIN_LABEL)).any():
             message = f"Thin labels have under {THIN_LABEL} gold tags, so their own scores say little:"
             notes.append(Code.THIN_LABELS.note(f"{message} {listed_where(names, thin)}. Add items that have them."))
