@@ -10,10 +10,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from itertools import islice
 from typing import Any, NamedTuple
 
-from evalstats.base.cells import VERDICTS, has_no_value, text_of
-from evalstats.base.numbers import amount_in, number_in, with_decimal_point
+from evalstats.base.cells import VERDICTS, has_no_value, is_missing, text_of
+from evalstats.base.numbers import PLAIN_NUMBER, amount_in, number_in, numbers_of, with_decimal_point
 
 MOST_TOTALS = 4
 # How many rows above those are enough to show what an item looks like.
@@ -28,6 +29,8 @@ _TOTAL_WORD = re.compile(
 _FILLER = re.compile(r"grand|macro|micro|weighted|scores?|results?|of|rows|items")
 _STATISTIC = re.compile(r"median|min(imum)?|max(imum)?|std|stdev|std\.? dev\.?|sd|standard deviation|count")
 _LONGEST_NAME = 40
+# Only to spare other text the slower reading.
+_LIKE_A_FIGURE = re.compile(r"[^\w]{0,3}\d.{0,30}")
 
 Cells = Sequence[Any]
 
@@ -50,10 +53,15 @@ def _figure_in(text: str, has_decimal_commas: bool) -> _Figure | None:
     digits = text.removesuffix("%")
     if (number := number_in(digits)) is None and (number := amount_in(digits)) is None:
         return None
-    written = Decimal(text_of(number))
-    decimals = max(-int(written.as_tuple().exponent), 0)
-    scale = 1 if digits == text else 100
-    return _Figure(number / scale, 10.0**-decimals / scale, len(written.as_tuple().digits))
+    figure, scale = _figure_of(number), 1 if digits == text else 100
+    # A last 0, as in 0.40, shows how it was rounded.
+    step = min(figure.step, 10.0 ** -len(digits.partition(".")[2])) if PLAIN_NUMBER.fullmatch(digits) else figure.step
+    return _Figure(float(Decimal(text_of(number)) / scale), step / scale, figure.digits)
+
+
+def _figure_of(number: float) -> _Figure:
+    _, digits, exponent = Decimal(text_of(number)).as_tuple()
+    return _Figure(number, 10.0 ** min(int(exponent), 0), len(digits))
 
 
 @dataclass
@@ -63,24 +71,26 @@ class _Column:
     filled: int = 0
     count: int = 0
     sum: float = 0.0
-    low: float = math.inf
-    high: float = -math.inf
+    largest: float = 0.0
     step: float = 1.0
     # Its first few different values, and any that the last rows have too.
     values: set[float] = field(default_factory=set)
 
-    def add(self, figure: _Figure, times: int, is_wanted: bool) -> None:
-        self.count += times
-        self.sum += figure.value * times
-        self.low, self.high = min(self.low, figure.value), max(self.high, figure.value)
-        self.step = min(self.step, figure.step)
-        if is_wanted or len(self.values) < 3:
-            self.values.add(figure.value)
+    def add(self, numbers: list[float], wanted: set[float]) -> None:
+        if not numbers:
+            return
+        self.count += len(numbers)
+        self.sum += math.fsum(numbers)
+        distinct = dict.fromkeys(numbers)
+        first = list(islice(distinct, SAMPLE_ROWS))
+        self.largest = max(self.largest, *map(abs, distinct))
+        self.step = min(self.step, *(_figure_of(number).step for number in first))
+        self.values.update(wanted & distinct.keys(), first if len(self.values) < 3 else ())
 
     def is_foreign(self, figure: _Figure) -> bool:
         """Whether no item above is so precise, or nearly so large."""
-        is_far = not self.count or abs(figure.value) > 2 * max(abs(self.low), abs(self.high), 0.5)
-        return is_far or figure.step < self.step
+        is_far = not self.count or abs(figure.value) > 2 * max(self.largest, 0.5)
+        return is_far or _figure_of(figure.value).step < self.step
 
     def points(self, figure: _Figure, is_named: bool) -> int | None:
         """How unlikely it is by chance that the figure sums up this column. None if it doesn't."""
@@ -90,16 +100,17 @@ class _Column:
             summaries += [self.filled, 100 * mean] if self.is_foreign(figure) else []
         gap = min((abs(figure.value - summary) for summary in summaries), default=math.inf)
         is_exact = gap <= 1e-9 * abs(figure.value)
+        is_coarse = abs(figure.value) < 10 * figure.step
         # A total may have been taken before the items were rounded.
-        slack = figure.step if is_named and figure.digits > 1 and self.step < 1 else figure.step / 2
+        slack = figure.step if is_named and not is_coarse and self.step < 1 else figure.step / 2
         if not is_exact and gap > slack * (1 + 1e-9):
             return None
-        if not is_exact and figure.digits < 2 and not self.is_foreign(figure):
+        if not is_exact and is_coarse and not self.is_foreign(figure):
             return 0
         if figure.value in self.values:
             return int(len(self.values) > 2)
         is_telling = self.is_foreign(figure) and (figure.digits > 2 or self.count >= 10)
-        return 3 if is_telling or figure.digits > 3 else 2
+        return 3 if is_telling else 2
 
 
 def _name_points(name: str) -> int:
@@ -152,7 +163,7 @@ class LastRows:
         return Totals()
 
     def _figure(self, text: str) -> _Figure | None:
-        return _figure_in(text, self._has_decimal_commas) if len(text) <= _LONGEST_NAME else None
+        return _figure_in(text, self._has_decimal_commas) if _LIKE_A_FIGURE.fullmatch(text) else None
 
     def _names(self, row: list[str]) -> dict[int, str]:
         texts = ((place, text) for place, text in enumerate(row) if text != "-" and not has_no_value(text))
@@ -232,8 +243,15 @@ class LastRows:
         figures = (self._figure(text) for row in self._last[-MOST_TOTALS:] for text in row)
         wanted = {figure.value for figure in figures if figure}
         for place, column in enumerate(self._columns):
-            for text, times in Counter(text_of(row[place]).strip() for row in rows if place < len(row)).items():
-                column.filled += times if text else 0
-                verdict = VERDICTS.get(text.casefold())
-                if figure := self._figure(text) if verdict is None else _Figure(float(verdict), 1.0, 1):
-                    column.add(figure, times, figure.value in wanted)
+            cells = [row[place] for row in rows if place < len(row) and not is_missing(row[place])]
+            column.filled += len(cells)
+            column.add(numbers_of(cells) or self._numbers_in(cells), wanted)
+
+    def _numbers_in(self, cells: Cells) -> list[float]:
+        numbers: list[float] = []
+        for text, times in Counter(text_of(cell).strip().casefold() for cell in cells).items():
+            if text in VERDICTS:
+                numbers += [float(VERDICTS[text])] * times
+            elif figure := self._figure(text):
+                numbers += [figure.value] * times
+        return numbers
