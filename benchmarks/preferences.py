@@ -29,7 +29,7 @@ class Arena:
         weights = np.where(is_lopsided & (self.matchups[:, 0] > self.matchups[:, 1]), 4.0, 1.0)
         self.shares = weights / weights.sum()
         records = [Battle(ANSWERED, f"{a}", f"{b}", points) for a, b in self.matchups for points in (0, 0.5, 1)]
-        self.scored = battle_card(Records(records, np.ones(len(records), dtype=int)), True, None)
+        self.scored = battle_card(Records(records, np.ones(len(records), dtype=int)))
 
     def measures(self, *names):
         return picked(self.scored.measures(None), names)

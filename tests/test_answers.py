@@ -4,7 +4,7 @@ import json
 
 import pytest
 from pytest import approx
-from support import FIXTURES, note, pairs, points, write_rows
+from support import FIXTURES, pairs, points, write_rows
 
 from evalstats import InputError, answers
 from evalstats.base import limits
@@ -127,8 +127,8 @@ def test_a_bad_tolerance_is_refused(options):
 
 def test_numbers_in_prose():
     rows = pairs(["So #### 1200", "#### 7", "#### 3"], ["3 boxes of 400 make 1,200.", "7, or rather 8", "no idea"])
-    plain, found = (answers(rows, extract_gold="#### (.*)", **options) for options in ({}, {"find": "number"}))
-    assert points(plain)["exact_match"] == 0 and "In 1 wrong answer" in note(plain, "number_in_prose")
+    plain, found = (answers(rows, extract_gold="#### (.*)", **options) for options in ({"no_detect": True}, {}))
+    assert points(plain)["exact_match"] == 0
     assert found.metrics["exact_match"].count == found.systems[0].rows.unmatched == 1
     assert [(entry["missing"], entry["extra"]) for entry in found.mistakes()] == [(["7"], ["8"]), (["3"], [])]
 

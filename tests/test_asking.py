@@ -4,7 +4,7 @@ import datetime
 
 import pandas
 import pytest
-from support import checks, codes, note, points, write_rows
+from support import checks, points, write_rows
 
 import evalstats
 from evalstats import InputError, score
@@ -103,12 +103,6 @@ def test_a_path_sums_and_counts_a_list():
     assert score(odd, score="steps.*.tokens").systems[0].rows.missing == 1
     with pytest.raises(InputError, match="no column fits"):
         evalstats.raters([{"ratings": [1, 2]}, {"ratings": [2, 2]}], rater="ratings.*")
-
-
-def test_hundreds_of_slices_point_to_ranges():
-    rows = [row | {"tokens": 100 + row["id"]} for row in checks([1, 0] * 60)]
-    assert "--by tokens:4" in note(score(rows, by="tokens"), "many_slices")
-    assert "many_slices" not in codes(score(rows, by="tokens:4"))
 
 
 def test_a_baseline_takes_conditions_and_ranges(tmp_path):

@@ -407,3 +407,14 @@ def test_the_other_answers_say_what_null_means(other, right, missing):
 
 def test_an_outage_passes_no_gate_on_forbidden_calls():
     assert not tools(pairs([[]] * 3, [None] * 3), forbid="wipe", require="forbidden_rate<=0").passed
+
+
+def test_each_system_says_what_its_own_nulls_mean():
+    answers = {"nulls": [None, [CALL]], "lists": [[], [CALL]], "outage": [None, None]}
+    rows = [
+        {"id": place, "model": name, "gold": gold, "pred": pred}
+        for name, own in answers.items()
+        for place, (gold, pred) in enumerate(zip([[], [CALL]], own, strict=True))
+    ]
+    right = {system.name: system.metrics["exact_match"].count for system in tools(rows, system="model").systems}
+    assert right == {"nulls": 2, "lists": 2, "outage": 0}

@@ -278,13 +278,15 @@ def test_the_note_gives_the_true_cause(options, reply, cause):
 @pytest.mark.parametrize(
     ("replies", "options", "remedy"),
     [
-        (["It is A.", "I pick B", "Answer: B"], {}, "3 of 3 replies can't be read.*Give --find choice,"),
-        ([RUNS_ON, RUNS_ON, "B"], {"find": "choice"}, "2 of 3 replies.*--pick first if.*--pick last if"),
+        (["It is A.", "I pick B", "Answer: B"], {}, "3 of 4 replies can't be read.*Give --find choice,"),
+        ([RUNS_ON] * 3, {"find": "choice"}, "3 of 4 replies.*--pick first if.*--pick last if"),
     ],
 )
 def test_it_stops_where_an_option_would_read_most_replies(replies, options, remedy):
+    rows = pairs("A B B none", [*replies, "none"])
     with pytest.raises(InputError, match=remedy):
-        classify(pairs("A B B", replies), **options)
+        classify(rows, **options)
+    assert classify(rows, no_detect=True, **options).metrics["accuracy"].count == 1
 
 
 @pytest.mark.parametrize(
@@ -301,6 +303,7 @@ def test_a_bad_run_and_a_chosen_reading_are_scored(replies, options):
 
 def test_the_stop_looks_at_each_systems_own_rows():
     rows = [{"model": "x", "gold": "A", "pred": "A"}, {"model": "y", "gold": "A", "pred": "I pick A"}] * 3
+    rows.append({"model": "x", "gold": "none", "pred": "none"})
     with pytest.raises(InputError, match="3 of 3 replies of y"):
         classify(rows, system="model", unpaired=True)
 

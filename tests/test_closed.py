@@ -38,7 +38,7 @@ def test_a_suggested_command_reads_the_scores(tmp_path, options):
     [
         ("preds.jsonl", "classify"), ("calls.jsonl", "tools"), ("trivia.jsonl", "answers"), ("judge.jsonl", "judge"),
         ("tickets.jsonl", "tags"), ("attempts.jsonl", "score --repeats"), ("checks.csv", "score --system model"),
-        ("replies.jsonl", "classify --find choice"), ("guardrail.csv", "probs --positive unsafe"),
+        ("replies.jsonl", "classify"), ("guardrail.csv", "probs --positive unsafe"),
         ("scores.csv", "score --score faithfulness --score helpfulness"),
     ],
 )  # fmt: skip

@@ -77,7 +77,7 @@ def test_an_answer_left_out_takes_its_partner_out_of_that_metric_only():
         [{"q": 1, "r": 1}, {"q": 5, "r": 1}], [{"q": None, "r": 5}, {"q": 5, "r": 5}], rubric=RUBRIC, resamples=50
     )
     found = {name: (result.point_estimate, result.n) for name, result in report.comparisons[0].metrics.items()}
-    assert (found["mean[q]"], found["mean[r]"]) == ((0, 1), (4, 2)) and "half_scored_items" in codes(report)
+    assert (found["mean[q]"], found["mean[r]"]) == ((0, 1), (4, 2)) and "unshared_items" in codes(report)
 
 
 def test_a_large_leaderboard_of_means_can_still_tell_systems_apart():
@@ -95,7 +95,7 @@ def test_systems_keep_their_order_and_their_rows():
         ("small", 48, 8),
         ("large", 48, 8),
     ]
-    assert "48 rows" in note(report, "systems_left_out")
+    assert "48 rows" in note(report, "filtered")
 
 
 @pytest.mark.parametrize(
@@ -136,7 +136,7 @@ def test_each_system_misses_its_own_gold():
 
 def test_gold_by_position_needs_equal_lengths():
     answers = [{"pred": "x"}, {"pred": "y"}]
-    assert "joined_by_position" in codes(classify(answers, gold_file=[{"gold": "x"}] * 2, resamples=10))
+    assert "paired_by_position" in codes(classify(answers, gold_file=[{"gold": "x"}] * 2, resamples=10))
     with pytest.raises(InputError, match="2 rows and gold has 3"):
         classify(answers, gold_file=[{"gold": "x"}] * 3)
     with pytest.raises(InputError, match="none of its ids"):

@@ -130,10 +130,6 @@ def test_one_large_cluster_does_not_blow_the_interval_up(correlation):
 def test_thin_labels_say_what_their_interval_is_for():
     gold = [str(label) for label, size in enumerate([9, 3, 1, 1]) for _ in range(size)]
     assert "other sets of this size" in note(classify(pairs(gold, gold)), "long_tail")
-    rows = [row | {"task": at % 3} for at, row in enumerate(pairs("a b " * 12, "a b b a " * 6))]
-    assert "groups of these sizes" in note(classify(rows, average_over="task"), "size_of_groups")
-    passes = [row | {"task": row["id"] % 3} for row in checks([0, 1] * 12)]
-    assert "size_of_groups" not in codes(score(passes, average_over="task"))
 
 
 def test_grades_point_to_their_range():

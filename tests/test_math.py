@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import codes, note, pairs, points
+from support import note, pairs, points
 
 from evalstats import answers
 from evalstats.base import limits
@@ -137,9 +137,3 @@ evalstats.answers([{"gold": "x^2", "pred": "\\boxed{x^2}"}, {"gold": "4", "pred"
 assert not {"sympy", "evalstats.base.bounded"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], check=True)
-
-
-def test_latex_gold_is_pointed_out_at_the_top():
-    report = answers(pairs([r"\frac14", "3"], ["0.25", "3"]))
-    assert "latex_gold" in codes(report) and "--math" in repr(report).split("\n\n")[0]
-    assert "latex_gold" not in codes(answers(pairs("a b", "a b")))

@@ -282,7 +282,7 @@ def test_a_slice_of_an_arena_is_the_same_as_a_filter():
 def test_the_fixtures():
     found = details(prefer(FIXTURES / "duels.csv", repeats=True), "duel")
     assert (found["wins"], found["losses"], found["ties"], found["verdict"]) == (57, 18, 5, "better")
-    assert "--cluster prompt" in note(prefer(FIXTURES / "arena.csv"), "related_battles")
+    assert "--cluster prompt" in note(prefer(FIXTURES / "arena.csv"), "detected")
 
 
 def test_ratings_hold_their_coverage_at_twenty_battles():

@@ -155,7 +155,7 @@ def test_plain_probabilities_get_no_note():
         ("1 1", {}, "only one class"),
         ("1 spam", {}, 'row 2.*"spam".*--positive'),
         ("ham spam", {"positive": "spma"}, 'no gold is "spma".*"ham", "spam"'),
-        ("1 0", {"gold": "gold", "pred": "gold"}, "every answer is right"),
+        ("1 0", {"gold": "gold", "pred": "gold"}, "agree with itself"),
         ("1 0", {"target": "recall<=0.9"}, "no bound"),
         ("1 0", {"target": "recall>=95"}, "no bound"),
         ("1 0", {"target": "recall>=0.9", "threshold": 0.5}, "both"),
@@ -201,7 +201,7 @@ def test_a_column_of_distinct_numbers_scores_as_it_does_row_by_row(monkeypatch):
 def test_an_answer_in_prose_is_noted_and_can_be_taken_out():
     replies = [("(A)", "The answer is (A).", 0.9), ("(B)", "The answer is (A).", 0.2), ("(B)", "(B)", 0.7)]
     rows = [{"gold": gold, "reply": reply, "prob": prob} for gold, reply, prob in replies]
-    assert "1 answer" in note(probs(rows, pred="reply"), "gold_in_prose")
+    assert "1 answer" in note(probs(rows, pred="reply", no_detect=True), "gold_in_prose")
     report = probs([*rows, {"gold": "(A)", "reply": "I can't say.", "prob": 0.5}], pred="reply", find="choice")
     assert points(report)["brier"] == approx((0.1**2 + 0.2**2 + 0.3**2) / 3)
     assert "unmatched_answers" in codes(report)

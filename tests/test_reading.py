@@ -7,7 +7,7 @@ from collections import Counter
 
 import openpyxl
 import pytest
-from support import codes, pairs, points, write_rows
+from support import pairs, points, write_rows
 
 import evalstats
 from evalstats import InputError, classify, score
@@ -229,13 +229,6 @@ def test_an_array_is_the_same_wherever_it_is_cut(tmp_path, monkeypatch, piece):
         path.write_text(broken)
         with pytest.raises(evalstats.InputError, match="line 1"):
             evalstats.classify(path)
-
-
-def test_one_column_on_both_sides_gets_a_note():
-    rows = pairs("a b a b", "a b b a")
-    assert "same_column" in codes(classify(rows, gold="gold", pred="gold"))
-    assert "same_column" in codes(evalstats.judge(rows, human="pred", judge="pred"))
-    assert "same_column" not in codes(classify(rows))
 
 
 def test_where_keeps_the_rows_that_by_groups():

@@ -115,7 +115,7 @@ def test_the_option_that_rescues_most_is_named():
     assert "--find choice would read 3 unmatched answers" in note(report, "unmatched_answers")
     assert classify(rows, find="choice", resamples=10).systems[0].rows.unmatched == 5 - 3
     with pytest.raises(InputError, match="Give --find number"):
-        ordinal(scores(["Rating: 4", "Rating: 2"], "q"), rubric=RUBRIC)
+        score(scores(["Rating: 4", "Rating: 2"]))
 
 
 def test_no_option_is_named_that_would_do_harm():
@@ -159,7 +159,7 @@ def test_patterns_and_renames():
 )
 def test_refusals(options, cause):
     with pytest.raises(InputError, match=cause):
-        classify(pairs("a", "a"), **options)
+        classify(pairs("a x", "a x"), **options)
 
 
 def test_a_kind_needs_only_to_mix_the_options_in():
@@ -183,7 +183,7 @@ def test_a_kind_needs_only_to_mix_the_options_in():
 
 
 def test_a_grade_that_the_human_never_gave_is_a_disagreement():
-    report = judge(pairs("A B A B A", ["(A)", "B", "Tie", "both are bad", "I pick A"], GRADES), resamples=10)
+    report = judge(pairs("A B A B A", ["(A)", "B", "Tie", "both are bad", "I pick A"], GRADES), no_detect=True)
     assert (points(report)["agreement"], report.systems[0].rows.unmatched) == (0.5, 1)
     assert points(report)["kappa"] == approx((0.5 - 0.25) / (1 - 0.25)) and '"tie"' in note(report, "further_grades")
 

@@ -162,7 +162,7 @@ def test_stored_reports_stay_valid_and_keep_their_keys(path):
         "v1-power": lambda: evalstats.power(rate=0.8, n=200, gap=0.1, discordance=0.2),
     }[path.stem]().to_dict()
     VALIDATOR.validate(today)
-    assert keys(stored) <= keys(today)
+    assert keys(stored | {"notes": []}) <= keys(today)
 
 
 def test_the_schema_can_refuse():

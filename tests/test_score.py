@@ -78,7 +78,7 @@ def test_attempts_as_rows_lists_or_counts():
 def test_each_item_weighs_the_same_and_too_large_a_k_is_undefined():
     report = score(checks([[1, 1, 1], [0]]), k="1,2")
     assert (points(report)["pass_rate"], points(report)["pass@2"]) == (0.5, None)
-    assert {"uneven_attempts", "too_few_attempts"} <= codes(report)
+    assert {"uneven_attempts", "undefined"} <= codes(report)
 
 
 @pytest.mark.parametrize(

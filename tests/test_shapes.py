@@ -221,7 +221,6 @@ def test_settings_are_no_bare_answers(saved):
     saved("run/b.json", {"q3": 0.5, "q4": 0.5})
     report = score(saved("run/a.json", {"q1": 0.25, "q2": 0.75}).parent)
     assert points(report)["mean"] == 0.5 and "run_config.json" in note(report, "files_passed_over")
-    assert "b.json" in note(report, "keyed_by_id")
 
 
 def test_an_item_that_failed_is_no_file_of_settings(saved):

@@ -76,13 +76,6 @@ def test_normalising_is_applied_and_recorded():
     assert "lowercase, no punctuation" in " ".join(repr(report).split())
 
 
-def test_text_that_cannot_be_split_gets_a_note():
-    rows = pairs(["今天的天气非常好我们去公园"], ["今天的天气非常好我们去学校"])
-    assert "unsplit_text" in codes(text(rows)) and "unsplit_text" not in codes(split := text(rows, tokenize="zh"))
-    assert points(split)["rougeL"] == approx(11 / 13)
-    assert "unsplit_text" in codes(text(pairs(["добрый день"], ["добрый день"]), metrics="rouge1"))
-
-
 def test_canonically_equal_text_is_equal():
     composed = "un café très noir, 한국어"
     rows = pairs([composed], [unicodedata.normalize("NFD", composed)])
@@ -122,7 +115,7 @@ ENGLISH = ["The ferry leaves at noon.", "We met at the pier."]
     ],
 )
 def test_the_tokeniser_for_a_script(gold, pred, value, words):
-    assert tokenizer_for([gold], ["rouge1"]) == ("tokenize", value)
+    assert tokenizer_for([gold], ["rouge1"]) == value
     report = text(pairs([gold], [pred]), metrics="rouge1,wer,bleu", tokenize=value)
     assert points(report)["rouge1"] == approx(1 - 1 / words)
     assert points(report)["wer"] == approx(1 / words)
@@ -147,7 +140,7 @@ def test_the_tokeniser_for_a_script(gold, pred, value, words):
     ],
 )
 def test_when_a_tokeniser_is_needed(references, metrics, value):
-    assert tokenizer_for(references, metrics) == (value and ("tokenize", value))
+    assert tokenizer_for(references, metrics) == value
 
 
 def test_unicode_changes_nothing_in_english():
@@ -247,10 +240,6 @@ def test_a_null_among_references_is_none(gold):
 
 def test_one_item_with_all_the_words():
     assert found(["", "a b"], ["uh", "a b"], metrics="wer") == {"wer": 0.5}
-
-
-def test_short_chinese_gets_the_note_too():
-    assert "unsplit_text" in codes(text(pairs(["你好，世界。"], ["你好，世人。"]), metrics="wer"))
 
 
 @pytest.mark.parametrize("content", ["Paris, France\nRome, Italy\nOslo, Norway\n", "Hi\nWell, output\nBye\n"])

@@ -8,7 +8,7 @@ from itertools import permutations
 import pytest
 from pytest import approx
 from sklearn.metrics import precision_recall_fscore_support
-from support import FIXTURES, codes, note, pairs, points, write_rows
+from support import FIXTURES, note, pairs, points, write_rows
 
 from evalstats import InputError, tools
 from evalstats.render.formats import rendered
@@ -148,7 +148,6 @@ def test_the_fixture():
     wrong = next(entry for entry in report.mistakes() if entry["id"] == "call-6")
     assert (wrong["missing"], wrong["invented"]) == (["refund(order=58)"], ["refund.amount"])
     assert "1 answer failed only in form, and would match with --ignore-case" in note(report, "differs_in_form")
-    assert "gold_lists_alternatives" in codes(one("f(a=[1, 2])", "f(a=2)"))
 
 
 def openai_result(body):

@@ -54,7 +54,7 @@ def test_the_words_count_rows_and_give_the_effective_n():
 
 def test_a_weight_of_0_skips_its_row():
     report = evalstats.score([*ROWS, {"id": "x", "score": "unreadable", "w": 0}], weight="w")
-    assert report.metrics == evalstats.score(ROWS, weight="w").metrics and "weight_zero" in codes(report)
+    assert report.metrics == evalstats.score(ROWS, weight="w").metrics and "filtered" in codes(report)
     assert (report.systems[0].rows.read, report.systems[0].rows.skipped) == (201, 1)
     with pytest.raises(InputError, match="every weight is 0"):
         evalstats.score([{"score": 1, "w": 0}], weight="w")
@@ -120,9 +120,3 @@ def test_a_judges_corrected_figures():
 def test_a_chosen_threshold_is_refused():
     with pytest.raises(InputError, match="--target has no sound interval with --weight"):
         evalstats.probs(rows_of(OLD), gold="ok", weight="w", target="recall>=0.9")
-
-
-def test_counts_that_look_like_weights():
-    rows = [row | {"n": int(20 * row["w"])} for row in ROWS]
-    assert "--weight n" in note(evalstats.score(rows, count="n"), "counts_like_weights")
-    assert "counts_like_weights" not in codes(evalstats.score(rows, count="n", no_id=True))

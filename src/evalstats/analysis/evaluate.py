@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from evalstats.analysis.advice.notes import notes_on
-from evalstats.analysis.advice.replies import ReplyAdvice
+from evalstats.analysis.advice.replies import ReplyAdvice, detection_notes
 from evalstats.analysis.advice.rows import refuse_unscorable
 from evalstats.analysis.compare.choosing import chosen
 from evalstats.analysis.compare.comparing import Standings, compare
@@ -32,6 +32,7 @@ from evalstats.analysis.units.systems import Assessment, assess
 from evalstats.base.cells import plain
 from evalstats.base.errors import InputError
 from evalstats.base.version import __version__
+from evalstats.dataset.detection import STORED_AS
 from evalstats.dataset.encode.runs import Dataset, Run
 from evalstats.dataset.hidden_columns import check_hidden
 from evalstats.dataset.reading import read
@@ -72,6 +73,8 @@ def evaluate(
     settings = Settings(options.resamples, options.confidence, options.seed, options.method)
     conditions = [parse_condition(expression) for expression in options.require]
     dataset, sources = read(inputs, scorer, options, baseline)
+    scorer = sources[dataset.runs[-1].origin].stream.scorer
+    options = replace(options, **{it.option: it.value for it in dataset.detected if it.option in vars(options)})
     todays = dataset.runs[1:] if baseline else dataset.runs
     check_hidden([sources[origin].stream for origin in dict.fromkeys(run.origin for run in todays)], may_stand_alone)
     if options.unpaired and len(dataset.runs) < 2 and not may_stand_alone:
@@ -114,6 +117,7 @@ def evaluate(
     outcomes += [cost_gate(it, costs, keeper) if it in on_costs else keeper.check(it) for it in conditions]
     outcomes += of_absent_headline(context, options)
     notes = [
+        *detection_notes(dataset, systems),
         *dataset.notes,
         *notes_on(systems, standings, context, advice),
         *gate_notes(options.no_regression, systems, context),
@@ -193,6 +197,7 @@ def _settings(dataset: Dataset, context: Context, options: SharedOptions) -> dic
         **({"gold_file": dataset.gold_file} if dataset.gold_file else {}),
         **({"slices_in_order": list(dataset.slices_in_order)} if dataset.slices_in_order else {}),
         **({"repeats": True} if dataset.has_attempts else {}),
+        **({STORED_AS: {found.option: found.value for found in dataset.detected}} if dataset.detected else {}),
         **options.for_report(),
         **context.ledger.card.settings,
     }

@@ -54,7 +54,7 @@ _KINDS_OF_GOLD = {
 }
 _LIKELIEST_FIRST = ("tools", "classify", "answers", "tags", "rank", "sets")
 _FURTHER_OPTIONS: Mapping[str, Sequence[Mapping[str, Any]]] = {
-    "classify": [{"find": "choice"}, {"find": "number"}],
+    "raters": [{"level": "ordinal"}],
     "tags": [{"bio": "lenient"}],
     "prefer": [{"repeats": True}, {"no_id": True}],
 }

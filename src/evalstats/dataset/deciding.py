@@ -16,7 +16,9 @@ from evalstats.dataset.rereading import checksums_of
 from evalstats.dataset.reshape.shapes import Shaper
 from evalstats.dataset.reshape.wide import WIDE_SYSTEM
 from evalstats.inputs.table import Table
+from evalstats.kinds.contract.kind import Detected
 from evalstats.kinds.contract.scorer import Scorer
+from evalstats.kinds.registry import scorer_of
 from evalstats.model.filters import Filter
 from evalstats.model.notes import Code, Note
 from evalstats.model.roles import Role
@@ -37,7 +39,8 @@ class OpenInputs:
     def __init__(self, inputs: Mapping[str, Any], scorer: Scorer[Any], options: SharedOptions) -> None:
         if options.wide and options.system:
             raise InputError("--wide and --system both say what the systems are", "Give one of them.")
-        self._scorer, self._shaper = scorer, Shaper(scorer, options)
+        self.scorer, self._shaper = scorer, Shaper(scorer, options)
+        self.detected: list[Detected] = []
         gold_checksums = [checksum for data in options.gold_files for checksum in checksums_of(data)]
         self.checksums = {name: [*checksums_of(data), *gold_checksums] for name, data in inputs.items()}
         self._gold = None if options.gold_file is None else self._shaper.gold(gold_role(scorer))
@@ -46,6 +49,21 @@ class OpenInputs:
         kept = [Filter(column, "=", value) for column, value in own.items() if column not in options.filters]
         system = WIDE_SYSTEM if options.wide else options.system
         self.options = replace(self._shaper.options, system=system, where=(*options.where, *kept))
+
+    def apply(self, detected: Sequence[Detected]) -> None:
+        self.detected += detected
+        shared = {found.option: found.value for found in detected if found.option in vars(self.options)}
+        self.options = replace(self.options, **shared)
+        for found in (found for found in detected if found.option not in shared):
+            try:
+                self.scorer = scorer_of(replace(self.scorer.kind, **{found.option: found.value}))
+            except InputError as error:
+                cause = f"{found.because[0].lower()}{found.because[1:]}, and {error.cause}"
+                raise InputError(cause, f"{error.remedy} To do without it, give --no-detect.") from None
+
+    @property
+    def declares_groups(self) -> bool:
+        return all(table.profile.declared for table in self._answers.values())
 
     @property
     def known_columns(self) -> int:
@@ -77,7 +95,7 @@ class OpenInputs:
         if self._gold:
             scope = next(iter(self._answers.values())).profile.id_scope
             with about_file(self._gold.name):
-                gold = bind_gold(self._gold, gold_role(self._scorer), self.options, scope)
+                gold = bind_gold(self._gold, gold_role(self.scorer), self.options, scope)
             sides.append(BoundTable(self._gold, gold))
         return [*sides, *(self._with_binding(table, gold, gives_hints) for table in self._answers.values())]
 
@@ -85,7 +103,7 @@ class OpenInputs:
         options, roles = self.options, list[Role]()
         with about_file(table.name):
             try:
-                roles = self._scorer.roles(InputColumns(table.columns, table, taken_columns(table, options)))
+                roles = self.scorer.roles(InputColumns(table.columns, table, taken_columns(table, options)))
                 return BoundTable(table, bind_answers(table, roles, options, gold))
             except ColumnError as error:
                 if gives_hints and not error.is_ambiguity and not options.wide:

@@ -25,14 +25,11 @@ def identified(
     for run in runs:
         origin, stream = run.origin, inputs[run.origin].stream
         shares_ids = options.repeats or stream.table.profile.has_attempts
-        if possible := stream.binding.possible_ids:
-            if needs_ids or stream.gold:
-                raise origin.error(f"the id could be any of {listed(possible)}", "Pick with --id, or --no-id.")
-            message = f"Any of {listed(possible)} could be the id, so repeats were not looked for; --id picks one."
-            notes.append(Code.ID_AMBIGUOUS.note(message))
+        if (possible := stream.binding.possible_ids) and (needs_ids or stream.gold):
+            raise origin.error(f"the id could be any of {listed(possible)}", "Pick with --id, or --no-id.")
         if stream.is_joined_by_position and not stream.table.profile.is_plain_text:
             message = f"{origin.name} was joined to its gold by position, since they don't both have ids."
-            notes.append(Code.JOINED_BY_POSITION.note(message))
+            notes.append(Code.PAIRED_BY_POSITION.note(message))
         if run.ids is None:
             if shares_ids and run.continues is None:
                 raise origin.error("attempts need ids to say which rows are one item", _USE_IDS)

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from itertools import product
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -13,11 +14,12 @@ from evalstats.base.hiding import Hider
 from evalstats.base.wording import counted
 from evalstats.dataset.columns.binding import (
     cost_roles,
-    same_column_notes,
     slice_roles,
 )
 from evalstats.dataset.columns.codes import Codebook
+from evalstats.dataset.columns.finding import column_list
 from evalstats.dataset.deciding import Decision, OpenInputs
+from evalstats.dataset.detection import STORED_AS, from_gold, from_groups, refuse_another_reading
 from evalstats.dataset.encode.encoding import Encoded, compact, encoded, input_of, slice_columns
 from evalstats.dataset.encode.runs import Dataset, Origin, Run, SinceBaseline
 from evalstats.dataset.encode.stream import Stream
@@ -31,11 +33,15 @@ from evalstats.dataset.rereading import Rereader
 from evalstats.dataset.saved import SAVE_AGAIN, SavedTable
 from evalstats.dataset.slices import sliced
 from evalstats.inputs.table import Suggestion
+from evalstats.kinds.contract.replies import Remarked, without_remarks
 from evalstats.kinds.contract.scorer import Scorer
 from evalstats.matching.labels import alike_notes
 from evalstats.model.notes import Code, Note
-from evalstats.model.roles import Role
+from evalstats.model.roles import Purpose, Role
 from evalstats.model.shared_options import SharedOptions
+
+_Sources: TypeAlias = dict[Origin, Rereader]
+_Read: TypeAlias = tuple[Dataset, _Sources]
 
 
 def read(
@@ -43,12 +49,41 @@ def read(
     scorer: Scorer[Any],
     options: SharedOptions,
     baseline: SavedTable | None = None,
-) -> tuple[Dataset, dict[Origin, Rereader]]:
+) -> _Read:
     """The dataset, and beside it the way back to each input's rows. A baseline is its first run."""
     opened = OpenInputs(inputs, scorer, options)
-    dataset, sources = _with_unique_ids(opened, inputs, scorer, baseline)
-    if baseline is None or options.unpaired:
-        return dataset, sources
+    dataset, sources = _with_detected_options(opened, inputs, baseline)
+    if opened.scorer.replies and opened.scorer.replies.has_idle_pick:
+        raise InputError("--pick has no matches to pick from", "Give --extract REGEX or --find, or leave it out.")
+    if baseline and not options.unpaired:
+        dataset, sources = _on_todays_gold(opened, inputs, baseline, dataset, sources)
+    return replace(dataset, detected=opened.detected), sources
+
+
+def _with_detected_options(opened: OpenInputs, inputs: Mapping[str, Any], baseline: SavedTable | None) -> _Read:
+    if opened.options.no_detect:
+        return _with_unique_ids(opened, inputs, baseline)
+    reading, replies = opened.scorer.reading, opened.scorer.replies
+    was_detected = baseline is not None and STORED_AS in baseline.heading.pinned
+    # Going through all of gold takes a pass, which a file of bare labels has no need of.
+    asks_first = reading.always_detects or was_detected or bool(replies and replies.has_idle_pick)
+    if asks_first or reading.prompt_names or opened.declares_groups:
+        streams = _streams(opened.decided(), opened)
+        opened.apply([*(from_gold(streams) if asks_first else ()), *from_groups(streams, baseline)])
+        if baseline:
+            refuse_another_reading(baseline, opened.detected, streams[0])
+    dataset, sources = _with_unique_ids(opened, inputs, baseline)
+    if not asks_first and any(remarked.is_prose for remarked in without_remarks(dataset.records)[1].values()):
+        streams = [source.stream for source in sources.values() if not isinstance(source.stream.table, SavedTable)]
+        if detected := from_gold(streams):
+            opened.apply(detected)
+            return _dataset(opened, inputs, baseline)
+    return dataset, sources
+
+
+def _on_todays_gold(
+    opened: OpenInputs, inputs: Mapping[str, Any], baseline: SavedTable, dataset: Dataset, sources: _Sources
+) -> _Read:
     old, new = dataset.runs
     # Without ids, other gold more likely means that the rows have moved, which pairing refuses.
     if old.gold is None or new.gold is None or old.ids is None or old.is_positional:
@@ -59,19 +94,17 @@ def read(
     if not len(corrected):
         return dataset, sources
     # A checklist's gold names its checks, and answers to other checks can't be scored again.
-    if not scorer.reading.has_checks:
+    if not opened.scorer.reading.has_checks:
         own, today = (sources[run.origin].stream for run in (old, new))
-        dataset, sources = _dataset(opened, inputs, scorer, baseline.with_gold_of(own, today, set(corrected.tolist())))
+        dataset, sources = _dataset(opened, inputs, baseline.with_gold_of(own, today, set(corrected.tolist())))
         dataset = replace(dataset, baseline=SinceBaseline(baseline.edited_before, corrected))
     return replace(dataset, runs=[replace(dataset.runs[0], gold=None), dataset.runs[1]]), sources
 
 
-def _with_unique_ids(
-    opened: OpenInputs, inputs: Mapping[str, Any], scorer: Scorer[Any], baseline: SavedTable | None
-) -> tuple[Dataset, dict[Origin, Rereader]]:
+def _with_unique_ids(opened: OpenInputs, inputs: Mapping[str, Any], baseline: SavedTable | None) -> _Read:
     options = opened.options
     try:
-        return _dataset(opened, inputs, scorer, baseline)
+        return _dataset(opened, inputs, baseline)
     except RepeatedIdError as error:
         # A benchmark's ids often start again in each task. With one system, --by could as well name its runs.
         tasks = [
@@ -82,24 +115,22 @@ def _with_unique_ids(
         for task in (it for it in tasks if it and it not in error.ids):
             opened.options = replace(given, id=(task, *error.ids))
             with suppress(InputError):
-                dataset, sources = _dataset(opened, inputs, scorer, baseline)
+                dataset, sources = _dataset(opened, inputs, baseline)
                 message = f"The ids start again in each {task}, so rows with one id and another {task} are other items."
                 return replace(dataset, notes=[Code.IDS_START_AGAIN.note(message), *dataset.notes]), sources
         raise
 
 
-def _dataset(
-    opened: OpenInputs, inputs: Mapping[str, Any], scorer: Scorer[Any], baseline: SavedTable | None
-) -> tuple[Dataset, dict[Origin, Rereader]]:
+def _dataset(opened: OpenInputs, inputs: Mapping[str, Any], baseline: SavedTable | None) -> _Read:
     options = opened.options
     decision, known = opened.decided(), opened.known_columns
-    tables = _read(decision, scorer, opened.options, baseline is not None)
+    tables = _read(decision, opened, baseline is not None)
     # The one reason to read again: a key that first appeared below the head has a better claim to a role.
     if opened.known_columns > known and (better := opened.decided()) != decision:
-        decision, tables = better, _read(better, scorer, opened.options, baseline is not None)
+        decision, tables = better, _read(better, opened, baseline is not None)
     sources = {it.run.origin: Rereader(it.stream, opened.checksums[it.run.name]) for it in tables}
     notes = [*decision.notes, *(decision.gold.table.notes.values() if decision.gold else ())]
-    notes += [note for it in tables for note in (*_unheeded_notes(it.stream), *same_column_notes(it.stream.binding))]
+    notes += [note for it in tables for note in _unheeded_notes(it.stream)]
     if baseline:
         tables.insert(0, _read_baseline(baseline, tables))
         sources[tables[0].run.origin] = Rereader(tables[0].stream, [])
@@ -136,20 +167,56 @@ def _dataset(
     costs = [str(streams[-1].binding.columns[role]) for role in cost_roles(options)]
     since = SinceBaseline(baseline.edited_before) if baseline else None
     dataset = replace(dataset, has_given_order=has_given_order, reworded=reworded, baseline=since)
-    return replace(dataset, costs=costs, seeds=values["seed"]), sources
+    return _read_per_system(replace(dataset, costs=costs, seeds=values["seed"]), opened.scorer), sources
 
 
-def _read(decision: Decision, scorer: Scorer[Any], options: SharedOptions, has_baseline: bool) -> list[Encoded]:
-    gold, found = GoldFile(*decision.gold, scorer) if decision.gold else None, []
-    for name, (table, binding) in decision.answers.items():
-        has_rival = has_baseline or len(decision.answers) > 1 or options.system or table.profile.system_column
+def _read_per_system(dataset: Dataset, scorer: Scorer[Any]) -> Dataset:
+    """What a row means can depend on its own system's other rows, and never on another system's."""
+    if type(scorer).corrections is Scorer.corrections:
+        return dataset
+    records, bare, runs = list(dataset.records), without_remarks(dataset.records)[0], []
+    for run in dataset.runs:
+        own, codes = np.flatnonzero(run.record_counts(len(bare))).tolist(), np.arange(len(bare))
+        corrections = scorer.corrections([bare[code] for code in own])
+        for code in own:
+            if bare[code] in corrections:
+                old, new = records[code], corrections[bare[code]]
+                codes[code] = len(records)
+                records.append(old._replace(record=new) if isinstance(old, Remarked) else new)
+        runs.append(replace(run, records=codes[run.records]))
+    return replace(dataset, records=records).with_runs(runs)
+
+
+def _streams(decision: Decision, opened: OpenInputs) -> list[Stream]:
+    gold = GoldFile(*decision.gold, opened.scorer) if decision.gold else None
+    return [Stream(table, binding, opened.scorer, opened.options, gold) for table, binding in decision.answers.values()]
+
+
+def _read(decision: Decision, opened: OpenInputs, has_baseline: bool) -> list[Encoded]:
+    options, found = opened.options, []
+    for name, stream in zip(decision.answers, _streams(decision, opened), strict=True):
+        _refuse_one_column_as_both(stream)
+        has_rival = has_baseline or len(decision.answers) > 1 or options.system or stream.table.profile.system_column
         will_pair = not options.unpaired and bool(has_rival)
-        stream = Stream(table, binding, scorer, options, gold)
         # The wide columns of one row share its input.
         needs_input = will_pair and not (options.wide and len(decision.answers) == 1)
         found.append(encoded(stream.with_input() if needs_input or options.item_input else stream, name, will_pair))
         refuse_other_replies(stream)
     return found
+
+
+def _refuse_one_column_as_both(stream: Stream) -> None:
+    binding, replies = stream.binding, stream.scorer.replies
+    # Two patterns can take gold and the answer out of one transcript.
+    if replies and "extract_gold" in replies.settings:
+        return
+    for gold, answer in product(binding.roles(Purpose.GOLD), binding.roles(Purpose.ANSWER)):
+        if (column := binding.columns[gold]) == binding.columns[answer]:
+            cause = f"{gold.flag} and {answer.flag} are both {column}, which can only agree with itself"
+            remedy = f"If it holds gold, give {answer.flag} another column. If it holds the answers, give {gold.flag}"
+            raise stream.table.error(
+                cause, f"{remedy} another, or --gold-file FILE. {column_list(stream.table.columns)}"
+            )
 
 
 def _read_baseline(table: SavedTable, today: Sequence[Encoded]) -> Encoded:
@@ -225,5 +292,5 @@ def _systems_of(whole: Run, table: Encoded, is_only_input: bool, notes: list[Not
         )
     if gone := stream.left_out.total() - sum(run.left_out for run in runs):
         message = f"--where also left out {counted(gone, 'row')} of {stream.table.name} that belong to other systems."
-        notes.append(Code.SYSTEMS_LEFT_OUT.note(message))
+        notes.append(Code.FILTERED.note(message))
     return runs

@@ -62,8 +62,6 @@ class Profile:
     task: str | None = None
     # A column whose value fingerprints an item's content, where ids are mere positions.
     item_column: str | None = None
-    # Whether that value also changes when the prompt is edited.
-    item_is_prompt: bool = False
     # The column within whose values ids are unique.
     id_scope: str | None = None
     # Whether a harness wrote it, whose names for costs are known.

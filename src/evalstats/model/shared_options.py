@@ -74,6 +74,7 @@ class SharedOptions(Options):
         "wrong",
         _ROWS,
     )
+    no_detect: bool = flag("Apply no option that wasn't given, whatever gold or a log calls for.", _ROWS)
     hide: tuple[str, ...] = column(
         "Keep this column out of every output and of --why; repeatable, a path, or a pattern with *.", TEXTS, _ROWS
     )

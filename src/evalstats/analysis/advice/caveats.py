@@ -1,28 +1,24 @@
 """Notes on what the intervals can and can't say."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from evalstats.base.dates import moment_in
-from evalstats.base.numbers import number_of
 from evalstats.base.wording import counted, listed
 from evalstats.model.notes import Code, Note
 from evalstats.model.results import MetricResult, Slices, is_degenerate
-from evalstats.stats.core.measures import Measure, Ratio
+from evalstats.stats.core.measures import Measure
 from evalstats.stats.core.settings import Settings
 from evalstats.stats.core.tally import Tally
 from evalstats.stats.metrics.percentiles import Percentile, items_for_limits
-from evalstats.stats.strata import Strata
 
 _SMALL_SAMPLE = 30
 _FEW_CLUSTERS = 10
-_MANY_SLICES = 100
 
 
 def size_notes(sample: Tally, headline: MetricResult) -> list[Note]:
     if sample.design.clustered and sample.units < _FEW_CLUSTERS:
         message = f"With only {counted(sample.units, 'cluster')}, more clusters would help more than more items."
-        return [Code.FEW_CLUSTERS.note(message)]
+        return [Code.SMALL_SAMPLE.note(message)]
     # The n of a pooled share counts tags, of which an item has several.
     items = headline.n if sample.design.clustered else min(headline.n, sample.units)
     if sample.design.weighted and (effective := items / sample.design.unevenness) < _SMALL_SAMPLE <= items:
@@ -36,32 +32,6 @@ def size_notes(sample: Tally, headline: MetricResult) -> list[Note]:
         )
         return [Code.SMALL_SAMPLE.note(message)]
     return []
-
-
-def group_size_notes(sample: Tally, measures: Iterable[Measure]) -> list[Note]:
-    """Means and rates are unbiased in groups of any size. For the others, averaging shrinks noise and not bias."""
-    names = [metric.name for it in measures if not isinstance(it, Ratio) for metric in it.metrics]
-    if not (isinstance(sample, Strata) and names):
-        return []
-    message = (
-        f"A group's {listed(names, 4)} can depend on its size, most of all when it is small. The intervals are for "
-        "what other sets with groups of these sizes would score."
-    )
-    return [Code.SIZE_OF_GROUPS.note(message)]
-
-
-def many_slices_notes(slices: Mapping[str, Sequence[str]]) -> list[Note]:
-    notes = []
-    for column, values in slices.items():
-        if len(values) >= _MANY_SLICES:
-            seen, fewer = values[len(values) // 2], ""
-            if moment_in(seen):
-                fewer = f"--by {column.removesuffix(':day')}:week makes periods, and "
-            elif number_of(seen) is not None:
-                fewer = f"--by {column}:4 makes four ranges, and "
-            message = f"--by {column} makes {len(values):,} slices, and among so many some look weak by luck."
-            notes.append(Code.MANY_SLICES.note(f"{message} {fewer}--why searches for those that stand out."))
-    return notes
 
 
 def by_place(groups: Mapping[str, Mapping[str, MetricResult]]) -> dict[tuple[str, str], MetricResult]:
@@ -107,7 +77,7 @@ def interval_notes(
         ),
         *(
             (
-                Code.OPEN_INTERVAL,
+                Code.NO_INTERVAL,
                 shown,
                 f"Too few items to bound {{}} on both sides: that takes {needed[name]:,} independent ones.",
             )

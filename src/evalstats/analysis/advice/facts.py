@@ -29,7 +29,7 @@ def coverage_notes(standings: Standings, dataset: Dataset) -> Iterator[Note]:
         yield Code.ITEMS_EDITED.note("Weights have changed since the baseline. Both runs were scored with today's.")
     for (first, second), size in standings.half_scored.items():
         message = f"{counted(size, 'item')} scored for only one of {first} and {second} stayed out of the difference."
-        yield Code.HALF_SCORED_ITEMS.note(message)
+        yield Code.UNSHARED_ITEMS.note(message)
     for column, size in standings.in_other_slices.items():
         message = f"{counted(size, 'item')} with another {column} on each side stayed out of the slices' differences."
         yield Code.SLICES_DIFFER.note(message)

@@ -6,9 +6,7 @@ from dataclasses import replace
 
 from evalstats.analysis.advice.caveats import (
     by_place,
-    group_size_notes,
     interval_notes,
-    many_slices_notes,
     size_notes,
     with_slices,
 )
@@ -21,7 +19,6 @@ from evalstats.analysis.units.systems import Assessment
 from evalstats.base.wording import counted, listed
 from evalstats.model.notes import Code, Note
 from evalstats.model.results import Comparison
-from evalstats.stats.core.measures import Ratio
 
 _SYSTEMS_WITH_OWN_NOTE = 3
 
@@ -33,8 +30,6 @@ def notes_on(systems: Sequence[Assessment], standings: Standings, context: Conte
         *_attempt_notes(context),
         *_system_notes(systems, context, advice),
         *(_first_few(of_pairs) if len(systems) > 2 else of_pairs),
-        *_method_notes(context),
-        *many_slices_notes(context.slice_names),
     ]
 
 
@@ -46,17 +41,16 @@ def _attempt_notes(context: Context) -> Iterator[Note]:
         )
     if too_many := [k for k in context.ledger.records.options.k or () if k > fewest]:
         message = f"Some item has only {counted(fewest, 'attempt')}, so K = {listed(too_many)} is undefined for it."
-        yield Code.TOO_FEW_ATTEMPTS.note(message)
+        yield Code.UNDEFINED.note(message)
 
 
 def _own_notes(scored: Assessment, context: Context, advice: ReplyAdvice) -> Iterator[Note]:
     system = scored.system
-    yield from advice.notes(scored.account, context.settings)
+    yield from advice.notes(scored.account)
     yield from row_notes(scored.account, advice)
     yield from worst_case_notes(scored.account, context.item_maker)
     yield from size_notes(scored.sample, system.metrics[context.headline[0].name])
     yield from scored.kind_notes
-    yield from group_size_notes(scored.sample, context.all_measures)
     yield from interval_notes(with_slices(system.metrics, system.slices_by), context.all_measures, context.settings)
 
 
@@ -93,13 +87,3 @@ def _first_few(notes: Sequence[Note]) -> list[Note]:
         if (more := len(alike) - _SYSTEMS_WITH_OWN_NOTE) > 0:
             alike[_SYSTEMS_WITH_OWN_NOTE:] = [Note(code, f"The same goes for {counted(more, 'more pair')}.")]
     return [note for alike in by_code.values() for note in alike]
-
-
-def _method_notes(context: Context) -> list[Note]:
-    has_rates = any(isinstance(measure, Ratio) and measure.rule == "wilson" for measure in context.all_measures)
-    if context.settings.is_guarded or not has_rates or context.item_maker.has_attempts:
-        return []
-    message = (
-        f"--method {context.settings.method} applies to resampled metrics; pass and match rates keep their closed form."
-    )
-    return [Code.METHOD_NOT_USED.note(message)]

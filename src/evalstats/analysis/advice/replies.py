@@ -1,7 +1,7 @@
 """Why replies are unmatched, and the option that would read them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,6 +11,7 @@ import numpy as np
 
 from evalstats.analysis.units.accounting import RowAccount
 from evalstats.analysis.units.ledger import Ledger
+from evalstats.analysis.units.systems import Assessment
 from evalstats.base.arrays import Bools
 from evalstats.base.errors import InputError
 from evalstats.base.wording import counted
@@ -25,7 +26,6 @@ from evalstats.matching.replies.options import DISAGREEMENT
 from evalstats.model.notes import Code, Note
 from evalstats.model.roles import Role
 from evalstats.model.statuses import ANSWERED, UNMATCHED
-from evalstats.stats.core.settings import Settings
 
 _MOST_TRIED = 200
 
@@ -109,7 +109,7 @@ class ReplyAdvice:
             return np.zeros(len(found), dtype=bool)
         return np.asarray((part.status == ANSWERED) & ~part.is_doubtful)[: len(found)]
 
-    def notes(self, account: RowAccount, settings: Settings) -> list[Note]:
+    def notes(self, account: RowAccount) -> list[Note]:
         is_cut_off = self.ledger.marking(lambda remarked: remarked.is_cut_off) & self.ledger.has_invalid
         if not (count := account.count(is_cut_off)):
             return []
@@ -118,10 +118,28 @@ class ReplyAdvice:
         return [Code.CUT_OFF_REPLIES.note(f"{message} ({account.where(is_cut_off)}), {remedy}")]
 
 
+def detection_notes(dataset: Dataset, systems: Sequence[Assessment]) -> Iterator[Note]:
+    """A line for each option that was applied unasked, unless it changed nothing."""
+    systems = systems[1:] if dataset.baseline else systems
+    replies = counted(sum(scored.account.rows.scored for scored in systems), "reply", "replies")
+    for found in dataset.detected:
+        counts = ""
+        if found.option == "find":
+            ledger = systems[0].account.ledger
+            is_needed = ledger.marking(lambda remarked: remarked.needed_finder)
+            if not any(remarked.needed_finder or remarked.causes for remarked in ledger.remarked.values()):
+                continue
+            counts = f", which {sum(scored.account.count(is_needed) for scored in systems):,} of {replies} needed"
+        elif found.option == "math":
+            needed = sum(scored.system.details["right_only_by_meaning"] for scored in systems)
+            counts = f", which {needed:,} of {replies} needed"
+        yield Code.DETECTED.note(f"{found.because}, so {found.words} was applied{counts}. --no-detect turns that off.")
+
+
 def refuse_unread_replies(account: RowAccount, advice: ReplyAdvice) -> None:
     """Stops where most replies are unread and an option would read them. A run that is merely bad is scored."""
     run, reader = account.run, advice.scorer.replies
-    if reader is None:
+    if reader is None or advice.ledger.records.options.no_detect:
         return
     for place, part in enumerate(advice.ledger.parts):
         unmatched = account.count(part.status == UNMATCHED)
@@ -141,4 +159,5 @@ def refuse_unread_replies(account: RowAccount, advice: ReplyAdvice) -> None:
         if options := [option for option, count in read.items() if 2 * count > max(tried, min(unmatched, _MOST_TRIED))]:
             cause = f"{unmatched:,} of {counted(replies, 'reply', 'replies')}{of_system} can't be read as they stand"
             remedy = f"Give {' or '.join(options)}, which reads most of them, or --extract REGEX."
+            remedy += " To score them as they are, give --no-detect."
             raise run.origin.error(f"{cause} ({account.where(part.status == UNMATCHED)})", remedy)

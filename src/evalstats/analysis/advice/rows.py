@@ -10,15 +10,12 @@ from evalstats.analysis.units.items import ItemMaker
 from evalstats.base.errors import InputError
 from evalstats.base.wording import counted, listed, percent, quoted
 from evalstats.dataset.columns.finding import ColumnError
-from evalstats.dataset.encode.runs import Run
 from evalstats.kinds.contract.scorecard import Part
 from evalstats.model.notes import Code, Note
 from evalstats.model.roles import Purpose, Role
 from evalstats.model.statuses import ANSWERED, MISSING, NOT_FOUND, UNMATCHED
 from evalstats.stats.core.tally import matrix_of
 from evalstats.stats.samples import value_of
-
-_LARGE_COUNT = 3
 
 
 def refuse_unscorable(account: RowAccount, advice: ReplyAdvice) -> None:
@@ -92,20 +89,9 @@ def row_notes(account: RowAccount, advice: ReplyAdvice) -> Iterator[Note]:
     if run.left_out:
         yield Code.FILTERED.note(f"--where left out {counted(run.left_out, 'row')}.")
     if run.weightless:
-        yield Code.WEIGHT_ZERO.note(f"{counted(run.weightless, 'row')} of weight 0. Skipped.")
-    if _are_counts_like_weights(run) and not ledger.records.has_attempts:
-        column = run.origin.columns["count"]
-        message = f"Each row has an id, yet counts as {account.counts.sum() / len(run):,.0f} items on average."
-        remedy = f"If the rows are a sample and {column} is their weight, these intervals are far too narrow"
-        yield Code.COUNTS_LIKE_WEIGHTS.note(f"{message} {remedy}: give --weight {column} in place of --count.")
+        yield Code.FILTERED.note(f"{counted(run.weightless, 'row')} of weight 0. Skipped.")
     if run.origin.partial:
         yield Code.PARTIAL_RUN.note(run.origin.partial)
-
-
-def _are_counts_like_weights(run: Run) -> bool:
-    if run.counts is None or run.ids is None or run.is_positional or run.weights is not None:
-        return False
-    return bool(run.counts.mean() >= _LARGE_COUNT and run.counts.min() < run.counts.max())
 
 
 def _invalid_notes(account: RowAccount, place: int, advice: ReplyAdvice) -> Iterator[Note]:

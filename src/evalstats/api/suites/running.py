@@ -106,8 +106,6 @@ def run_suite(path: _Path, given: Mapping[str, Any], notes: Iterable[Note] = ())
         remedy = "" if options.accept else " A save with --accept REASON removes that."
         message = f"The baseline has {listed(scoring.gone)}, which the suite no longer has.{remedy}"
         notes.append(Code.EVALS_GONE.note(message))
-    if left := [it.name for it in evals if it not in picked]:
-        notes.append(Code.EVALS_LEFT_OUT.note(f"--only left out {listed(left)}."))
     found = SuiteReport(reports, {it.name: errors[it.name] for it in picked if it.name in errors})
     if target and found.passed:
         notes = [*save_drafts(target, drafts, evals, options), *notes]

@@ -10,6 +10,7 @@ from evalstats.api.suites.baselines import Acceptance, Baseline, Entry, Snapshot
 from evalstats.api.suites.file import Eval
 from evalstats.base.errors import InputError
 from evalstats.base.wording import counted, listed, sentence
+from evalstats.dataset.detection import STORED_AS
 from evalstats.dataset.saved import SAVE_AGAIN, SavedTable, saved_form, under_heading_of, with_answers_of
 from evalstats.kinds.registry import words_for
 from evalstats.layout.numbers import Shown
@@ -107,7 +108,8 @@ def _change(subject: str, test: Regression) -> str:
 
 def _pinned_in(evaluation: Evaluation) -> dict[str, str]:
     settings = evaluation.report.settings
-    return {name: settings[name] for name in evaluation.source.stream.scorer.reading.pinned if name in settings}
+    names = (*evaluation.source.stream.scorer.reading.pinned, STORED_AS)
+    return {name: settings[name] for name in names if name in settings}
 
 
 def next_snapshot(

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from evalstats.dataset.columns.finding import Column, ColumnError, candidates, find, named
 from evalstats.inputs.table import Table
-from evalstats.model.notes import Code, Note
 from evalstats.model.roles import INPUT_NAMES, VAGUE_INPUT_NAMES, Purpose, Role
 from evalstats.model.shared_options import SharedOptions
 
@@ -137,15 +136,6 @@ def shown_input_column(table: Table, binding: Binding, options: SharedOptions) -
         if found := candidates(replace(ITEM_INPUT, usual_names=(name,)), free):
             return Column(found[0])
     return None
-
-
-def same_column_notes(binding: Binding) -> list[Note]:
-    return [
-        Code.SAME_COLUMN.note(f"{gold.flag} and {answer.flag} are both {column}, which can only agree with itself.")
-        for gold in binding.roles(Purpose.GOLD)
-        for answer in binding.roles(Purpose.ANSWER)
-        if (column := binding.columns[gold]) == binding.columns[answer]
-    ]
 
 
 def _has(table: Table, role: Role) -> bool:

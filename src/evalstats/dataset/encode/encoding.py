@@ -143,7 +143,7 @@ def _encoders(stream: Stream, books: dict[str | Role, Codebook], will_pair: bool
     row_by_row = numbering("records", reducer, *roles)
 
     # A plain number is its own answer, unless an option says otherwise.
-    takes_numbers = not (scorer.replies and scorer.replies.settings)
+    takes_numbers = not (scorer.replies and scorer.replies.changes_bare_cells)
 
     def records(batch: Batch) -> Ints:
         # An error is met again row by row, where it gets its line.

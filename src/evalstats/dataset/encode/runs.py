@@ -13,6 +13,7 @@ from evalstats.base.arrays import Bools, Floats, Ints
 from evalstats.base.errors import InputError
 from evalstats.base.lines import FileLine
 from evalstats.dataset.columns.batches import shown_id
+from evalstats.kinds.contract.kind import Detected
 from evalstats.kinds.contract.scorer import Input
 from evalstats.model.notes import Note
 
@@ -182,6 +183,7 @@ class Dataset:
     # The ids of the first run's items that have another input in a later run.
     reworded: Ints = field(default_factory=_no_ids)
     baseline: SinceBaseline | None = None
+    detected: Sequence[Detected] = ()
 
     @cached_property
     def counts(self) -> Ints:

@@ -7,7 +7,7 @@ from typing import Any
 from evalstats.base.cells import plain
 from evalstats.dataset.columns.filters import row_filter
 from evalstats.dataset.reshape.derived import DerivedTable
-from evalstats.inputs.table import Row, RowBlock, Table
+from evalstats.inputs.table import SPENT_BEFORE_ERROR, Row, RowBlock, Table
 from evalstats.model.filters import Filter
 
 Function = Callable[..., Any]
@@ -28,6 +28,9 @@ class ComputedTable(DerivedTable):
         self.columns = table.columns | dict.fromkeys(self._cells)
 
     def _result(self, function: Function, line: int, row: Row) -> Any:
+        # A log's sample that errored is missing, whatever a function would make of what is left of it.
+        if SPENT_BEFORE_ERROR in row:
+            return None
         try:
             return plain(function(plain(row)))
         except Exception as error:

@@ -11,7 +11,6 @@ from evalstats.dataset.columns.finding import candidates
 from evalstats.dataset.reshape.derived import DerivedTable
 from evalstats.inputs.json_document import Entries, keys_of
 from evalstats.inputs.table import Profile, Row, RowBlock, RowTable
-from evalstats.model.notes import Code
 from evalstats.model.roles import Purpose, Role
 
 # The keys of bare answers may be millions of documents' ids; a row's columns are among the first.
@@ -79,9 +78,6 @@ class KeyedTable(DerivedTable):
         self._key_column = "key" if candidates(ID, own) else ID.name
         self.columns = dict.fromkeys([self._key_column, *own])
         self._rows = RowTable(self.name, self._numbered_rows)
-        if self.is_bare and entries.is_whole_file:
-            message = f"{self.name}: each key was read as an id, and its value as {self._bare_column}."
-            self.notify(Code.KEYED_BY_ID.note(message))
 
     def _numbered_rows(self) -> Iterator[tuple[int, Any]]:
         for line, entry in self.origin.rows():

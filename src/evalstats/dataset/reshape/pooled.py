@@ -111,6 +111,7 @@ class PooledTable(DerivedTable):
             self.profile,
             defaults={role: column for profile in reversed(profiles) for role, column in profile.defaults.items()},
             system_column=self._shared_system_column(options),
+            declared=dict(set.intersection(*(set(profile.declared.items()) for profile in profiles))),
             has_attempts=any(profile.has_attempts for profile in profiles),
             partial=next((f"{it.name}: {it.profile.partial}" for it in self._tables if it.profile.partial), None),
             task=None,

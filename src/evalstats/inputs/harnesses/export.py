@@ -85,7 +85,6 @@ def export_of(export: Export, origin: Table) -> Log:
         export.has_attempts and survey.repeats_ids,
         export.why_partial(origin.first_row() or {}),
         item_column="input" if "input" in survey.keys else None,
-        item_is_prompt=True,
         scores=scores,
         meaning_of=lambda column, _: scores.get(column) or export.meaning_of(column),
         declared=export.declared,

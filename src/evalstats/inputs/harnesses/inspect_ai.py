@@ -208,7 +208,6 @@ def _log(origin: Table, header: _Header, kept: list[_Kept]) -> Table:
         # A task is the same whether it was run from its file or as package/name.
         task=header.eval.task.rpartition("/")[2],
         item_column="input",
-        item_is_prompt=True,
         scores={} if reducer == _MEAN else {_REDUCED: UNKNOWN},
         meaning_of=_meaning_of,
         declared=_declared(header, kept),

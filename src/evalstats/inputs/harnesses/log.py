@@ -70,7 +70,7 @@ def without_results(row: Row, results: Iterable[str], spent: Iterable[str] = ())
     costs = {key: row[key] for key in spent if key in row}
     for path in (*results, *costs):
         row = _blanked(row, [path] if path in row else path.split("."))
-    return row | {SPENT_BEFORE_ERROR: costs} if costs else row
+    return row | {SPENT_BEFORE_ERROR: costs}
 
 
 def _blanked(value: Any, steps: Sequence[str]) -> Any:

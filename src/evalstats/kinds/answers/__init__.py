@@ -2,22 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
 from evalstats.base.cells import check_entries, container_in, is_missing, text_of
 from evalstats.base.errors import InputError
-from evalstats.base.numbers import number_of
+from evalstats.base.numbers import amount_in, number_of
 from evalstats.base.wording import clipped, counted
 from evalstats.kinds.answers import meaning
 from evalstats.kinds.answers.matching import Answer, Fit
 from evalstats.kinds.answers.normalising import Normalised, as_squad, safely
+from evalstats.kinds.contract.detection import finder_for, says_where_the_answer_is
 from evalstats.kinds.contract.easy import EasyKind, Mean, Outcome, Rate
-from evalstats.kinds.contract.kind import Description, Reading, VoteOptions
+from evalstats.kinds.contract.kind import Description, Detected, Reading, VoteOptions
 from evalstats.matching.replies.options import AbstainOptions, ReplyOptions
-from evalstats.model.notes import Code
 from evalstats.model.options import Form, Option, flag, option
 from evalstats.model.statuses import ANSWERED, MISSING, UNASKED, UNMATCHED
 
@@ -53,6 +53,11 @@ def _tolerance(value: Any, option: Option) -> float | str:
 
 
 _QUOTED_FIRST = re.compile(r"""\s*[\[{]\s*["']""")
+
+
+def _is_one_expression(cell: Any) -> bool:
+    """In maths, [1, 2] is an interval, and no list of accepted answers."""
+    return isinstance(cell, str) and not is_missing(cell) and not _QUOTED_FIRST.match(cell)
 
 
 def _accepted(cell: Any) -> list[str] | None:
@@ -107,7 +112,24 @@ class Answers(VoteOptions, AbstainOptions, ReplyOptions, EasyKind):
 
     @property
     def reading(self) -> Reading:
-        return Reading(lists_may_be_attempts=True)
+        return Reading(lists_may_be_attempts=True, always_detects=True)
+
+    def detected(self, gold: Iterable[Any]) -> Iterable[Detected]:
+        if self.squad or self.math:
+            return ()
+        accepted = []
+        for cell in gold:
+            try:
+                accepted.append([cell] if _is_one_expression(cell) else _accepted(cell) or [])
+            except InputError:
+                # Scoring says on which line it is.
+                return ()
+        plain = [texts for texts in accepted if not any(map(meaning.is_latex, texts))]
+        latex, are_numbers = len(accepted) - len(plain), all(amount_in(text) is not None for it in plain for text in it)
+        # Of MATH-500's gold, about a third is LaTeX and most of the rest plain numbers.
+        if latex and (are_numbers or 4 * latex >= len(accepted)) and not self.tolerance:
+            return [Detected("math", True, f"Gold is LaTeX in {latex:,} of {counted(len(accepted), 'row')}")]
+        return () if says_where_the_answer_is(self) else finder_for(accepted, amount_in)
 
     @cached_property
     def _normalised(self) -> Callable[[str], Normalised]:
@@ -121,23 +143,17 @@ class Answers(VoteOptions, AbstainOptions, ReplyOptions, EasyKind):
         return _METRICS[:1] if self.math else _METRICS
 
     def outcome(self, gold: Any, pred: Any) -> Outcome:
-        # In maths, [1, 2] is an interval.
-        is_one = self.math and isinstance(gold, str) and not is_missing(gold) and not _QUOTED_FIRST.match(gold)
-        if (accepted := [gold] if is_one else _accepted(gold)) is None:
+        if (accepted := [gold] if self.math and _is_one_expression(gold) else _accepted(gold)) is None:
             return Outcome(UNASKED)
         found = self._by_meaning(accepted, pred) if self.math and accepted else self._as_text(gold, accepted, pred)
-        if not self.math and any(map(meaning.is_latex, accepted)):
-            found = found._replace(statistics={**(found.statistics or {}), "latex_gold": 1})
-        return found._replace(
-            statistics={**(found.statistics or {}), "items": 1}, vote=found.vote if self.vote else None
-        )
+        return found._replace(vote=found.vote if self.vote else None)
 
     def _by_meaning(self, accepted: list[str], pred: Any) -> Outcome:
         if is_missing(pred):
             return Outcome(MISSING)
         verdicts = [meaning.judged(gold, text_of(pred)) for gold in accepted]
         if any(verdict.is_same for verdict in verdicts):
-            return Outcome(ANSWERED, _RIGHT, vote="")
+            return Outcome(ANSWERED, _RIGHT | {"by meaning": text_of(pred).strip() not in accepted}, vote="")
         if isinstance(pred, list | dict):
             return Outcome(UNMATCHED)
         if unread := [verdict.key for verdict in verdicts if verdict.is_same is None]:
@@ -184,20 +200,8 @@ class Answers(VoteOptions, AbstainOptions, ReplyOptions, EasyKind):
         return {"missing": missing, "extra": extra}
 
     def describe(self, reasons: Counter[str]) -> Description:
-        notes = []
-        if count := reasons["number_in_prose"]:
-            message = f"In {counted(count, 'wrong answer')} the last number is right."
-            remedy = "If all gold is numbers, --find number compares only that; it fails answers without one."
-            notes.append(Code.NUMBER_IN_PROSE.note(f"{message} {remedy}"))
         details: dict[str, Any] = {"failures": {reason: reasons[reason] for reason in FAILURES}}
-        # Of MATH-500's gold, about a third is LaTeX and the rest plain numbers.
-        if 4 * (latex := reasons["latex_gold"]) >= reasons["items"] and latex:
-            details["latex_gold"] = latex
-            message = (
-                f"Gold is LaTeX in {counted(latex, 'row')}, and was compared as text, in which \\frac14 is not 0.25."
-            )
-            notes.append(Code.LATEX_GOLD.note(f"{message} --math compares by meaning."))
-        return Description(notes, details)
+        return Description([], details | ({"right_only_by_meaning": reasons["by meaning"]} if self.math else {}))
 
 
 def _failure(answer: Answer, golds: list[Normalised], best: Fit) -> str:

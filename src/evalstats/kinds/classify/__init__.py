@@ -1,8 +1,11 @@
 """A gold and a predicted label."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
-from evalstats.kinds.contract.kind import GoldAndPred, Kind, Reading, VoteOptions
+from evalstats.kinds.contract.detection import finder_for, says_where_the_answer_is
+from evalstats.kinds.contract.kind import Detected, GoldAndPred, Kind, Reading, VoteOptions
 from evalstats.matching.labels import exact_option
 from evalstats.matching.replies.options import AbstainOptions, ReplyOptions
 from evalstats.model.options import COMMA_LIST, option
@@ -32,3 +35,6 @@ class Classify(VoteOptions, AbstainOptions, ReplyOptions, GoldAndPred, Kind):
     @property
     def is_exact(self) -> bool:
         return self.exact
+
+    def detected(self, gold: Iterable[Any]) -> Iterable[Detected]:
+        return () if says_where_the_answer_is(self) else finder_for(gold)

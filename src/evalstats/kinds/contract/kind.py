@@ -3,7 +3,7 @@
 A command's `--help` loads its kind, so neither this module nor a kind's first one imports NumPy.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
@@ -22,6 +22,20 @@ class Worth(NamedTuple):
 
     check: str | int
     points: float
+
+
+class Detected(NamedTuple):
+    """An option that wasn't given, and that the input settles."""
+
+    option: str
+    value: Any
+    # The start of a sentence that says why.
+    because: str
+
+    @property
+    def words(self) -> str:
+        flag = f"--{self.option.replace('_', '-')}"
+        return flag if self.value is True else f"{flag} {self.value}"
 
 
 @dataclass
@@ -59,6 +73,10 @@ class Reading:
     has_ratings: bool = False
     # Whether it holds several checks, which that names too.
     has_checks: bool = False
+    # Whether what `detected` finds can change how a bare answer scores. If not, it is asked only where there is prose.
+    always_detects: bool = False
+    # Columns whose rows are related, and so a cluster, if they hold the same value.
+    prompt_names: Sequence[str] = ()
     # Whether gold is a person's grade of the reply, which only some rows need have.
     gold_grades_replies: bool = False
     # Whether the rows themselves name systems, one of which --against can pick.
@@ -86,6 +104,10 @@ class Kind(Options):
     @property
     def reading(self) -> Reading:
         return Reading()
+
+    def detected(self, gold: Iterable[Any]) -> Iterable[Detected]:
+        """The options that these cells of gold call for, unless the user has said otherwise."""
+        return ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -90,6 +90,10 @@ class Scorer(ABC, Generic[OwnKind]):
         """
         return None
 
+    def corrections(self, records: Sequence[Any]) -> Mapping[Any, Hashable]:
+        """Given one system's distinct records: those that its other rows show to mean something else."""
+        return {}
+
     def gold_key(self, cell: Any) -> str | None:
         """Equal for equal gold, to check that paired files agree on it."""
         return None

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from evalstats.base import limits
+from evalstats.base.cells import text_of
 from evalstats.base.errors import InputError
-from evalstats.kinds.contract.kind import Kind, Reading
+from evalstats.kinds.contract.detection import finder_for, says_where_the_answer_is
+from evalstats.kinds.contract.kind import Detected, Kind, Reading
 from evalstats.matching.replies.options import ANY_RATING, ReplyOptions
 from evalstats.model.options import SEVERAL, column, one_of, option
 
@@ -57,3 +60,13 @@ class Judge(ReplyOptions, Kind):
     @property
     def rating_range(self) -> tuple[float, float]:
         return (levels[0], levels[-1]) if (levels := self.levels) else ANY_RATING
+
+    def detected(self, gold: Iterable[Any]) -> Iterable[Detected]:
+        if says_where_the_answer_is(self):
+            return ()
+        if self.scale is not None:
+            return [Detected("find", "number", "The grades have a scale")]
+        cells = list(gold)
+        grades = {text_of(grade) for cell in cells for grade in (cell.values() if isinstance(cell, dict) else [cell])}
+        # 0 and 1 are verdicts, and a number in a judge's reasons is none.
+        return () if self.as_ != "number" and grades <= {"0", "1", ""} else finder_for(cells)

@@ -1,12 +1,13 @@
 """A score for each metric of a rubric."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from evalstats.kinds.contract.kind import Kind
+from evalstats.kinds.contract.detection import says_where_the_answer_is
+from evalstats.kinds.contract.kind import Detected, Kind
 from evalstats.matching.replies.options import ANY_RATING, GoldlessReplyOptions
 from evalstats.model.options import INPUT, SEVERAL, option
 from evalstats.model.rubric import MetricRubric, load_rubric_config
@@ -42,3 +43,8 @@ class Ordinal(GoldlessReplyOptions, Kind):
         """Over all metrics. Each score is held to its own metric's scale later."""
         ends = [level for metric in self.rubric_metrics.values() for level in metric.scale or ANY_RATING]
         return (min(ends), max(ends)) if ends else ANY_RATING
+
+    def detected(self, gold: Iterable[Any]) -> Iterable[Detected]:
+        has_scale = any(metric.scale for metric in self.rubric_metrics.values())
+        if has_scale and not says_where_the_answer_is(self):
+            yield Detected("find", "number", "The rubric gives a scale")

@@ -41,4 +41,9 @@ class Prefer(GoldlessReplyOptions, Kind):
             "If those are votes on one battle, by several voters or with the sides swapped, use --repeats; if they are "
             "several pairs on one prompt, --no-id --cluster COLUMN; if they are unrelated, --no-id."
         )
-        return Reading(repeated_id_remedy=remedy, names_systems=True, pinned=("win_rate_of",))
+        return Reading(
+            repeated_id_remedy=remedy,
+            names_systems=True,
+            prompt_names=("prompt_id", "prompt", "question", "instruction"),
+            pinned=("win_rate_of",),
+        )

@@ -48,8 +48,7 @@ class Battle(NamedTuple):
     text: str = ""
 
 
-def battle_card(records: Records, has_sides: bool, prompts: str | None) -> Scorecard:
-    """`prompts` is a column that looks as if it said what each battle was about."""
+def battle_card(records: Records) -> Scorecard:
     answered = [battle for battle in records.values if battle.status == ANSWERED]
     names = sorted({battle.first for battle in answered} | {battle.second for battle in answered})
     if len(names) > limits.CONTESTANTS:
@@ -58,8 +57,8 @@ def battle_card(records: Records, has_sides: bool, prompts: str | None) -> Score
     if (against := records.options.against) not in (None, *names, *records.rivals):
         raise InputError(f"--against {against} names no system", f"The systems are {listed(names, 12)}.")
     if len(names) <= 2:
-        return _Duel(records, names, has_sides)
-    arena = _Arena(records, names, prompts)
+        return _Duel(records, names)
+    arena = _Arena(records, names)
     arena.check_options(records.options)
     return arena
 
@@ -138,7 +137,7 @@ class _BattleCard(Scorecard):
 
 
 class _Duel(_BattleCard):
-    def __init__(self, counted: Records, names: list[str], has_sides: bool) -> None:
+    def __init__(self, counted: Records, names: list[str]) -> None:
         super().__init__(records := counted.values, names)
         sides = ((battle.first, battle.second) for battle in records if {battle.first, battle.second} == {*names})
         opponent, subject = next(sides, ("", ""))
@@ -166,12 +165,6 @@ class _Duel(_BattleCard):
         ]
         self.headline, self.parts = [metric.name], [self._part(self._win_rate)]
         self.settings["win_rate_of"] = self._subject
-        if not has_sides:
-            message = (
-                "No columns name the sides, so a is the first and b the second in every row. If systems changed "
-                "sides, give --first COLUMN and --second COLUMN."
-            )
-            self.notes.append(Code.UNNAMED_SIDES.note(message))
 
     def measures(self, totals: Floats) -> Iterator[Measure]:
         yield self._win_rate
@@ -193,9 +186,8 @@ class _Duel(_BattleCard):
 
 
 class _Arena(_BattleCard):
-    def __init__(self, records: Records, names: list[str], prompts: str | None) -> None:
+    def __init__(self, records: Records, names: list[str]) -> None:
         super().__init__(records.values, names)
-        self._prompts = prompts
         schedule, sums = self._schedule, self._matchup_sums
         tables = [np.zeros((len(names), len(names))) for _ in range(2)]
         weights = records.counts if records.weights is None else records.weights
@@ -261,11 +253,7 @@ class _Arena(_BattleCard):
             "win_rates": rates[grid].tolist(),
             "battles": fought[grid].round().astype(np.int64).tolist(),
         }
-        notes = self._order_notes(rows, settings)
-        if self._prompts and sample.design.has_single_rows and not self._seems_judged_twice(rows):
-            message = f"Every row counts as independent. If battles share a prompt, give --cluster {self._prompts}."
-            notes.append(Code.RELATED_BATTLES.note(message))
-        return Description(notes, {"standings": standings})
+        return Description(self._order_notes(rows, settings), {"standings": standings})
 
 
 def _rating(name: str) -> Metric:

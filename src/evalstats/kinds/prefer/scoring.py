@@ -42,7 +42,6 @@ _POINTS = dict.fromkeys(_TIES, 0.5) | {
 }
 # AlpacaEval's preference runs from 1 to 2, and its first version wrote a draw as 0.
 _ALPACA_COLUMNS, _ALPACA_RANGE = ["preference", "generator_1", "generator_2"], (1.0, 2.0)
-_PROMPT_COLUMNS = ("prompt_id", "prompt", "question", "instruction")
 _NAME_THE_SIDES = "Give --first COLUMN and --second COLUMN, which say who met in each row."
 _SAY_WHICH = "Say which with --winner-is side or --winner-is name."
 
@@ -137,8 +136,7 @@ class BattleScorer(Scorer[Prefer]):
             raise InputError("only some of the inputs have columns that name the sides", _NAME_THE_SIDES)
         elif not self.kind.winner_is:
             _refuse_words_that_are_names(answered)
-        prompts = next((name for it in counted.inputs for name in _PROMPT_COLUMNS if it.every_column.has(name)), None)
-        scored = battle_card(replace(counted, values=records), has_sides, prompts)
+        scored = battle_card(replace(counted, values=records))
         scored.settings |= {name: value for name in ("range", "winner_is") if (value := getattr(self.kind, name))}
         return scored
 

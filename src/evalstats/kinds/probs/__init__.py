@@ -1,12 +1,15 @@
 """Scores or probabilities against each item's true class."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 from evalstats.base import limits
 from evalstats.base.errors import InputError
 from evalstats.base.inequality import Inequality, inequality_in
 from evalstats.base.numbers import number_of
-from evalstats.kinds.contract.kind import Kind
+from evalstats.kinds.contract.detection import finder_for, says_where_the_answer_is
+from evalstats.kinds.contract.kind import Detected, Kind
 from evalstats.matching.replies.options import ReplyOptions
 from evalstats.model.options import COMMA_LIST, NUMBER, WHOLE_NUMBER, column, flag, one_of, option
 
@@ -31,6 +34,8 @@ class Probs(ReplyOptions, Kind):
         "guardrail.csv --positive unsafe --target 'recall>=0.95'",
         "answers.jsonl --pred answer --prob confidence",
     )
+
+    keeps_percent: ClassVar[bool] = True
 
     gold: str | None = column("The item's class; with --pred, the right answer.")
     prob: str | None = column(
@@ -76,3 +81,6 @@ class Probs(ReplyOptions, Kind):
             remedy = "Write it in quotes as 'recall>=0.95', 'precision>=0.9' or 'fpr<=1%'."
             raise InputError(f"--target {self.target} is no bound that a threshold can be chosen for", remedy)
         return found
+
+    def detected(self, gold: Iterable[Any]) -> Iterable[Detected]:
+        return () if self.pred is None or says_where_the_answer_is(self) else finder_for(gold)

@@ -1,8 +1,11 @@
 """Predicted numbers against the true ones."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
-from evalstats.kinds.contract.kind import GoldAndPred, Kind, Reading
+from evalstats.kinds.contract.detection import says_where_the_answer_is
+from evalstats.kinds.contract.kind import Detected, GoldAndPred, Kind, Reading
 from evalstats.matching.replies.options import ReplyOptions
 
 
@@ -20,3 +23,6 @@ class Regress(ReplyOptions, GoldAndPred, Kind):
     @property
     def reading(self) -> Reading:
         return Reading(lists_may_be_attempts=True)
+
+    def detected(self, gold: Iterable[Any]) -> Iterable[Detected]:
+        return () if says_where_the_answer_is(self) else [Detected("find", "number", "Gold is all numbers")]

@@ -78,7 +78,7 @@ class Structured(MatchingOptions, EasyKind):
 
     examples = ("outputs.jsonl --schema order.schema.json", "invoices.jsonl --match items=sku --compare day=date")
 
-    unmatched_means = "no complete JSON value"
+    unmatched_means = "no single complete JSON value"
 
     schema: Any = option("A JSON Schema, in JSON or YAML; gold is then optional.", "FILE", INPUT)
     fields: tuple[str, ...] | None = option(

@@ -2,7 +2,8 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -10,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 from evalstats.base import limits
 from evalstats.base.cells import container_in, is_missing, text_of
 from evalstats.base.errors import InputError, suggestion
-from evalstats.base.wording import clipped, counted, listed
+from evalstats.base.wording import clipped, counted
 from evalstats.kinds.contract.easy import EasyKind, Formula, Mean, Outcome
-from evalstats.kinds.contract.kind import Description, Reading
+from evalstats.kinds.contract.kind import Description, Detected, Reading
 from evalstats.matching.replies.options import ReplyOptions
 from evalstats.model.notes import Code
 from evalstats.model.options import COMMA_LIST, Form, Option, flag, one_of, option
@@ -84,7 +85,20 @@ class Text(ReplyOptions, EasyKind):
 
     @property
     def reading(self) -> Reading:
-        return Reading(lists_may_be_attempts=True, reads_special_tokens=True)
+        return Reading(lists_may_be_attempts=True, reads_special_tokens=True, always_detects=True)
+
+    def detected(self, gold: Iterable[Any]) -> Iterable[Detected]:
+        from evalstats.kinds.text.tokens import tokenizer_for
+
+        references: list[str] = []
+        for cell in gold if self.tokenize is None else ():
+            # Scoring says where such a cell is.
+            with suppress(InputError):
+                references += _references(cell)
+        if tokenizer := tokenizer_for(references, self.metrics):
+            count = sum(not text.isascii() for text in references)
+            because = f"Of {counted(len(references), 'reference')}, {count:,} have letters that English lacks"
+            yield Detected("tokenize", tokenizer, because)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -123,14 +137,7 @@ class Text(ReplyOptions, EasyKind):
 
     def describe(self, totals: Counter[Any]) -> Description:
         notes = []
-        if unsplit := [name for name in self.metrics if totals["unsplit", name]]:
-            count = max(totals["unsplit", name] for name in unsplit)
-            message = (
-                f"In {counted(count, 'row')}, the tokeniser of {listed(unsplit)} can't split the reference into words,"
-            )
-            remedy = "Give --tokenize intl, or for text without spaces zh, ja-mecab or char."
-            notes.append(Code.UNSPLIT_TEXT.note(f"{message} so those scores mean little. {remedy}"))
         if count := totals["empty reference"]:
             message = f"In {counted(count, 'row')} the reference is empty text, against which any word is a mistake."
             notes.append(Code.EMPTY_REFERENCES.note(f"{message} To skip a row, make its gold null, or use --where."))
-        return Description(notes, {"unsplit": unsplit} if unsplit else {})
+        return Description(notes)

@@ -87,7 +87,6 @@ class Measurer:
             for name in self._metrics:
                 for statistic, values in zip(_statistics_of(name), self._measured(name, pairs), strict=True):
                     found[statistic].append(values)
-                found["unsplit", name].append(np.array([self._splitter.fails_on(name, own[0]) for _, own in block]))
             found["empty reference"].append(np.array([own == ("",) for _, own in block]))
         return {statistic: np.concatenate(parts).astype(float) for statistic, parts in found.items()}
 

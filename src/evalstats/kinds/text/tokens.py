@@ -12,10 +12,7 @@ from evalstats.base.words import UNSPACED
 
 _PUNCTUATION = regex.compile(r"\p{P}+")
 _ASCII_WORD = regex.compile(r"[a-z0-9]+")
-_LETTER, _ASCII_LETTER = regex.compile(r"\p{L}"), regex.compile(r"[a-zA-Z]")
-_UNSPACED, _UNSPACED_RUN = regex.compile(f"[{UNSPACED}]"), regex.compile(rf"[{UNSPACED}]{{6}}")
-# Of a text's letters. Below this, ROUGE only cuts a few words at an accent.
-_DROPPED_SHARE = 0.05
+_UNSPACED = regex.compile(f"[{UNSPACED}]")
 _SHORTEST_STEMMED = 4
 _DASH, _SPACES = regex.compile(rf"(?<![{UNSPACED}\p{{Pd}}])\p{{Pd}}"), regex.compile(r"[^\S\n]+")
 _UNSPACED_LETTER = regex.compile(rf"[{UNSPACED}]\p{{M}}*+")
@@ -27,13 +24,13 @@ _ENGLISH = frozenset({"the", "and", "of", "with", "that", "this", "it", "you", "
 _STRAY_SHARE = 0.02
 
 
-def tokenizer_for(references: Iterable[str], metrics: Collection[str]) -> tuple[str, str] | None:
-    """The option and value with which these metrics split the references into words; None if they do so by default.
+def tokenizer_for(references: Iterable[str], metrics: Collection[str]) -> str | None:
+    """The --tokenize with which these metrics split the references into words; None if they do so by default.
 
     No value that it gives needs another package.
 
     >>> [tokenizer_for([text], ["bleu", "rougeL"]) for text in ("今天天气很好", "добрый день", "Meet me at the café")]
-    [('tokenize', 'zh'), ('tokenize', 'unicode'), None]
+    ['zh', 'unicode', None]
     """
     if set(metrics) <= {"chrf", "cer"}:
         return None
@@ -46,15 +43,15 @@ def tokenizer_for(references: Iterable[str], metrics: Collection[str]) -> tuple[
         accented.update(foreign[:2] if len(accented) < 2 else ())
     unspaced = rows["han"] + rows["other unspaced"]
     if 2 * unspaced > rows.total():
-        return "tokenize", "char" if rows["other unspaced"] > _STRAY_SHARE * unspaced else "zh"
+        return "char" if rows["other unspaced"] > _STRAY_SHARE * unspaced else "zh"
     if unspaced > _STRAY_SHARE * rows.total():
-        return "tokenize", "unicode"
+        return "unicode"
     # Where words have spaces between them, only ROUGE loses letters.
     if not any(name.startswith("rouge") for name in metrics):
         return None
     is_english = 4 * words["english"] > words["foreign"]
     has_accents = len(accented) > 1 and words["foreign"] > _STRAY_SHARE * words["all"] and not is_english
-    return ("tokenize", "unicode") if has_accents or rows["foreign"] > _STRAY_SHARE * rows.total() else None
+    return "unicode" if has_accents or rows["foreign"] > _STRAY_SHARE * rows.total() else None
 
 
 def _script_of(words: list[str], foreign: list[str]) -> str:
@@ -119,14 +116,3 @@ class Splitter:
         from nltk.stem.porter import PorterStemmer
 
         return lru_cache(maxsize=2**16)(PorterStemmer().stem)
-
-    def fails_on(self, metric: str, text: str) -> bool:
-        if text.isascii() or metric in ("chrf", "cer"):
-            return False
-        if metric.startswith("rouge") and not self._tokenize:
-            return len(_ASCII_LETTER.findall(text)) < (1 - _DROPPED_SHARE) * len(_LETTER.findall(text))
-        if not _UNSPACED.search(text):
-            return False
-        words = self.for_errors(text)
-        is_one_piece = len(words) == 1 and len(_UNSPACED.findall(text)) > 2
-        return is_one_piece or bool(_UNSPACED_RUN.search(" ".join(words)))

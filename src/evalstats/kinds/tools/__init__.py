@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -21,8 +21,7 @@ from evalstats.kinds.contract.easy import (
     names_after,
     totals_of,
 )
-from evalstats.kinds.contract.kind import Description, Reading
-from evalstats.kinds.tools.alternatives import lists_alternatives
+from evalstats.kinds.contract.kind import Description, Detected, Reading
 from evalstats.kinds.tools.calls import Call, UnfinishedError, UnreadError
 from evalstats.kinds.tools.reading import calls_in, typed_as
 from evalstats.kinds.tools.rows import CallRow
@@ -151,7 +150,9 @@ class Tools(MatchingOptions, EasyKind):
 
     @property
     def reading(self) -> Reading:
-        return Reading(cells_may_be_objects=True, reads_special_tokens=True, no_reply={"error": "no reply"})
+        return Reading(
+            always_detects=True, cells_may_be_objects=True, reads_special_tokens=True, no_reply={"error": "no reply"}
+        )
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -165,9 +166,18 @@ class Tools(MatchingOptions, EasyKind):
             pred = replace(pred, given=WHOLE_REPLY)
         return [replace(gold, usual_names=_GOLD_NAMES), replace(pred, usual_names=_PRED_NAMES)]
 
-    def _row(self, golds: list[Call], answers: list[Call], alternatives: bool = False) -> CallRow:
+    def detected(self, gold: Iterable[Any]) -> Iterable[Detected]:
+        forms = Counter[bool | None]()
+        for form in map(lists_accepted_values, () if self.alternatives else gold):
+            if form is False:
+                return
+            forms[form] += 1
+        if forms[True]:
+            yield Detected("alternatives", True, f"Gold lists accepted values in {counted(forms[True], 'row')}")
+
+    def _row(self, golds: list[Call], answers: list[Call]) -> CallRow:
         golds, answers = self._kept(golds), self._kept(answers)
-        return CallRow(golds, answers, self.matching, self.ways, self.ordered, self.alternatives or alternatives)
+        return CallRow(golds, answers, self.matching, self.ways, self.ordered, self.alternatives)
 
     def _answer(self, golds: list[Call], pred: Any) -> _Answer:
         if is_missing(pred):
@@ -209,8 +219,6 @@ class Tools(MatchingOptions, EasyKind):
             counts.update([checked.failure(), ("near miss", row.near_miss())])
             counts.update(("taken for", pair) for pair in checked.taken_for())
             counts.update(("invented", path) for path in row.invented())
-            if not self.alternatives and all(lists_alternatives(call.arguments or {}) for call in row.golds):
-                counts["needs alternatives"] = self._row(row.golds, row.answers, alternatives=True).checked.is_exact
         return Outcome(ANSWERED, counts)
 
     def metrics_of(self, statistics: Collection[Any]) -> list[Rate]:
@@ -250,9 +258,6 @@ class Tools(MatchingOptions, EasyKind):
 
     def describe(self, totals: Counter[Any]) -> Description:
         notes = near_miss_notes(totals_of(totals, "near miss"), self.ways)
-        if count := totals["needs alternatives"]:
-            message = f"Gold seems to list accepted values: {counted(count, 'more answer')} would match"
-            notes.append(Code.GOLD_LISTS_ALTERNATIVES.note(f"{message} with --alternatives."))
         if endings := commonest(totals, "ended"):
             reasons = listed([f"{reason} ({count:,})" for reason, count in endings])
             notes.append(Code.UNFINISHED_REPLIES.note(f"Missing, as the reply ended in no normal way: {reasons}."))

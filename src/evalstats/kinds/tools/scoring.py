@@ -1,11 +1,8 @@
 """Whether a null answer makes no call or is a failed request, which only the other answers can show."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from evalstats.kinds.contract.easy_scoring import EasyScorer, Record
-from evalstats.kinds.contract.scorecard import Scorecard
-from evalstats.kinds.contract.scorer import Records
 from evalstats.kinds.tools import IS_NULL, SPELLS_NO_CALL
 from evalstats.model.statuses import ANSWERED, MISSING, UNASKED
 
@@ -20,10 +17,6 @@ class ToolsScorer(EasyScorer):
             return {}
         failed = {"exact_match": 0, "name_match": 0, "forbidden_rate": 1}
         return {null: null._replace(status=MISSING, pairs=tuple((asked[null] | failed).items())) for null in nulls}
-
-    def score(self, records: Records) -> Scorecard:
-        corrections = self.corrections(records.values)
-        return super().score(replace(records, values=[corrections.get(record, record) for record in records.values]))
 
 
 SCORER = ToolsScorer

@@ -128,8 +128,6 @@ class CellReader:
         if options.extract is not None and options.find:
             raise InputError("--extract and --find both say where the answer is", "Give one of them.")
         self._options = options
-        if options.pick and options.extract is None and not options.find and options.gold_pattern is None:
-            raise InputError("--pick has no matches to pick from", "Give --extract REGEX or --find, or leave it out.")
         self._extract = self._search_by(options.extract, "--extract", options.pick)
         self._extract_gold = self._search_by(options.gold_pattern, "--extract-gold", options.pick or "first")
         self._sought = "rating" if options.find == "number" and options.rating_range else options.find
@@ -150,6 +148,10 @@ class CellReader:
         self.settings: dict[str, Any] = {name: value for name, value in given.items() if value}
         # If not, a plain word or number is its own answer, and gold is as it stands.
         self.changes_bare_cells = bool(self.settings.keys() - {"find", "pick"})
+
+    @property
+    def has_idle_pick(self) -> bool:
+        return "pick" in self.settings and not self.settings.keys() & {"extract", "extract_gold", "find"}
 
     def _search_by(self, pattern: str | None, flag: str, pick: str | None) -> Search | None:
         if pattern is None:

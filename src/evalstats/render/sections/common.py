@@ -133,8 +133,4 @@ def reading_warnings(report: Report) -> list[str]:
     if unread and unread != [*left_out]:
         sentences.append(f"Half or more of the answers in {listed(unread, 3)} are missing or can't be read.")
     sentences += [unlike] if (unlike := unlike_items(report)) else []
-    if any(report.headline[0] in system.details.get("unsplit", ()) for system in report.systems):
-        sentences.append(f"{report.headline[0]} can't split some of this text into words.")
-    if any("latex_gold" in system.details for system in report.systems):
-        sentences.append("Much of the gold is LaTeX, which only --math compares by meaning.")
     return sentences

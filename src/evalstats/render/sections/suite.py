@@ -37,7 +37,6 @@ _ON_ITEMS = (
     Code.ITEMS_EDITED,
     Code.PARTIAL_RUN,
     Code.EVIDENCE_LOST,
-    Code.HALF_SCORED_ITEMS,
     Code.KNOWN_FLAKY,
 )
 _UNFOLDED = {code.key for code in (*_ON_COMPARING, *_ON_ITEMS)}

@@ -15,3 +15,9 @@ def test_no_code_is_declared_in_vain_or_twice():
 
 def test_no_note_goes_round_the_codes():
     assert not re.search(r'\bNote\(\s*"', SOURCE)
+
+
+def test_every_note_is_shown_to_leave_the_headline_right():
+    """Each has a test of its name in this folder, which raises it beside a headline that was worked by hand."""
+    tests = "".join(path.read_text("utf-8") for path in (ROOT / "tests/notes").glob("test_notes_of_*.py"))
+    assert [code.key for code in Code if f"def test_{code.key}(" not in tests] == []
