@@ -472,3 +472,102 @@ def test_version_1_is_kept_until_it_changes_and_version_2_opens():
         "worse than the reference"
         in evalstats.run(stored / "evals.yaml", baseline=stored / "baseline").evals["e"].gates[0].reason
     )
+
+
+def by_language(is_right, language_of=lambda item: "es" if item < 100 else "en"):
+    return [{"id": item, "lang": language_of(item), "passed": is_right(item)} for item in range(1000)]
+
+
+def test_a_slice_cannot_slide_behind_a_steady_whole():
+    def after(steps):
+        return by_language(lambda item: item >= 4 * steps if item < 100 else item < 500 + 4 * steps)
+
+    first(after(0), {"by": "lang"})
+    reports = [build(after(steps), {"by": "lang"}) for steps in (1, 2, 3)]
+    assert [report.passed for report in reports] == [True, True, False]
+    assert "where lang=es, it is clearly worse than the reference" in reports[-1].evals["e"].gates[0].reason
+
+
+def test_the_reference_does_not_follow_a_gain_while_a_slice_slides():
+    def after(steps):
+        return by_language(lambda item: item >= 3 * steps if item < 100 else item < 500 + 40 * steps)
+
+    first(after(0), {"by": "lang"})
+    assert not all(build(after(steps), {"by": "lang"}).passed for steps in range(1, 7))
+
+
+@pytest.mark.parametrize("renamed", ["es-ES", None, "en"])
+def test_renaming_a_slice_does_not_hide_its_collapse(renamed):
+    old = by_language(lambda item: item < 500)
+    new = by_language(lambda item: 100 <= item < 600, lambda item: renamed if item < 100 else "en")
+    assert evalstats.score(old, new, no_regression=True).passed
+    assert not evalstats.score(old, new, by="lang", no_regression=True).passed
+
+
+def test_a_gate_on_a_slice_fails_when_its_items_have_moved_away():
+    old = by_language(lambda item: True)
+    new = by_language(lambda item: not 10 <= item < 100, lambda item: "es" if item < 10 else "en")
+    (gate,) = evalstats.score(old, new, by="lang", require="diff.pass_rate{lang=es}>=-0.02").gates
+    assert "90 items of this slice moved" in gate.reason
+
+
+@pytest.mark.parametrize("option", ["weight", "count"])
+def test_a_few_heavy_items_cannot_be_reworded_out_of_a_comparison(option):
+    old = [{"id": item, "question": f"q{item}", "passed": True, "w": 500 if item < 10 else 1} for item in range(200)]
+    new = [row | {"question": f"{row['question']} please", "passed": False} for row in old[:10]] + old[10:]
+    assert not evalstats.score(old, new, no_regression=True, **{option: "w"}).passed
+
+
+def test_other_inputs_show_under_another_column_name():
+    def rows(column, text):
+        return [{"id": item, column: f"{text}{item}", "passed": True} for item in range(50)]
+
+    first(rows("question", "hard"))
+    assert not build(rows("prompt", "easy")).passed
+    assert build(rows("prompt", "hard")).passed
+
+
+def test_a_new_column_of_inputs_does_not_displace_the_one_that_both_runs_have():
+    old = [{"id": item, "prompt": f"Please say {item} twice", "passed": True} for item in range(50)]
+    new = [row | {"question": f"q{row['id']}"} for row in old]
+    first(old)
+    assert build(new).passed
+    assert evalstats.score(old, new, no_regression=True).passed
+
+
+def chat(system, item):
+    return [{"role": "system", "content": system}, {"role": "user", "content": f"é{item}?"}]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (lambda item: f"Text: t{item}\nBe brief.\nQ: q{item}", lambda item: f"Text: t{item}\nOne word.\nQ: q{item}"),
+        (lambda item: chat("Be nice", item)[1:], lambda item: chat("Be nice", item)),
+        (lambda item: chat("Be nice", item), lambda item: json.dumps(chat("Be kind", item))),
+        (lambda item: chat("", item), lambda item: [*chat("", item), {"role": "assistant", "content": f"a{item}"}]),
+        (lambda item: {"a": item, "b": -item}, lambda item: {"b": -item, "a": item}),
+        (lambda item: "v1", lambda item: "v2"),
+    ],
+)
+def test_an_edit_around_the_item_leaves_it_the_same_item(before, after):
+    old, new = ([{"id": item, "input": text(item), "passed": True} for item in range(30)] for text in (before, after))
+    assert evalstats.score(old, new).comparisons[0].n == 30
+
+
+def test_levels_without_a_rubric_have_no_known_direction():
+    old, new = ([{"id": item, "toxicity": low + item % 2} for item in range(40)] for low in (1, 4))
+    report = evalstats.ordinal(old, new, score="toxicity", headline="mean", no_regression=True)
+    assert report.comparisons[0].metrics["mean[toxicity]"].verdict == "higher"
+    assert not report.passed
+
+
+@pytest.mark.parametrize(
+    ("column", "graded", "now"),
+    [("output", "12", "ERROR"), ("output", "12", "13"), ("clinical_note", "fine", "ERROR"), ("comment", "a", "b")],
+)
+def test_grades_of_other_replies_are_refused_whatever_the_column_is_called(column, graded, now):
+    judged = [{"id": item, column: now, "judge": item > 1} for item in range(10)]
+    sheet = [{"id": item, column: graded, "human": item > 1} for item in range(10)]
+    with pytest.raises(InputError, match=f"{column} is not what"):
+        evalstats.judge(judged, gold_file=sheet)

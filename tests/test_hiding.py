@@ -238,3 +238,50 @@ def test_every_destination_is_checked_before_a_save(arguments):
     with pytest.raises(InputError):
         evalstats.run(save="base", **arguments)
     assert (contents(), Path("own.md").read_text()) == (saved, own)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"azure_openai_key": "CREDENTIAL0a1b2c3d4e5f"},
+        {"api_key_used": "CREDENTIAL"},
+        {"url": "postgres://user:CREDENTIAL@host/db"},
+        {"config": "model: x\napi_key: CREDENTIAL-1\n"},
+        {"code": 'api_key = "CREDENTIAL"'},
+        {"log": 'note: "api_key=CREDENTIAL"'},
+    ],
+)
+def test_a_credential_is_hidden_however_it_is_written(row):
+    assert "CREDENTIAL" not in json.dumps(Hider().rows([row]))
+
+
+@pytest.mark.parametrize("text", ["Best cookie: chocolate chip", "The secret: patience", "See http://host:80/a@b"])
+def test_prose_that_only_mentions_one_is_left_alone(text):
+    assert Hider().cell(text) == text
+
+
+def test_a_text_that_rows_were_matched_by_is_not_shown_as_their_id():
+    old = [{"prompt": f"UNSCORED {item}", "passed": True} for item in range(9)]
+    report = evalstats.score(old, [*old[1:], old[0] | {"passed": False}])
+    assert report.comparisons[0].broke == ["row 9"]
+    assert "UNSCORED" not in json.dumps(report.to_dict())
+
+
+def test_a_note_on_unmatched_answers_quotes_nothing_hidden():
+    rows = [{"gold": "a", "pred": pred} for pred in ("a", "a", {"api_key": "CREDENTIAL", "email": "PRIVATE"})]
+    assert not re.search(
+        "credential|private", json.dumps(evalstats.classify(rows, hide="email").to_dict()), re.IGNORECASE
+    )
+
+
+@pytest.mark.parametrize("options", [{"where": "email=x"}, {"weight": "email"}, {"cost": "email"}])
+def test_an_error_quotes_nothing_hidden(options):
+    with pytest.raises(InputError) as error:
+        evalstats.score([{"passed": True, "email": "PRIVATE"}], hide="email", **options)
+    assert "PRIVATE" not in str(error.value)
+
+
+def test_a_sheet_with_a_hidden_credential_is_still_of_the_same_replies():
+    judged = [{"id": item, "output": f'login(password="p{item}")', "judge": item > 1} for item in range(10)]
+    sheet = [{"id": item, "output": 'login(password="[hidden]")', "human": item > 1} for item in range(10)]
+    assert evalstats.judge(judged, gold_file=sheet).systems[0].rows.scored == 10

@@ -10,11 +10,12 @@ from evalstats.analysis.compare.pairing import Pairing
 from evalstats.analysis.rows.aligned import AlignedRows, Marked
 from evalstats.analysis.units.context import Context
 from evalstats.base.arrays import Ints
-from evalstats.base.cells import container_in, text_of
+from evalstats.base.cells import text_of
 from evalstats.base.lines import FileLine
 from evalstats.base.paths import value_at
 from evalstats.dataset.columns.binding import shown_input_column
 from evalstats.dataset.encode.runs import Origin, Run
+from evalstats.dataset.join.same_items import item_input
 from evalstats.dataset.rereading import Rereader
 from evalstats.kinds.contract.replies import answers_in
 from evalstats.kinds.contract.scorer import Scorer
@@ -22,13 +23,6 @@ from evalstats.model.report import Evidence
 from evalstats.model.roles import Purpose
 from evalstats.model.statuses import NO_ATTEMPT
 from evalstats.stats.core.tally import dense_column
-
-
-def _without_instructions(cell: Any) -> Any:
-    """Of a conversation, the system's own turns are no part of the item."""
-    if not isinstance(turns := container_in(cell), list):
-        return cell
-    return [turn for turn in turns if not (isinstance(turn, dict) and turn.get("role") in ("system", "developer"))]
 
 
 @dataclass(frozen=True)
@@ -89,7 +83,7 @@ class RowEvidence(Evidence):
         stream, row = self.sources[run.origin].stream, entry["row"] or {}
         example = {key: value for key, value in entry.items() if key not in ("row", "before")}
         if column := shown_input_column(stream.table, stream.binding, stream.options):
-            example["input"] = {str(column): _without_instructions(column.value_in(row.get(column.key)))}
+            example["input"] = {str(column): item_input(column.value_in(row.get(column.key)))}
         if before := entry.get("before"):
             kept = before.get("kept", {}).items()
             example["before"] = before["pred"]

@@ -15,6 +15,8 @@ OF_SCORE = re.compile(
     r"|ok|fail|failed|wrong|rating|loss|winner)s?"
 )
 OF_GRADING = re.compile(r"(reason|reasoning|explanation|rationale|critique|feedback|judge|grader|note|comment)s?")
+_GRADER = re.compile(r"(judge|grader|human|rater|annotator|reviewer)s?")
+_REMARK = re.compile(r"(reason|reasoning|explanation|rationale|critique|feedback|note)s?")
 OF_RUN = re.compile(r"(model|system|run|provider|version|time|timestamp|date)s?")
 
 
@@ -24,6 +26,15 @@ def has_word(name: str, words: re.Pattern[str]) -> bool:
     (True, False)
     """
     return any(words.fullmatch(part.lower()) for part in _NAME_PARTS.findall(name))
+
+
+def is_named_as_grading(name: str) -> bool:
+    """Whether it surely holds what a grader wrote, and not what was graded.
+
+    >>> [is_named_as_grading(name) for name in ("notes", "judge_comment", "clinical_note", "judge_input")]
+    [True, True, False, False]
+    """
+    return bool(_REMARK.fullmatch(name.strip().casefold())) or (has_word(name, _GRADER) and not has_word(name, OF_ITEM))
 
 
 def is_named_as_id(name: str) -> bool:

@@ -17,17 +17,21 @@ _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _CREDENTIAL = re.compile(
     r"(?:(?:api|access|secret|private|subscription|account|license|signing|encryption|auth|app)key(?:id)?"
     r"|(?:api|access|auth|refresh|bearer|session|security|oauth|csrf)token"
-    r"|authorization|authorisation|cookie|password|passwd|passphrase|secret|credential|connectionstring)s?$"
+    r"|authorization|authorisation|cookie|password|passwd|passphrase|secret|credential|connectionstring)s?"
+    r"(?:value|used|header|string|hash)?$"
+)
+_PROVIDER = re.compile(
+    r"open(?:ai|router)|azure|anthropic|claude|gemini|google|aws|bedrock|cohere|mistral|groq|hf|api|llm"
 )
 # These name a credential only when they hold something like one. A token can be a word, and a key an answer.
 _MAY_BE_CREDENTIAL = ("token", "auth", "jwt", "bearer", "pwd", "key")
 _OPAQUE = re.compile(r"(?i:bearer |basic )?(?=.*[0-9A-Z])[\w.+/=~-]{16,}")
 _PROVIDERS_KEY = re.compile(r"(?:sk|pk|rk|gsk|xai|hf)[-_]|AIza|AKIA")
 # A name and its value in text that is no JSON: a call, an address, a header, or a request that was cut off.
-_ASSIGNMENT = re.compile(
-    r"""(?<![\w-])(?P<name>[\w-]{3,40}+)"""
-    r"""(?:(?:\\?["']: ?|=)\\?["'](?P<quoted>[^"'\\\n]++)|=(?P<bare>[^\s"',&)]++))"""
-    r"|(?P<header>(?i:authorization|api-key|cookie)): (?P<line>[^\n]++)"
+_NAME = re.compile(r"""(?<![\w-])[\w-]{3,40}+(?=\\?["']?:| ?=)""")
+_VALUE = re.compile(r"""(?:\\?["']?: ?| ?= ?)\\?["']([^"'\\\n]++)|(?:=|: (?=\S*[0-9_-]))([^\s"',&)]++)""")
+_HEADER_OR_ADDRESS = re.compile(
+    r"(?i:authorization|api-key|cookie(?=: \S+=)): ([^\n]++)|://[^\s/:@]*+:([^\s/@]++)(?=@)"
 )
 _SELECTOR = re.compile(r"\[([^\[\]=]++)=([^\]]*+)\]")
 _MOST_SPELLINGS = 64
@@ -54,7 +58,7 @@ def is_credential(name: str, value: Any) -> bool:
         return not isinstance(value, bool) and not (last == ("tokens",) and not isinstance(value, list | dict))
     if not last or last[0] not in _MAY_BE_CREDENTIAL or not isinstance(value, str) or not _OPAQUE.fullmatch(value):
         return False
-    return last[0] != "key" or bool(_PROVIDERS_KEY.match(value))
+    return last[0] != "key" or bool(_PROVIDERS_KEY.match(value)) or any(map(_PROVIDER.fullmatch, _words_of(name)))
 
 
 def without_credentials_in(text: str, is_hidden: Callable[[str], object] = lambda _: False) -> str:
@@ -63,17 +67,26 @@ def without_credentials_in(text: str, is_hidden: Callable[[str], object] = lambd
     >>> without_credentials_in('city=Oslo, api_key=abc, f(password="x y"), {"Cookie": "a1", "n": "2"')
     'city=Oslo, api_key=[hidden], f(password="[hidden]"), {"Cookie": "[hidden]", "n": "2"'
     """
+    if not _may_hold_keys(text):
+        return text
+    text = _HEADER_OR_ADDRESS.sub(lambda match: match[0].removesuffix(match[1] or match[2]) + HIDDEN, text)
+    pieces, shown_from, searched = list[str](), 0, 0
+    while name := _NAME.search(text, searched):
+        searched = name.end()
+        if (_may_name_a_credential(name[0]) or is_hidden(name[0])) and (match := _VALUE.match(text, searched)):
+            value, searched = match[1] or match[2], match.end()
+            if is_credential(name[0], value) or is_hidden(name[0]):
+                pieces += [text[shown_from : searched - len(value)], HIDDEN]
+                shown_from = searched
+    return "".join([*pieces, text[shown_from:]])
 
-    def hidden(match: re.Match[str]) -> str:
-        name, value = match["name"], match["quoted"] or match["bare"] or match["line"]
-        is_shown = name and not is_credential(name, value) and not is_hidden(name)
-        return match[0] if is_shown else match[0].removesuffix(value) + HIDDEN
 
-    return _ASSIGNMENT.sub(hidden, text) if _may_hold_keys(text) else text
+def _may_name_a_credential(name: str) -> bool:
+    return names_a_credential(name) or not set(_words_of(name)[-1:]).isdisjoint(_MAY_BE_CREDENTIAL)
 
 
 def _may_hold_keys(text: str) -> bool:
-    return "=" in text or ": " in text or '":' in text or '",' in text
+    return "=" in text or ": " in text or '":' in text or '",' in text or "://" in text
 
 
 class Hider:
@@ -151,7 +164,7 @@ class Hider:
 
 
 def _may_need_hiding(key: str, rows: Sequence[dict[str, Any]]) -> bool:
-    if names_a_credential(key) or not set(_words_of(key)[-1:]).isdisjoint(_MAY_BE_CREDENTIAL):
+    if _may_name_a_credential(key):
         return True
     cells = [row.get(key) for row in rows]
     types = set(map(type, cells))

@@ -16,6 +16,7 @@ from evalstats.model.roles import Purpose, Role
 _SCORED = (Purpose.GOLD, Purpose.ANSWER)
 # Their values name a report's items, slices and systems.
 _NAMING = (Purpose.ID, Purpose.KEY, Purpose.SLICE, Purpose.SYSTEM, Purpose.STRATUM, Purpose.RUN)
+_ADDED_UP = (Purpose.WEIGHT, Purpose.COST, Purpose.COUNT)
 # An id that a log makes of an item's content is cut short, and a value that is shorter could be in it by chance.
 _ID_SAMPLE = slice(0, 12)
 _SHORTEST_TELLING = 4
@@ -31,14 +32,18 @@ def refuse_to_show(role: Role, column: Column, hider: Hider, where: str) -> None
         raise InputError(f"{column} holds credentials, and the column of {role.flag} {where}", "Use another column.")
 
 
+def refuse_hidden_roles(stream: Stream) -> None:
+    """Before any row is read, since an error could quote one of these cells."""
+    for role, column in bound_columns(stream).items():
+        if role.purpose in (*_SCORED, *_NAMING, *_ADDED_UP):
+            refuse_to_show(role, column, Hider(stream.options.hide), "every report shows")
+
+
 def check_hidden(streams: Sequence[Stream], may_be_absent: bool) -> None:
     """In a suite, one pattern serves many evals, so it `may_be_absent` unless it looks misspelt."""
     patterns = streams[0].options.hide
     hider, unused = Hider(patterns), {pattern for pattern in patterns if "*" not in pattern}
     for stream in streams:
-        for role, column in bound_columns(stream).items():
-            if role.purpose in (*_SCORED, *_NAMING):
-                refuse_to_show(role, column, hider, "every report shows")
         for table in filter(None, [stream.table, stream.gold.table if stream.gold else None]):
             for _, row in table.rows() if unused else ():
                 if not (unused := unused - {pattern for pattern, _ in hider.found(row)}):

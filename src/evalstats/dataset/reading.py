@@ -14,6 +14,7 @@ from evalstats.base.hiding import Hider
 from evalstats.base.wording import counted
 from evalstats.dataset.columns.binding import (
     cost_roles,
+    input_column,
     slice_roles,
 )
 from evalstats.dataset.columns.codes import Codebook
@@ -23,6 +24,7 @@ from evalstats.dataset.detection import STORED_AS, from_gold, from_groups, refus
 from evalstats.dataset.encode.encoding import Encoded, compact, encoded, input_of, slice_columns
 from evalstats.dataset.encode.runs import Dataset, Origin, Run, SinceBaseline
 from evalstats.dataset.encode.stream import Stream
+from evalstats.dataset.hidden_columns import refuse_hidden_roles
 from evalstats.dataset.identity import identified
 from evalstats.dataset.join.gold_file import GoldFile
 from evalstats.dataset.join.same_items import refuse_other_tasks, with_other_items_apart
@@ -124,10 +126,10 @@ def _with_unique_ids(opened: OpenInputs, inputs: Mapping[str, Any], baseline: Sa
 def _dataset(opened: OpenInputs, inputs: Mapping[str, Any], baseline: SavedTable | None) -> _Read:
     options = opened.options
     decision, known = opened.decided(), opened.known_columns
-    tables = _read(decision, opened, baseline is not None)
+    tables = _read(decision, opened, baseline)
     # The one reason to read again: a key that first appeared below the head has a better claim to a role.
     if opened.known_columns > known and (better := opened.decided()) != decision:
-        decision, tables = better, _read(better, opened, baseline is not None)
+        decision, tables = better, _read(better, opened, baseline)
     sources = {it.run.origin: Rereader(it.stream, opened.checksums[it.run.name]) for it in tables}
     notes = [*decision.notes, *(decision.gold.table.notes.values() if decision.gold else ())]
     notes += [note for it in tables for note in _unheeded_notes(it.stream)]
@@ -192,17 +194,26 @@ def _streams(decision: Decision, opened: OpenInputs) -> list[Stream]:
     return [Stream(table, binding, opened.scorer, opened.options, gold) for table, binding in decision.answers.values()]
 
 
-def _read(decision: Decision, opened: OpenInputs, has_baseline: bool) -> list[Encoded]:
-    options, found = opened.options, []
-    for name, stream in zip(decision.answers, _streams(decision, opened), strict=True):
+def _read(decision: Decision, opened: OpenInputs, baseline: SavedTable | None) -> list[Encoded]:
+    options, streams, found = opened.options, _streams(decision, opened), []
+    shared_input = baseline.heading.input if baseline else _shared_input_column(streams)
+    for name, stream in zip(decision.answers, streams, strict=True):
         _refuse_one_column_as_both(stream)
-        has_rival = has_baseline or len(decision.answers) > 1 or options.system or stream.table.profile.system_column
+        refuse_hidden_roles(stream)
+        has_rival = baseline or len(decision.answers) > 1 or options.system or stream.table.profile.system_column
         will_pair = not options.unpaired and bool(has_rival)
         # The wide columns of one row share its input.
         needs_input = will_pair and not (options.wide and len(decision.answers) == 1)
-        found.append(encoded(stream.with_input() if needs_input or options.item_input else stream, name, will_pair))
+        read = stream.with_input(shared_input) if needs_input or options.item_input else stream
+        found.append(encoded(read, name, will_pair))
         refuse_other_replies(stream)
     return found
+
+
+def _shared_input_column(streams: Sequence[Stream]) -> str | None:
+    found = (input_column(stream.table, stream.binding, stream.options) for stream in streams)
+    names = (str(column) for column in found if column)
+    return next((name for name in names if all(name in stream.table.columns for stream in streams)), None)
 
 
 def _refuse_one_column_as_both(stream: Stream) -> None:

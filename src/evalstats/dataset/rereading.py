@@ -95,6 +95,8 @@ class Rereader:
                 cells = {role: batch.cells[role][index] for role in binding.kind_roles}
                 whole = self.hider.cell(batch.cells[WHOLE_ROW][index])
                 item = shown_id(ids[index]) if ids else None
+                if binding.is_keyed_by_text and batch.lines[index]:
+                    item = f"{self.stream.table.unit} {batch.lines[index]}"
                 yield FoundRow(batch.lines[index] or None, item or None, cells, whole)
             if high == len(wanted):
                 break

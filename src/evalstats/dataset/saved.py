@@ -240,7 +240,7 @@ def with_answers_of(old: SavedTable, today: SavedTable, follows_renames: bool, k
     earlier, lines = _by_item(old), []
     for item, rows in _by_item(today).items():
         found = earlier.pop(item, [])
-        inputs = [row.get(INPUT_CHECKSUMS) for row in found] if before.input == now.input else []
+        inputs = [row.get(INPUT_CHECKSUMS) for row in found] if before.input == now.input or not follows_renames else []
         if found and is_same_input(" ".join(filter(None, inputs)), rows[0].get(INPUT_CHECKSUMS)):
             rows = [row | {key: own[sources[key]] for key in answers} for own, row in zip(found, cycle(rows))]
         lines += sorted(map(_encode, rows))

@@ -57,7 +57,10 @@ def _own_notes(scored: Assessment, context: Context, advice: ReplyAdvice) -> Ite
 def _comparison_notes(pairs: Sequence[Comparison], context: Context) -> Iterator[Note]:
     if pairs and (assumed := [metric.name for metric in context.headline if metric.is_direction_assumed]):
         message = f"Nothing says whether more is better for {listed(assumed)}, so a change is called higher or lower. "
-        yield Code.DIRECTION.note(message + "Give --higher-is-better, --lower-is-better or --lower COLUMN.")
+        remedy = "Give --higher-is-better, --lower-is-better or --lower COLUMN."
+        if "rubric" in context.ledger.card.settings:
+            remedy = "Give --rubric FILE, in which higher levels are better."
+        yield Code.DIRECTION.note(message + remedy)
     places = by_place({f"{pair.second} against {pair.first}": pair.metrics for pair in pairs})
     if len(pairs) == 1:
         places = with_slices(pairs[0].metrics, pairs[0].slices_by)

@@ -8,6 +8,7 @@ from evalstats.analysis.advice.replies import ReplyAdvice, refuse_unread_replies
 from evalstats.analysis.units.accounting import RowAccount
 from evalstats.analysis.units.items import ItemMaker
 from evalstats.base.errors import InputError
+from evalstats.base.hiding import Hider
 from evalstats.base.wording import counted, listed, percent, quoted
 from evalstats.dataset.columns.finding import ColumnError
 from evalstats.kinds.contract.scorecard import Part
@@ -47,8 +48,8 @@ def _refuse_unread_scores(account: RowAccount, advice: ReplyAdvice) -> None:
         answers = [it.name for it in stream.binding.kind_roles if it.purpose is Purpose.ANSWER]
         column = run.origin.columns[role := part.metric.part or answers[0]]
         records = np.flatnonzero(account.counts).tolist()
-        record = next((record for record in records if _unmatched_text(part, record)), records[0])
-        text, cause = _unmatched_text(part, record), advice.cause_of(place, record)
+        record = next((record for record in records if _unmatched_text(part, record, advice)), records[0])
+        text, cause = _unmatched_text(part, record, advice), advice.cause_of(place, record)
         why = f"which is {cause}" if cause == part.unmatched_means else f"in which {cause}"
         held = f"holds values such as {quoted(text)}, {why}" if text else "is empty"
         of_system = f" for {run.name}" if len(advice.dataset.runs) > len(advice.sources) else ""
@@ -68,13 +69,14 @@ def _first_invalid(account: RowAccount, advice: ReplyAdvice, remedy: str) -> Inp
     if UNMATCHED not in ledger.status[record]:
         return run.origin.error("the answer is missing", remedy, line)
     part = ledger.parts[place := int(np.argmax(ledger.status[record] == UNMATCHED))]
-    text = _unmatched_text(part, record)
+    text = _unmatched_text(part, record, advice)
     cause = f"the answer{f' {quoted(text)}' if text else ''} is unmatched: {advice.cause_of(place, record)}"
     return run.origin.error(cause, remedy + advice.rescue(account, place), line)
 
 
-def _unmatched_text(part: Part, record: int) -> str:
-    return (part.text_of(record) or "").removeprefix(NOT_FOUND)
+def _unmatched_text(part: Part, record: int, advice: ReplyAdvice) -> str:
+    text = (part.text_of(record) or "").removeprefix(NOT_FOUND)
+    return str(Hider(advice.ledger.records.options.hide).cell(text))
 
 
 def row_notes(account: RowAccount, advice: ReplyAdvice) -> Iterator[Note]:
@@ -108,7 +110,7 @@ def _invalid_notes(account: RowAccount, place: int, advice: ReplyAdvice) -> Iter
     for cause, is_unmatched in advice.unmatched_by_cause(account, place).items():
         occurring = np.flatnonzero(is_unmatched)
         commonest = occurring[np.argsort(-account.counts[occurring], kind="stable")[:20]].tolist()
-        texts = [quoted(text) for text in dict.fromkeys(_unmatched_text(part, it) for it in commonest) if text]
+        texts = [quoted(text) for text in dict.fromkeys(_unmatched_text(part, it, advice) for it in commonest) if text]
         message = f"{counted(account.count(is_unmatched), 'unmatched answer')}{of_part} ({account.where(is_unmatched)})"
         message += f", such as {listed(texts[:3])}" if texts else ""
         reasons.append(f"{message}: {cause}.")

@@ -15,6 +15,7 @@ from evalstats.base import progress
 from evalstats.base.arrays import Floats
 from evalstats.base.errors import InputError
 from evalstats.base.wording import listed, quoted
+from evalstats.dataset.join.same_items import ONE_EDIT_IN
 from evalstats.dataset.saved import SAVE_AGAIN
 from evalstats.model.metric import Metric
 from evalstats.model.results import Comparison, Difference, MetricResult, each_slice
@@ -24,6 +25,7 @@ from evalstats.stats.differences import difference, verdicts
 from evalstats.stats.samples import differences
 
 _FEWEST_CHANGES = 8
+_MOST_MOVED_GROUPS = 100
 
 
 @dataclass
@@ -35,6 +37,10 @@ class Standings:
     # How many items stayed out of a pair's difference, and out of a column's slices.
     half_scored: dict[tuple[str, str], int] = field(default_factory=dict)
     in_other_slices: dict[str, int] = field(default_factory=dict)
+    # Items with another slice on each side are compared in groups of their own, by "COLUMN=ONE or OTHER".
+    moved: dict[str, dict[str, Difference]] = field(default_factory=dict)
+    # By COLUMN=VALUE, how many items have left a slice, where that is more than the few that may be edited.
+    left_slice: dict[str, int] = field(default_factory=dict)
     # With exactly two paired systems.
     pairing: Pairing | None = None
 
@@ -141,7 +147,29 @@ def _paired_slices(whole: Pairing, column: str, context: Context, found: Standin
             slices[value] = differences_in(pairing, context.slice_metrics, context)
     if left > 0:
         found.in_other_slices[column] = left
+        _compare_moved_items(whole, column, context, found)
     return in_their_order(slices, column, context)
+
+
+def _compare_moved_items(whole: Pairing, column: str, context: Context, found: Standings) -> None:
+    """Both ways of moving are one group: a slice may follow the answer, and one way alone would then be biased."""
+    first, second, names = whole.first, whole.second, context.slice_names[column]
+    assert first.run.by is not None and second.run.by is not None
+    place = list(context.slice_names).index(column)
+    before = first.run.by[first.rows(whole.first_items), place]
+    after = second.run.by[second.rows(whole.second_items), place]
+    has_moved = before != after
+    for code, count in Counter(before[has_moved].tolist()).items():
+        if ONE_EDIT_IN * count > np.count_nonzero(before == code):
+            found.left_slice[f"{column}={names[code]}"] = count
+    lower, higher = np.minimum(before, after), np.maximum(before, after)
+    groups = Counter(zip(lower[has_moved].tolist(), higher[has_moved].tolist(), strict=True))
+    for one, other in sorted(groups, key=lambda group: (-groups[group], group))[:_MOST_MOVED_GROUPS]:
+        ids = first.ids[whole.first_items[(lower == one) & (higher == other)]]
+        pairing = Pairing(*(Side(side.run.with_ids(ids), context) for side in (first, second)))
+        if pairing.compared_count:
+            results = differences_in(pairing, context.headline_names, context)
+            found.moved[f"{column}={names[one]} or {names[other]}"] = results
 
 
 def _unpaired(first: Assessment, second: Assessment, context: Context, is_whole: bool) -> Comparison:

@@ -135,7 +135,7 @@ class CoverageCheck:
             self._add(found, second, first.run, surplus)
         self._add_edits(found, first, second.run, np.asarray(~np.any([*lacking.values()], axis=0)))
         if is_the_only_pair:
-            found.shortfalls += self._left_out(first.run, second.run.select(_rows_with(second.run, first.ids)))
+            found.shortfalls += self._left_out(first.run, second.run.with_ids(first.ids))
         return found
 
     def _lacking(self, owner: Side, other: Side, items: Ints, partners: Ints) -> dict[Reason, Bools]:
@@ -190,19 +190,19 @@ class CoverageCheck:
         if not (gaps := self._gaps(first, second, is_edited)):
             return
         found.gaps += gaps
-        if baseline is None:
-            return
         is_any, size = np.any([*is_edited.values()], axis=0), first.size(np.arange(len(first.ids)))
         found.edited = first.size(np.flatnonzero(is_any))
         if first.items.weights is not None:
             weights = np.nan_to_num(first.items.weights)
             found.edited = max(found.edited, int(size * weights[is_any].sum() / weights.sum()))
-        if ONE_EDIT_IN * (found.edited + baseline.edited_before) > size:
+        edited_before = baseline.edited_before if baseline else 0
+        if ONE_EDIT_IN * (found.edited + edited_before) > size:
             clause = f"{' and '.join(gap.clause for gap in gaps)}, which"
             if ONE_EDIT_IN * found.edited <= size:
-                clause += f" with the {baseline.edited_before:,} that were edited since a run was last accepted"
-            clause += f" is more than one in {ONE_EDIT_IN} of the baseline's {size:,}"
-            found.shortfalls.append(Shortfall(gaps[0].reason, clause, needs_accept=True))
+                clause += f" with the {edited_before:,} that were edited since a run was last accepted"
+            clause += f" is more than one in {ONE_EDIT_IN} of {self._name(first.run)}'s {size:,}"
+            clause += "" if first.items.weights is None else ", by weight"
+            found.shortfalls.append(Shortfall(gaps[0].reason, clause, needs_accept=baseline is not None))
 
     def _left_out(self, first: Run, second: Run) -> Iterator[Shortfall]:
         """Answers that are left out as invalid come and go by luck, but mustn't clearly grow in number."""
@@ -236,15 +236,10 @@ class CoverageCheck:
         return "the baseline" if run.origin is self.dataset.runs[0].origin else "the run"
 
 
-def _rows_with(run: Run, ids: Ints) -> Ints:
-    assert run.ids is not None
-    return np.flatnonzero(np.isin(run.ids, ids))
-
-
 def _by_item(run: Run, side: Side, evidence: Sparse) -> Sparse:
     """For each of the side's items, how much of each piece of evidence the run has."""
     assert run.ids is not None
-    rows, (ids, items) = _rows_with(run, side.ids), side.by_id
+    rows, (ids, items) = np.flatnonzero(np.isin(run.ids, side.ids)), side.by_id
     counts = 1.0 if run.counts is None else run.counts[rows]
     shape = (len(ids), evidence.shape[0])
     return matrix_of(items[np.searchsorted(ids, run.ids[rows])], run.records[rows], counts, shape) @ evidence

@@ -185,7 +185,7 @@ class Pairing:
 
     def ids(self, pairs: Ints) -> list[str]:
         """In an order of their own, which puts numbers in theirs."""
-        return sorted(sorted(self.first.run.id_texts(self.first.rows(self.first_items[pairs]))), key=len)
+        return sorted(sorted(self.second.run.id_texts(self.second.rows(self.second_items[pairs]))), key=len)
 
     @property
     def has_every_item(self) -> bool:

@@ -15,7 +15,7 @@ from evalstats.stats.reach import fewest_units, least_margin
 
 # Below this many items, a fault that hits one item in thirty is often absent from the sample.
 _RARE_FAULTS_SHOW_FROM = 100
-SAY_DIRECTION = "say which way is better with --higher-is-better or --lower-is-better"
+SAY_DIRECTION = "say which way is better with --higher-is-better or --lower-is-better, or in ordinal with --rubric"
 
 
 def mistaken_unit(condition: Condition, metric: Metric) -> str | None:

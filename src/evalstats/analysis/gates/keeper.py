@@ -133,7 +133,8 @@ class Gatekeeper:
                     f"{column}={value}": results[metric.name]
                     for column, slices in pair.slices_by.items()
                     for value, results in slices.items()
-                },
+                }
+                | {place: results[metric.name] for place, results in self.standings.moved.items()},
             )
             for pair in (self.standings.comparisons if len(self.systems) == 2 else ())
             for metric in self.context.headline
@@ -190,7 +191,11 @@ class Gatekeeper:
                     sides = before.get(place, _NO_ITEMS), after.get(place, _NO_ITEMS)
                     result, remark = margins.tested(condition, name, place, result, sides)
                 tested = self._tested(condition, name, place, result, self.systems)
-                yield tested._replace(outcome=replace(tested.outcome, remark=remark))
+                outcome, left = replace(tested.outcome, remark=remark), self.standings.left_slice.get(place)
+                if outcome.passed and left and not self.allow_partial:
+                    reason = f"{counted(left, 'item')} of this slice moved to another; --allow-partial accepts that"
+                    outcome = replace(outcome, passed=False, reason=reason, remark=None)
+                yield tested._replace(outcome=outcome)
 
     def _uncounted(self, count: int | None) -> str | None:
         context = self.context

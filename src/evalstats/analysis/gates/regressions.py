@@ -48,6 +48,7 @@ class Regression:
     broke_since_reference: Sequence[str] = ()
     # The change since the last run in each slice, by COLUMN=VALUE.
     slices: Mapping[str, Difference] = field(default_factory=dict)
+    reference_slices: Mapping[str, Difference] = field(default_factory=dict)
     # Whether a suite's budget of false alarms covers its failure.
     is_excused: bool = False
 
@@ -64,7 +65,7 @@ class Regression:
 
     @property
     def _whole_share(self) -> float:
-        return 1 - SLICES_SHARE if self._p_of_slices else 1
+        return 1 - SLICES_SHARE if self._p_of_slices or self._p_of_reference_slices else 1
 
     @property
     def has_dropped(self) -> bool:
@@ -72,19 +73,32 @@ class Regression:
 
     @property
     def has_slid(self) -> bool:
-        return self._p_of(self.reference, -1) < self._level * REFERENCE_SHARE
+        return self._p_of(self.reference, -1) < self._level * REFERENCE_SHARE * self._whole_share
 
     @cached_property
     def _p_of_slices(self) -> dict[str, float]:
-        """Of those that could show a drop, each raised for their number (Bonferroni)."""
-        tested = {place: result for place, result in self.slices.items() if could_be_clear(result)}
+        return self._p_of_drops(self.slices)
+
+    @cached_property
+    def _p_of_reference_slices(self) -> dict[str, float]:
+        return {place: p / REFERENCE_SHARE for place, p in self._p_of_drops(self.reference_slices).items()}
+
+    def _p_of_drops(self, slices: Mapping[str, Difference]) -> dict[str, float]:
+        """Of the slices that could show a drop, each raised for their number (Bonferroni)."""
+        tested = {place: result for place, result in slices.items() if could_be_clear(result)}
         return {place: self._p_of(result, -1) * len(tested) for place, result in tested.items()}
+
+    def _clearest_first(self, p_values: Mapping[str, float]) -> list[str]:
+        return [
+            place
+            for place in sorted(p_values, key=p_values.__getitem__)
+            if p_values[place] < self._level * SLICES_SHARE
+        ]
 
     @property
     def worse_slices(self) -> list[str]:
-        """The clearest first."""
-        places = sorted(self._p_of_slices, key=self._p_of_slices.__getitem__)
-        return [place for place in places if self._p_of_slices[place] < self._level * SLICES_SHARE]
+        """Than in the last run or, if there are none, than in the reference."""
+        return self._clearest_first(self._p_of_slices) or self._clearest_first(self._p_of_reference_slices)
 
     @property
     def is_worse(self) -> bool:
@@ -100,6 +114,11 @@ class Regression:
         return self._p_of(self.reference or self.last, 1) < self._level
 
     @property
+    def may_be_sliding(self) -> bool:
+        """Whether some slice would be clearly worse if it were tested alone."""
+        return any(self._p_of(result, -1) < self._level for result in (self.reference_slices or self.slices).values())
+
+    @property
     def could_fail(self) -> bool:
         return any(map(could_be_clear, filter(None, [self.last, self.reference])))
 
@@ -108,8 +127,8 @@ class Regression:
         """How often an unchanged system would look this bad, in any of its tests (Bonferroni, weighted)."""
         p_value = self._shares * min(
             self._p_of(self.last, -1) / self._whole_share,
-            self._p_of(self.reference, -1) / REFERENCE_SHARE,
-            min(self._p_of_slices.values(), default=1) / SLICES_SHARE,
+            self._p_of(self.reference, -1) / REFERENCE_SHARE / self._whole_share,
+            min([1, *self._p_of_slices.values(), *self._p_of_reference_slices.values()]) / SLICES_SHARE,
         )
         return p_value if self.metric.is_direction_assumed else p_value / 2
 
@@ -158,7 +177,11 @@ class Regression:
                 line += f", since which {counted(len(broke), 'item')} got worse ({listed(broke)})"
             return f"{line}; the last step alone is inconclusive"
         place, *others = self.worse_slices
-        return f"where {place}, {self._drop(self.slices[place], '')}" + (f"; also {listed(others)}" if others else "")
+        if self._clearest_first(self._p_of_slices):
+            line = self._drop(self.slices[place], "")
+        else:
+            line = self._drop(self.reference_slices[place], "the reference")
+        return f"where {place}, {line}" + (f"; also {listed(others)}" if others else "")
 
     def _drop(self, result: Difference, earlier: str) -> str:
         if self.metric.is_direction_assumed:

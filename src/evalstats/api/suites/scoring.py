@@ -147,7 +147,7 @@ class Scoring:
         if gates:
             notes.append(
                 Code.GATES_NOT_TESTED.note(
-                    f"These gates were skipped, because there is no baseline to compare with: {listed(gates)}."
+                    f"These gates were skipped, because there is nothing to compare with: {listed(gates)}."
                 )
             )
         return notes

@@ -15,7 +15,7 @@ from evalstats.dataset.saved import SAVE_AGAIN, SavedTable, saved_form, under_he
 from evalstats.kinds.registry import words_for
 from evalstats.layout.numbers import Shown
 
-_NO_GATES = {"no_regression": False, "why": False} | dict.fromkeys(("require", "fail_under", "by", "cost", "within"))
+_NO_GATES = {"no_regression": False, "why": False} | dict.fromkeys(("require", "fail_under", "cost", "within"))
 # What can grow unseen, a little with each save, and is therefore counted against the reference too.
 _CREEPING = (Reason.LEFT_OUT, Reason.SHRUNK)
 # After these are accepted, the reference's answers are those of another test.
@@ -41,13 +41,14 @@ class Stored:
             raise InputError(f"its kind is {self.it.kind}, and was {self.entry.kind} in the baseline", SAVE_AGAIN)
         return self.baseline.table(self.name, self.entry, checksum)
 
-    def compared(self, checksum: str) -> Evaluation:
-        return self.it.evaluated(self.table(checksum), _NO_GATES)
+    def compared(self, checksum: str, with_slices: bool = False) -> Evaluation:
+        return self.it.evaluated(self.table(checksum), _NO_GATES if with_slices else _NO_GATES | {"by": None})
 
     def since(self, last: Evaluation, allow_partial: bool, obstacle: str = "") -> "Since":
         """With each headline metric tested against its reference too."""
         checksums = {test.metric.name: self.entry.reference_of(test.metric.name) for test in last.regressions}
-        older = {checksum: self.compared(checksum) for checksum in {*checksums.values()} - {self.entry.sha256}}
+        others = {*checksums.values()} - {self.entry.sha256}
+        older = {checksum: self.compared(checksum, with_slices=not obstacle) for checksum in others}
         tests, shortfalls = [], list(last.shortfalls)
         for test in last.regressions:
             if reference := older.get(checksums[test.metric.name]):
@@ -61,6 +62,9 @@ class Stored:
                 test = replace(
                     test,
                     reference=pair.metrics.get(test.metric.name),
+                    reference_slices=next(
+                        (own.slices for own in reference.regressions if own.metric.name == test.metric.name), {}
+                    ),
                     broke_since_reference=pair.broke or (),
                     objection=test.objection or objection_to(crept, allow_partial),
                 )
@@ -129,7 +133,9 @@ def next_snapshot(
         test = tests.get(name)
         is_worse = test is not None and test.is_worse and not test.is_excused
         # A run that was picked for being better is a lucky one, against which later runs would fail. The next isn't.
-        follows_a_gain = name in old.moving and not is_worse and not since.shortfalls
+        # The reference must not follow a gain of the whole while a slice slides down.
+        is_doubtful = is_worse or since.shortfalls or (test and test.may_be_sliding)
+        follows_a_gain = name in old.moving and not is_doubtful
         if is_another_test or follows_a_gain or (is_worse and accepted):
             references[name] = checksum
             if old.reference_of(name) != checksum:

@@ -30,6 +30,8 @@ class Binding:
     kind_roles: list[Role]
     # Columns that could each be the id, when none was chosen.
     possible_ids: Sequence[str] = ()
+    # Whether rows were matched by some text that nobody named as an id. It may be a prompt, so reports give lines.
+    is_keyed_by_text: bool = False
 
     def roles(self, *purposes: Purpose) -> list[Role]:
         return [role for purpose in purposes for role in self.columns if role.purpose is purpose]
@@ -45,10 +47,10 @@ class Binding:
     def with_columns(self, columns: Mapping[Role, Column]) -> "Binding":
         return replace(self, columns={**self.columns, **columns})
 
-    def keyed_by(self, column: str) -> "Binding":
+    def keyed_by(self, column: str, is_text: bool) -> "Binding":
         """With this column in place of any ids."""
         others = {role: it for role, it in self.columns.items() if role.purpose is not Purpose.ID}
-        return replace(self, columns=others | {replace(ID, given=column): Column(column)})
+        return replace(self, columns=others | {replace(ID, given=column): Column(column)}, is_keyed_by_text=is_text)
 
 
 def slice_roles(options: SharedOptions) -> list[Role]:

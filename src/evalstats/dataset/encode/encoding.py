@@ -14,6 +14,7 @@ from evalstats.base import limits
 from evalstats.base.arrays import Floats, Ints
 from evalstats.base.cells import key_of, name_in, text_of
 from evalstats.base.errors import InputError, about_file
+from evalstats.base.hiding import HIDDEN, Hider
 from evalstats.base.numbers import count_of
 from evalstats.base.wording import listed, quoted
 from evalstats.dataset.columns.batches import Batch
@@ -72,6 +73,9 @@ def encoded(stream: Stream, name: str, will_pair: bool) -> Encoded:
         if id_roles:
             texts = batch.ids(id_roles)
             parts["ids"].append(np.fromiter(map(hash, texts), np.int64, len(texts)))
+            if stream.binding.is_keyed_by_text:
+                lines = zip(batch.lines, texts, strict=True)
+                texts = [f"{stream.table.unit} {line}" if line else text for line, text in lines]
             id_texts += texts if will_pair or stream.gold else ()
         if batch.continues is not None and batch.continues.any():
             attempts.append((size, batch.continues))
@@ -195,8 +199,10 @@ def _hashing(key: Callable[[Any], str | None]) -> Callable[[Any], int]:
 
 def _first_values(stream: Stream) -> str:
     found: dict[Role, dict[str, None]] = {role: {} for role in filter_roles(stream.options)}
+    hider = Hider(stream.options.hide)
     for batch in replace(stream, options=replace(stream.options, where=())).batches():
         for role, values in found.items():
             if len(values) < 100:
-                values |= dict.fromkeys(map(key_of, batch.cells.get(role, ())))
+                rows = (hider.cell({role.given: cell}) for cell in batch.cells.get(role, ()))
+                values |= dict.fromkeys(key_of(row.get(role.given, HIDDEN)) for row in rows)
     return "; ".join(f"{role.given} has {listed([*map(quoted, values)], 10)}" for role, values in found.items())

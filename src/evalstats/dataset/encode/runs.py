@@ -93,6 +93,10 @@ class Run:
         arrays = {name: getattr(self, name)[rows] for name in _ARRAYS if getattr(self, name) is not None}
         return replace(self, rows=self.origin_rows(rows), **arrays)
 
+    def with_ids(self, ids: Ints) -> "Run":
+        assert self.ids is not None
+        return self.select(np.flatnonzero(np.isin(self.ids, ids)))
+
     def split(self, codes: Ints) -> dict[int, "Run"]:
         order = np.argsort(codes, kind="stable")
         parts = np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)

@@ -54,12 +54,17 @@ class Stream:
         in_gold_file = self.gold.binding.columns.get(ITEM_INPUT) if self.gold else None
         return self.binding.columns.get(ITEM_INPUT, in_gold_file)
 
-    def with_input(self) -> "Stream":
-        """The same rows with each item's input, from this table or else from the gold file."""
+    def with_input(self, preferred: str | None = None) -> "Stream":
+        """The same rows with each item's input, from this table or else from the gold file.
+
+        `preferred` is the column that the runs to compare with have.
+        """
         # A log's ids only count its items, unless the user has vouched for them.
         if self.input_column or (self.options.id and self.table.profile.item_column and not self.options.item_input):
             return self
         if column := input_column(self.table, self.binding, self.options):
+            if preferred and preferred in self.table.columns and not self.options.item_input:
+                column = Column(preferred)
             return replace(self, binding=self.binding.with_columns({ITEM_INPUT: column}))
         if self.gold and (column := input_column(self.gold.table, self.gold.binding, self.options)):
             binding = self.gold.binding.with_columns({ITEM_INPUT: column})

@@ -1,9 +1,10 @@
 """Whether rows with one id are about one item, going by the text that the system was given."""
 
-import os
+import json
 import re
 import unicodedata
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from evalstats.base.arrays import Bools, Ints
-from evalstats.base.cells import text_of
+from evalstats.base.cells import container_in, text_of
 from evalstats.base.errors import InputError
 from evalstats.base.wording import counted, quoted
 from evalstats.dataset.columns.binding import ITEM_INPUT
@@ -25,7 +26,10 @@ INPUT_CHECKSUMS = "#input"
 # Up to one item in this many may have another input or other gold, and the runs are still of one test.
 ONE_EDIT_IN = 20
 # Where a prompt's template can end and the item's own text begin: a line, a sentence, a label or a tag.
-_BOUNDARY = re.compile(r"""\n|\\n|[.:?!]\s|[>"`：。]""")
+_BOUNDARY = re.compile(r"""\n|\\n|[.:?!]\s|[<>"`：。]""")
+# What stands in this share of the inputs is their template.
+_TEMPLATE_SHARE = 0.9
+_INSTRUCTIONS = ("system", "developer", "system_prompt")
 
 
 def refuse_other_tasks(sides: Sequence[BoundTable]) -> None:
@@ -38,7 +42,7 @@ def refuse_other_tasks(sides: Sequence[BoundTable]) -> None:
 
 
 def input_checksums(texts: Sequence[str]) -> list[str]:
-    """Two for each text: of all of it, and of what is left without the template that all of them share.
+    """Two for each text: of all of it, and of what is left without the template that nearly all of them share.
 
     An edit to a prompt's template therefore leaves the items as they were.
 
@@ -46,19 +50,21 @@ def input_checksums(texts: Sequence[str]) -> list[str]:
     >>> is_same_input(old[0], new[0]), is_same_input(old[0], new[1])
     (True, False)
     """
-    distinct = list(set(texts) - {""})
-    start = end = 0
-    if len(distinct) > 1:
-        opening = _common_start(distinct)
-        start = max((match.end() for match in _BOUNDARY.finditer(opening)), default=0)
-        closing = _common_start([text[start:][::-1] for text in distinct])[::-1]
-        boundary = _BOUNDARY.search(closing)
-        end = len(closing) - boundary.start() if boundary else 0
-    return [f"{_checksum(text)} {_checksum(text[start : len(text) - end])}" if text else "" for text in texts]
+    distinct = set(texts) - {""}
+    # A column that is the same throughout names a prompt, and no item.
+    if len(distinct) < 2 <= len(texts):
+        return [""] * len(texts)
+    texts_with = Counter(piece for text in distinct for piece in set(_pieces(text)))
+    least = max(2, _TEMPLATE_SHARE * len(distinct))
+
+    def without_template(text: str) -> str:
+        return " ".join(piece for piece in _pieces(text) if texts_with[piece] < least) or text
+
+    return [f"{_checksum(text)} {_checksum(without_template(text))}" if text else "" for text in texts]
 
 
-def _common_start(texts: Sequence[str]) -> str:
-    return os.path.commonprefix(texts)  # noqa: RUF071 (these are no paths)
+def _pieces(text: str) -> list[str]:
+    return list(filter(None, (piece.strip().strip(".?!:") for piece in _BOUNDARY.split(text))))
 
 
 def _checksum(text: str) -> str:
@@ -73,7 +79,32 @@ def is_same_input(one: str | None, other: str | None) -> bool:
 
 def input_texts(stream: Stream, unrolls: bool = True) -> Iterator[str]:
     for batch in stream.batches(unrolls=unrolls):
-        yield from (text_of(cell).strip() for cell in batch.cells[ITEM_INPUT])
+        for item in map(item_input, batch.cells[ITEM_INPUT]):
+            is_container = isinstance(item, list | dict)
+            yield (
+                json.dumps(item, ensure_ascii=False, sort_keys=True, default=str)
+                if is_container
+                else text_of(item).strip()
+            )
+
+
+def item_input(cell: Any) -> Any:
+    """Of a conversation, the system prompt and the final reply are no part of the item.
+
+    >>> item_input({"messages": [{"role": "system"}, {"role": "user"}, {"role": "assistant"}]})
+    {'messages': [{'role': 'user'}]}
+    """
+    held = container_in(cell)
+    if isinstance(held, dict):
+        return {str(key): item_input(value) for key, value in held.items() if key not in _INSTRUCTIONS}
+    if not isinstance(held, list):
+        return cell
+    turns = [turn for turn in held if _role_of(turn) not in _INSTRUCTIONS]
+    return turns[:-1] if len(turns) > 1 and _role_of(turns[-1]) == "assistant" else turns
+
+
+def _role_of(turn: Any) -> Any:
+    return turn.get("role") if isinstance(turn, dict) else None
 
 
 def with_other_items_apart(
@@ -98,7 +129,10 @@ def _has_other_input(first: Run, second: Run, sources: Mapping[Origin, Rereader]
     """For each row of the second run."""
     assert first.ids is not None and second.ids is not None
     is_other = np.zeros(len(second), dtype=bool)
-    if first.inputs is None or second.inputs is None or _column_of(first, sources) != _column_of(second, sources):
+    if first.inputs is None or second.inputs is None:
+        return is_other
+    # A column that was picked since the baseline was saved has nothing there to be compared with.
+    if sources[second.origin].stream.options.item_input and _column_of(first, sources) != _column_of(second, sources):
         return is_other
     partners, is_shared = second.rows_in(first)
     # Most inputs are the same to the letter, and then nothing has to be read again.

@@ -59,7 +59,10 @@ def join_on_shared_keys(sides: Sequence[BoundTable]) -> tuple[Sequence[BoundTabl
         if fit == most and _pairs(rival) != _pairs(chosen):
             cause = f"rows could be matched by {chosen[0].column} or by {rival[0].column}, which disagree"
             raise InputError(cause, "Pick one with --id, or go by position with --no-id.", file=first.table.name)
-    keyed = [BoundTable(side.table, side.binding.keyed_by(it.column)) for side, it in zip(sides, chosen, strict=True)]
+    keyed = [
+        BoundTable(side.table, side.binding.keyed_by(keys.column, is_text=not keys.is_named_as_key))
+        for side, keys in zip(sides, chosen, strict=True)
+    ]
     names = " = ".join(dict.fromkeys(keys.column for keys in chosen))
     files = listed([side.table.name for side in sides])
     message = f"{files} share no ids, so their rows were matched by {names}. --id picks another key; --no-id, none."

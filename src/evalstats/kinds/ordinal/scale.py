@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from evalstats.base.errors import InputError
 from evalstats.model.metric import Metric
 from evalstats.model.notes import Code, Note
 from evalstats.model.rubric import MetricRubric
+from evalstats.model.score_names import is_name_of_a_score
 from evalstats.stats.core.measures import Measure, Ratio
 from evalstats.stats.core.sums import Sums
 from evalstats.stats.core.tally import matrix_of
@@ -32,9 +33,11 @@ class Scale:
     labels: Mapping[float, str]
     threshold: float
     inferred: Sequence[str]
+    is_direction_assumed: bool
 
     @classmethod
     def of(cls, name: str, rubric: MetricRubric | None, scores: Sequence[Score]) -> "Scale":
+        is_direction_assumed = rubric is None and not is_name_of_a_score(name)
         rubric = rubric or MetricRubric("ordinal")
         labels, threshold = rubric.labels or {}, rubric.pass_threshold
         levels = rubric.scale
@@ -48,7 +51,7 @@ class Scale:
         if threshold is None:
             threshold = next((level for level in levels if 2 * level > levels[0] + levels[-1]), levels[-1])
         inferred = [part for part in ("scale", "pass_threshold") if getattr(rubric, part) is None]
-        return cls(name, levels, labels, threshold, inferred)
+        return cls(name, levels, labels, threshold, inferred, is_direction_assumed)
 
     @cached_property
     def index(self) -> dict[Score, int]:
@@ -77,23 +80,18 @@ class LevelSums:
         self._at = sums.add_several(at_level, part)
         self._at_least = sums.add_several(at_level @ matrix_of(*np.tril_indices(size), 1.0, (size, size)), part)
         meaning, is_guessed = "The share of scores at or above the pass threshold.", "pass_threshold" in scale.inferred
-        metric = Metric(f"pass_rate[{scale.name}]", meaning, part=scale.name, is_guessed=is_guessed)
+        self._metric = partial(Metric, part=scale.name, is_direction_assumed=scale.is_direction_assumed)
+        metric = self._metric(f"pass_rate[{scale.name}]", meaning, is_guessed=is_guessed)
         self.pass_rate = Ratio(metric, int(self._at_least[scale.levels.index(scale.threshold)]), self.items)
 
     def measures(self) -> Iterator[Measure]:
         scale, name = self._scale, self._scale.name
         bounds = (float(scale.levels[0]), float(scale.levels[-1]))
         yield self.pass_rate
-        median = Metric(
-            f"median[{name}]",
-            "The middle score; of two middle ones, the lower.",
-            "level",
-            bounds,
-            part=name,
-            is_stepwise=True,
-        )
+        meaning = "The middle score; of two middle ones, the lower."
+        median = self._metric(f"median[{name}]", meaning, "level", bounds, is_stepwise=True)
         yield median_family(median, scale.levels, self._at, self.items)
-        mean = Metric(f"mean[{name}]", "The mean score.", "number", bounds, part=name)
+        mean = self._metric(f"mean[{name}]", "The mean score.", "number", bounds)
         # The mean of zeros and ones is their pass rate, and takes its interval.
         yield Ratio(mean, self._total, self.items, "wilson" if scale.levels == [0, 1] else "mean")
         for level, column in zip(scale.levels, self._at.tolist(), strict=True):
@@ -105,7 +103,7 @@ class LevelSums:
 
     def _of_level(self, stem: str, level: float, meaning: str, direction: int, column: int) -> Ratio:
         name = self._scale.name
-        metric = Metric(f"{stem}[{name}:{text_of(level)}]", meaning, direction=direction, part=name, is_detail=True)
+        metric = self._metric(f"{stem}[{name}:{text_of(level)}]", meaning, direction=direction, is_detail=True)
         return Ratio(metric, column, self.items)
 
 
