@@ -20,7 +20,7 @@ from benchmarks.trials import (
     settings_from,
     t_limits,
 )
-from evalstats.kinds.classify.scoring import SUMMARY_NAMES, LabelCard
+from evalstats.kinds.classify.scoring import FORMULAS, LabelCard
 from evalstats.model.metric import Metric
 from evalstats.stats.core.measures import Family, Ratio
 from evalstats.stats.core.settings import Settings
@@ -92,7 +92,7 @@ def classification(n, labels, shape, rate, errors="by frequency"):
     chances = (shares[:, None] * answer_chances(shares, rate, errors)).ravel()
     gold, predicted = np.divmod(np.arange(labels**2), labels)
     population = sums.features(gold, predicted).T @ chances
-    kappa = sums.family([Metric("kappa", bounds=(-1.0, 1.0))], confusion.kappa, np.arange(labels))
+    kappa = sums.family({Metric("kappa", bounds=(-1.0, 1.0)): confusion.kappa}, np.arange(labels))
     truths = true_values(averages_family(sums, population), population) | true_values(kappa, population)
     rarest = [*scored_labels(labels).measures(population)][-1]
 
@@ -264,8 +264,9 @@ def many_labels(n, labels, shape, rate, rival=None):
     shares, sums = label_shares(labels, shape), LabelSums(labels)
     right, gold = rate * shares, shares
     predicted = right + (1 - rate) * (1 - shares) / (labels - 1)
-    values = confusion.averages(np.concatenate([right, gold, predicted])[:, None])[:, 0]
-    truths = dict(zip(SUMMARY_NAMES[1:], values, strict=True))
+    family = sums.family(FORMULAS, np.arange(labels))
+    values = family.statistic.at(np.concatenate([right, gold, predicted]))
+    truths = {metric.name: value for metric, value in zip(family.metrics, values, strict=True)}
 
     def trial(rng):
         gold = rng.choice(labels, n, p=shares)

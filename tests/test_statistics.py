@@ -235,7 +235,7 @@ def test_the_items_needed_do_reach_the_power(gap, discordance):
 def test_the_sparse_jackknife_is_the_plain_one():
     rng, sums = np.random.default_rng(4), confusion.LabelSums(30)
     gold, predicted = rng.integers(30, size=(2, 70))
-    family = sums.family([], confusion.averages, np.arange(30), left_out=confusion.averages_left_out)
+    family = sums.family({Metric("f1"): confusion.macro_f1, Metric("mcc"): confusion.mcc}, np.arange(30))
     # Pairs of rows, as clusters are, and some answers that are no label.
     features = sums.features(gold, np.where(predicted < 15, gold, predicted % 25 - 1))[:, family.columns]
     tally = Tally.of(features[::2] + features[1::2] / 3, np.ones(35))

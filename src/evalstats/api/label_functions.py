@@ -12,12 +12,13 @@ from evalstats.base.arrays import Ints
 from evalstats.base.cells import is_missing, plain
 from evalstats.base.errors import InputError
 from evalstats.kinds.classify.matrix import matrix_with_limits
-from evalstats.kinds.classify.scoring import SUMMARY_NAMES, LabelCard
+from evalstats.kinds.classify.scoring import LabelCard
 from evalstats.model.results import ConfusionMatrixResult, MetricResult
 from evalstats.stats.core.settings import Settings
 from evalstats.stats.metrics.confusion import NO_LABEL
 
 _WIDEST_INTEGER_RANGE = 2048
+_SUMMARY = ("accuracy", "precision_macro", "recall_macro", "f1_macro", "f1_micro", "f1_weighted", "mcc")
 
 
 def classification_metrics(
@@ -40,8 +41,8 @@ def classification_metrics(
     """
     settings = Settings(n_resamples, confidence_level, seed, method)
     _, scored, counts = _scored_as_they_are(y_pred, y_true, labels)
-    results = estimates(scored, counts, settings, lambda metric: metric.name in SUMMARY_NAMES)
-    return {name: results[name] for name in SUMMARY_NAMES}
+    results = estimates(scored, counts, settings, lambda metric: metric.name in _SUMMARY)
+    return {name: results[name] for name in _SUMMARY}
 
 
 def per_class_metrics(

@@ -11,6 +11,8 @@ from evalstats.model.notes import Code, Note
 from evalstats.stats.core.measures import Ratio
 from evalstats.stats.metrics.confusion import LabelSums, f1_of_jaccard
 
+MACRO_F1 = Metric("f1_macro", "The mean of the labels' F1, so that a rare label weighs as much as a common one.")
+
 
 def rates_of_labels(names: Sequence[str], precision: str, recall: str, n_counts_items: bool) -> Iterator[Ratio]:
     """`precision` and `recall` say what those mean. The sums are those of `LabelSums`."""

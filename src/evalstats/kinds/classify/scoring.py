@@ -9,7 +9,7 @@ from evalstats.base.arrays import Floats, Ints
 from evalstats.base.wording import listed, quoted
 from evalstats.kinds.classify import Classify
 from evalstats.kinds.classify.matrix import cell_of, confusion_of
-from evalstats.kinds.classify.per_label import listed_where, long_tail_note, rates_of_labels
+from evalstats.kinds.classify.per_label import MACRO_F1, listed_where, long_tail_note, rates_of_labels
 from evalstats.kinds.contract.kind import Description
 from evalstats.kinds.contract.scorecard import Part, Scorecard, SystemRows
 from evalstats.kinds.contract.scorer import Records, Reducer, Scorer
@@ -25,23 +25,24 @@ from evalstats.stats.metrics.confusion import (
     ITEMS,
     NO_LABEL,
     RIGHT,
+    LabelFormula,
     LabelSums,
-    averages,
-    averages_left_out,
     f1_of_jaccard,
+    macro_f1,
+    mcc,
+    weighted_f1,
 )
 
 _ACCURACY = Metric("accuracy", "The share of items whose label is right.")
 _MICRO = Metric("f1_micro", "F1 over all items pooled; it is accuracy when every answer is a label.")
-_AVERAGES = [
-    Metric("precision_macro", "The mean of the labels' precision."),
-    Metric("recall_macro", "The mean of the labels' recall."),
-    Metric("f1_macro", "The mean of the labels' F1, so that a rare label weighs as much as a common one."),
-    _MICRO,
-    Metric("f1_weighted", "The labels' F1, weighted by their gold items."),
-    Metric("mcc", "Matthews' correlation of answers with gold; guessing gets 0.", "number", (-1.0, 1.0)),
-]
-SUMMARY_NAMES = ("accuracy", *(metric.name for metric in _AVERAGES))
+FORMULAS: dict[Metric, LabelFormula] = {
+    Metric("precision_macro", "The mean of the labels' precision."): lambda totals: totals.precision / totals.labels,
+    Metric("recall_macro", "The mean of the labels' recall."): lambda totals: totals.recall / totals.labels,
+    MACRO_F1: macro_f1,
+    _MICRO: lambda totals: 2 * totals.right / (totals.gold + totals.predicted),
+    Metric("f1_weighted", "The labels' F1, weighted by their gold items."): weighted_f1,
+    Metric("mcc", "Matthews' correlation of answers with gold; guessing gets 0.", "number", (-1.0, 1.0)): mcc,
+}
 _LABEL_PRECISION = "Of the answers that give this label, the share that are right."
 _LABEL_RECALL = "Of the items that have this label, the share that were found."
 
@@ -97,7 +98,8 @@ class LabelScorer(Scorer[Classify]):
 class LabelCard(Scorecard):
     """`gold` and `predicted` hold each record's places among the names, and `answers` its answer as it was read."""
 
-    headline, first_metrics = ("accuracy",), SUMMARY_NAMES
+    headline = (_ACCURACY.name,)
+    first_metrics = tuple(metric.name for metric in (_ACCURACY, *FORMULAS))
 
     def __init__(self, names: list[str], gold: Ints, predicted: Ints, answers: Sequence[str | None]) -> None:
         super().__init__()
@@ -121,12 +123,12 @@ class LabelCard(Scorecard):
     def measures(self, totals: Floats) -> Iterator[Measure]:
         sums = self._labels
         yield self.parts[0].mean
-        family = sums.family(_AVERAGES, averages, sums.occurring(totals), sums.has_long_tail(totals), averages_left_out)
+        family = sums.family(FORMULAS, sums.occurring(totals), sums.has_long_tail(totals))
         if sums.predicted_totals(totals).sum() < totals[ITEMS] * (1 - 1e-12):
             yield family
         else:
             # When every answer is a label, micro F1 is accuracy, and takes its interval.
-            yield family.only([index for index, metric in enumerate(_AVERAGES) if metric is not _MICRO])
+            yield family.only([index for index, metric in enumerate(FORMULAS) if metric is not _MICRO])
             yield Ratio(_MICRO, RIGHT, ITEMS, "exact")
         commonest, gold_labels = sums.gold(self._commonest(totals)), np.count_nonzero(sums.gold_totals(totals))
         yield Ratio(baseline_of("accuracy"), commonest, ITEMS, "exact")

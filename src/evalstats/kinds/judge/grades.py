@@ -53,7 +53,7 @@ class GradeCard(Scorecard):
 
     def own_measures(self, totals: Floats) -> Iterator[Measure]:
         yield _AGREEMENT
-        yield self.labels.family([_KAPPA], confusion.kappa, np.arange(self.labels.labels))
+        yield self.labels.family({_KAPPA: confusion.kappa}, np.arange(self.labels.labels))
         yield Ratio(baseline_of("agreement"), self.labels.gold(self.baseline_label(totals)), ITEMS)
 
     def describe(self, rows: SystemRows, settings: Settings) -> Description:

@@ -10,7 +10,7 @@ import numpy as np
 
 from evalstats.base.arrays import Floats, Sparse
 from evalstats.base.wording import clipped, counted, listed, quoted
-from evalstats.kinds.classify.per_label import listed_where, long_tail_note, rates_of_labels
+from evalstats.kinds.classify.per_label import MACRO_F1, listed_where, long_tail_note, rates_of_labels
 from evalstats.kinds.contract.kind import GOLD, PRED, Description
 from evalstats.kinds.contract.scorecard import Part, Scorecard, SystemRows
 from evalstats.kinds.contract.scorer import Records, Reducer, Scorer
@@ -24,15 +24,12 @@ from evalstats.model.statuses import ANSWERED, UNASKED
 from evalstats.stats.core.measures import Measure, Ratio
 from evalstats.stats.core.settings import Settings
 from evalstats.stats.core.tally import matrix_from, matrix_of_columns, side_by_side
-from evalstats.stats.metrics.confusion import ITEMS, RIGHT, LabelSums, averages, f1_of_jaccard
+from evalstats.stats.metrics.confusion import ITEMS, RIGHT, LabelSums, f1_of_jaccard, macro_f1, weighted_f1
 
 _F1 = Metric("f1_micro", "The harmonic mean of precision and recall, over all tags pooled.", n_counts_items=False)
 _PRECISION = Metric("precision_micro", "Of all the tags given, the share that are right.", n_counts_items=False)
 _RECALL = Metric("recall_micro", "Of all gold's tags, the share that were found.", n_counts_items=False)
-_AVERAGES = [
-    Metric("f1_macro", "The mean of the labels' F1, so that a rare label weighs as much as a common one."),
-    Metric("f1_weighted", "The labels' F1, weighted by their gold tags."),
-]
+_AVERAGES = {MACRO_F1: macro_f1, Metric("f1_weighted", "The labels' F1, weighted by their gold tags."): weighted_f1}
 _ITEM_F1 = Metric("f1_item", "The mean of the items' own F1, which is 1 where both sides are empty.")
 _EXACT = Metric("exact_match", "The share of items that have gold's tags and no others.")
 _HAMMING = Metric("hamming_loss", "The share of the labels that are wrong for an item, on average.", direction=-1)
@@ -147,7 +144,7 @@ class TagCard(Scorecard):
         if not len(labels := sums.occurring(totals)):
             # Gold has no tags either, so these come out undefined.
             return [Ratio(metric, self._hits, self._gold) for metric in _AVERAGES]
-        family = sums.family(_AVERAGES, _macro_and_weighted_f1, labels, sums.has_long_tail(totals))
+        family = sums.family(_AVERAGES, labels, sums.has_long_tail(totals))
         # One more item brings as many tags as items do.
         size, statistic = max(totals[self._gold] / totals[ITEMS], 1.0), family.statistic
         assert statistic.worst is not None and statistic.best is not None
@@ -183,11 +180,6 @@ class TagCard(Scorecard):
         if sums.has_long_tail(totals):
             notes.append(long_tail_note("gold tags", "f1_micro"))
         return notes
-
-
-def _macro_and_weighted_f1(sums: Floats) -> Floats:
-    _, _, macro, _, weighted, _ = averages(sums)
-    return np.stack([macro, weighted])
 
 
 SCORER = TagScorer

@@ -1,7 +1,8 @@
 """Metrics of a confusion matrix, from per-label sums so that no labels-by-labels array is ever resampled."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -13,6 +14,27 @@ from evalstats.stats.core.tally import matrix_of, matrix_of_columns
 # In place of a label's index: a prediction that is no label, and an item that doesn't count.
 NO_LABEL = -1
 ITEMS, RIGHT = 0, 1
+
+
+class LabelTotals(NamedTuple):
+    """Sums over the labels, with an entry for each resample. Any metric of all labels is a function of these."""
+
+    labels: Floats
+    precision: Floats
+    recall: Floats
+    f1: Floats
+    # Each label's F1 times its gold count.
+    weighted_f1: Floats
+    right: Floats
+    gold: Floats
+    predicted: Floats
+    gold_squares: Floats
+    predicted_squares: Floats
+    # Each label's gold count times its predicted count.
+    products: Floats
+
+
+LabelFormula: TypeAlias = Callable[[LabelTotals], Floats]
 
 
 @dataclass(frozen=True)
@@ -67,32 +89,50 @@ class LabelSums:
         gold = self.gold_totals(totals)[self.occurring(totals)]
         return bool(np.count_nonzero(gold < 5) >= max(3, len(gold) / 4))
 
-    def family(
-        self,
-        metrics: Sequence[Metric],
-        evaluate: Callable[[Floats], Floats],
-        labels: Ints,
-        depends_on_size: bool = False,
-        left_out: Callable[[Sparse, Floats], Floats] | None = None,
-    ) -> Family:
+    def family(self, formulas: Mapping[Metric, LabelFormula], labels: Ints, depends_on_size: bool = False) -> Family:
         """Metrics of these labels' right, gold and predicted sums; the pseudo-item is spread over the labels."""
         columns = np.concatenate([start + labels for start in (self.right(0), self.gold(0), self.predicted(0))])
         mistaken = np.roll(labels, 1) if len(labels) > 1 else np.full(len(labels), NO_LABEL)
         worst, best = (self.features(labels, predicted)[:, columns] for predicted in (mistaken, labels))
-        return Family(
-            metrics,
-            columns,
-            Statistic(evaluate, worst, best, depends_on_size=depends_on_size, left_out=left_out),
-            ITEMS,
+
+        def values(totals: LabelTotals) -> Floats:
+            return np.stack([formula(totals) for formula in formulas.values()])
+
+        statistic = Statistic(
+            lambda sums: values(_label_totals(sums)),
+            worst,
+            best,
+            depends_on_size=depends_on_size,
+            left_out=lambda features, totals: values(_label_totals_left_out(features, totals)),
         )
+        return Family(list(formulas), columns, statistic, ITEMS)
 
 
-def averages(sums: Floats) -> Floats:
-    """Macro precision, recall and F1, micro and weighted F1, and MCC. 0/0 is 0."""
-    return _averages_of(np.array([term.sum(axis=0) for term in _label_terms(*np.split(sums, 3))]))
+def _label_terms(right: Floats, gold: Floats, predicted: Floats) -> LabelTotals:
+    """What each label adds to the totals. 0/0 is 0."""
+    tiny = np.finfo(float).tiny
+    f1 = 2 * right / (gold + predicted + tiny)
+    return LabelTotals(
+        # A label that vanishes from a resample leaves its average.
+        labels=(gold + predicted > 0).astype(float),
+        precision=right / (predicted + tiny),
+        recall=right / (gold + tiny),
+        f1=f1,
+        weighted_f1=f1 * gold,
+        right=right,
+        gold=gold,
+        predicted=predicted,
+        gold_squares=gold * gold,
+        predicted_squares=predicted * predicted,
+        products=gold * predicted,
+    )
 
 
-def averages_left_out(features: Sparse, totals: Floats) -> Floats:
+def _label_totals(sums: Floats) -> LabelTotals:
+    return LabelTotals._make(term.sum(axis=0) for term in _label_terms(*np.split(sums, 3)))
+
+
+def _label_totals_left_out(features: Sparse, totals: Floats) -> LabelTotals:
     """A unit touches a label or two, so only those labels' terms are worked out again."""
     labels, entries, whole = len(totals) // 3, features.tocoo(), totals.reshape(3, -1)
     which, label = np.divmod(entries.col, labels)
@@ -103,39 +143,33 @@ def averages_left_out(features: Sparse, totals: Floats) -> Floats:
     # Means over attempts leave crumbs where a label has gone.
     rest[rest < 1e-9] = 0
     terms = zip(_label_terms(*whole), _label_terms(*rest), strict=True)
-    return _averages_of(
-        np.array([old.sum() + np.bincount(outcome, new - old[label], features.shape[0]) for old, new in terms])
+    return LabelTotals._make(
+        old.sum() + np.bincount(outcome, new - old[label], features.shape[0]) for old, new in terms
     )
 
 
-def _label_terms(right: Floats, gold: Floats, predicted: Floats) -> Iterator[Floats]:
-    """What each label adds to the sums that `_averages_of` takes."""
-    tiny = np.finfo(float).tiny
-    f1 = 2 * right / (gold + predicted + tiny)
-    # A label that vanishes from a resample leaves its average.
-    yield (gold + predicted > 0).astype(float)
-    yield from (right / (predicted + tiny), right / (gold + tiny), f1, f1 * gold)
-    yield from (right, gold, predicted, gold * gold, predicted * predicted, gold * predicted)
+def macro_f1(totals: LabelTotals) -> Floats:
+    return totals.f1 / totals.labels
 
 
-def _averages_of(terms: Floats) -> Floats:
-    present, precision, recall, f1, weighted_f1, hits, items, answers, gold_squares, predicted_squares, products = terms
-    gold_spread = items**2 - gold_squares
+def weighted_f1(totals: LabelTotals) -> Floats:
+    return totals.weighted_f1 / totals.gold
+
+
+def mcc(totals: LabelTotals) -> Floats:
+    """Matthews' correlation coefficient; 0 where either side never varies."""
+    items = totals.gold
+    gold_spread = items**2 - totals.gold_squares
     # Answers that are no label share a column of their own.
-    predicted_spread = items**2 - predicted_squares - (items - answers) ** 2
+    predicted_spread = items**2 - totals.predicted_squares - (items - totals.predicted) ** 2
     varies = np.minimum(gold_spread, predicted_spread) > 1e-14 * items**2
-    mcc = np.where(varies, (hits * items - products) / np.sqrt(gold_spread * predicted_spread), 0.0)
-    return np.stack(
-        [precision / present, recall / present, f1 / present, 2 * hits / (items + answers), weighted_f1 / items, mcc]
-    )
+    return np.where(varies, (totals.right * items - totals.products) / np.sqrt(gold_spread * predicted_spread), 0.0)
 
 
-def kappa(sums: Floats) -> Floats:
+def kappa(totals: LabelTotals) -> Floats:
     """Cohen's kappa; undefined when both sides always give the same one label."""
-    right, gold, predicted = np.split(sums, 3)
-    items = gold.sum(axis=0)
-    by_chance = _inner(gold, predicted) / items**2
-    return np.where(by_chance < 1 - 1e-14, (right.sum(axis=0) / items - by_chance) / (1 - by_chance), np.nan)[None]
+    by_chance = totals.products / totals.gold**2
+    return np.where(by_chance < 1 - 1e-14, (totals.right / totals.gold - by_chance) / (1 - by_chance), np.nan)
 
 
 def f1_of_jaccard(share: Floats) -> Floats:
@@ -158,7 +192,3 @@ def quadratic_kappa_family(metric: Metric, columns: Ints, levels: int) -> Family
     ends = np.array([0, levels - 1])
     worst, best = (distance_features(ends, other, np.ones(2, dtype=int)) for other in (ends[::-1], ends))
     return Family([metric], columns, Statistic(evaluate, worst, best), int(columns[0]))
-
-
-def _inner(one: Floats, other: Floats) -> Floats:
-    return np.asarray(np.einsum("ij,ij->j", one, other))
