@@ -15,7 +15,8 @@ from evalstats.base import limits
 from evalstats.base.bounded_pattern import BoundedPattern
 from evalstats.base.reasoning import after_reasoning
 from evalstats.base.special_tokens import HARMLESS
-from evalstats.kinds.contract.easy import EasyKind, Outcome, Rate
+from evalstats.kinds.contract.kind import GoldAndPred
+from evalstats.kinds.contract.row_kind import Outcome, Rate, RowKind
 from evalstats.kinds.registry import scorer_of
 from evalstats.layout.blocks import Medium
 from evalstats.matching.replies.options import ReplyOptions
@@ -164,7 +165,7 @@ def test_refusals(options, cause):
 
 def test_a_kind_needs_only_to_mix_the_options_in():
     @dataclass(frozen=True, kw_only=True)
-    class Accepted(ReplyOptions, EasyKind):
+    class Accepted(ReplyOptions, GoldAndPred, RowKind):
         gold_key = repr
 
         def metrics_of(self, statistics):

@@ -4,8 +4,8 @@ from typing import Any
 
 from evalstats.base.errors import InputError
 from evalstats.inputs.log_reader import LogReader
-from evalstats.kinds.contract.easy import Formula, Mean, Rate
-from evalstats.kinds.contract.plugin import PluginKind as Kind
+from evalstats.kinds.contract.row_kind import Formula, Mean, Rate
+from evalstats.kinds.plugin import PluginKind as Kind
 from evalstats.model import options as _options
 
 __all__ = ["Formula", "InputError", "Kind", "LogReader", "Mean", "Rate", "option"]

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def kind_named(command: str) -> "type[Kind]":
     if command not in KINDS:
-        from evalstats.kinds.contract.plugin import plugin_kind
+        from evalstats.kinds.plugin import plugin_kind
 
         return plugin_kind(command)
     kind: type[Kind] = getattr(import_module(f"evalstats.kinds.{command}"), command.capitalize())

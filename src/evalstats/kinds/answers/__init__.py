@@ -15,8 +15,8 @@ from evalstats.kinds.answers import meaning
 from evalstats.kinds.answers.matching import Answer, Fit
 from evalstats.kinds.answers.normalising import Normalised, as_squad, safely
 from evalstats.kinds.contract.detection import finder_for, says_where_the_answer_is
-from evalstats.kinds.contract.easy import EasyKind, Mean, Outcome, Rate
-from evalstats.kinds.contract.kind import Description, Detected, Reading, VoteOptions
+from evalstats.kinds.contract.kind import Description, Detected, GoldAndPred, Reading, VoteOptions
+from evalstats.kinds.contract.row_kind import Mean, Outcome, Rate, RowKind
 from evalstats.matching.replies.options import AbstainOptions, ReplyOptions
 from evalstats.model.options import Form, Option, flag, option
 from evalstats.model.statuses import ANSWERED, MISSING, UNASKED, UNMATCHED
@@ -82,7 +82,7 @@ def _text_in(value: Any) -> Any:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Answers(VoteOptions, AbstainOptions, ReplyOptions, EasyKind):
+class Answers(VoteOptions, AbstainOptions, ReplyOptions, GoldAndPred, RowKind):
     """Score short answers, as text or numbers, against one or several accepted ones.
 
     >>> from evalstats import answers

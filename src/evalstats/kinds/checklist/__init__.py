@@ -9,8 +9,8 @@ from typing import Any
 from evalstats.base.cells import is_missing
 from evalstats.base.wording import counted, in_natural_order
 from evalstats.kinds.checklist.criteria import Criterion, criteria_in, names_in, status_of_all
-from evalstats.kinds.contract.easy import NO_GOLD, Mean, Occurring, Outcome, Rate, RowKind, names_after, totals_of
 from evalstats.kinds.contract.kind import Description, Reading, Worth
+from evalstats.kinds.contract.row_kind import NO_GOLD, Mean, Occurring, Outcome, Rate, RowKind, names_after, totals_of
 from evalstats.model.notes import Code
 from evalstats.model.options import TEXTS, column, option
 from evalstats.model.roles import Columns, Gathering, Purpose, Role

@@ -8,8 +8,8 @@ from typing import Any
 from evalstats.base.cells import is_missing
 from evalstats.kinds.checklist import Checklist
 from evalstats.kinds.checklist.criteria import Criterion, status_of_all
-from evalstats.kinds.contract.easy import NO_GOLD
-from evalstats.kinds.contract.easy_scoring import EasyScorer, Record
+from evalstats.kinds.contract.row_kind import NO_GOLD
+from evalstats.kinds.contract.row_scorer import Record, RowScorer
 from evalstats.kinds.contract.scorecard import Scorecard
 from evalstats.kinds.contract.scorer import Records
 from evalstats.model.statuses import MISSING, UNASKED
@@ -53,11 +53,11 @@ class _WithUsualCriteria(Checklist):
         return (status_of_all(criteria + absent), criteria + absent) if absent else (status, criteria)
 
 
-class ChecklistScorer(EasyScorer):
+class ChecklistScorer(RowScorer):
     def score(self, records: Records) -> Scorecard:
         options = {field.name: getattr(self.kind, field.name) for field in fields(self.kind)}
         kind = _WithUsualCriteria(**options, usual=_usual_criteria(records))
-        return EasyScorer(kind).score(replace(records, values=[*map(kind.completed, records.values)]))
+        return RowScorer(kind).score(replace(records, values=[*map(kind.completed, records.values)]))
 
 
 SCORER = ChecklistScorer

@@ -12,7 +12,7 @@ from evalstats.base.numbers import LARGEST
 from evalstats.model.notes import Note
 from evalstats.model.options import Options, column, flag
 from evalstats.model.results import Confusion
-from evalstats.model.roles import USUAL_NAMES, Purpose, Role
+from evalstats.model.roles import USUAL_NAMES, Columns, Purpose, Role
 
 GOLD, PRED = Role(Purpose.GOLD, "gold"), Role(Purpose.ANSWER, "pred")
 
@@ -118,6 +118,9 @@ class GoldAndPred(Options):
 
     gold: str | None = column("The right answer; a dotted path reaches inside JSON.")
     pred: str | None = column("The model's answer, such as choices.0.text.")
+
+    def roles(self, columns: Columns) -> list[Role]:
+        return self.gold_and_pred()
 
     def gold_and_pred(self, needs_gold: bool = True) -> list[Role]:
         return [

@@ -10,8 +10,8 @@ from evalstats.base.cells import is_missing
 from evalstats.base.errors import InputError
 from evalstats.base.numbers import number_of
 from evalstats.base.wording import counted, percent
-from evalstats.kinds.contract.easy import EasyKind, Mean, Outcome
-from evalstats.kinds.contract.kind import Description, Reading
+from evalstats.kinds.contract.kind import Description, GoldAndPred, Reading
+from evalstats.kinds.contract.row_kind import Mean, Outcome, RowKind
 from evalstats.kinds.rank.cells import judgments_in, ranking_in, without_result
 from evalstats.kinds.rank.query import Query, metrics_at
 from evalstats.kinds.rank.rankings import Listed
@@ -49,7 +49,7 @@ def _cutoffs(value: Any, option: Option) -> tuple[int, ...]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rank(EasyKind):
+class Rank(GoldAndPred, RowKind):
     """Score retrieval: each query's ranked ids against the relevant ones, as trec_eval -c does.
 
     >>> from evalstats import rank

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from math import log2
 
-from evalstats.kinds.contract.easy import Mean, Rate
+from evalstats.kinds.contract.row_kind import Mean, Rate
 from evalstats.kinds.rank.cells import Judgments
 from evalstats.kinds.rank.rankings import Ranking
 

@@ -12,8 +12,8 @@ from evalstats.base.cells import container_in, is_missing, text_of
 from evalstats.base.errors import InputError
 from evalstats.base.json_text import parse_cell
 from evalstats.base.wording import counted, quoted
-from evalstats.kinds.contract.easy import EasyKind, Outcome, Rate
-from evalstats.kinds.contract.kind import Description, Reading
+from evalstats.kinds.contract.kind import Description, GoldAndPred, Reading
+from evalstats.kinds.contract.row_kind import Outcome, Rate, RowKind
 from evalstats.matching.values.equality import Matching, canonical_text, tolerance_option
 from evalstats.model.notes import Code
 from evalstats.model.options import flag
@@ -88,7 +88,7 @@ def _by_position(rows: list[Any]) -> list[Any]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sets(EasyKind):
+class Sets(GoldAndPred, RowKind):
     """Score result sets, such as the rows of SQL queries, whatever their order.
 
     >>> from evalstats import sets

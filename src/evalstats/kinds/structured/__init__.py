@@ -10,19 +10,19 @@ from evalstats.base.cells import container_in, is_missing, text_of
 from evalstats.base.errors import InputError
 from evalstats.base.json_text import Parsed, parse_cell
 from evalstats.base.wording import quoted
-from evalstats.kinds.contract.easy import (
+from evalstats.kinds.contract.kind import Description, GoldAndPred, Reading
+from evalstats.kinds.contract.row_kind import (
     NO_GOLD,
-    EasyKind,
     Mean,
     Outcome,
     Rate,
+    RowKind,
     commonest,
     entry_rates,
     entry_statistics,
     names_after,
     totals_of,
 )
-from evalstats.kinds.contract.kind import Description, Reading
 from evalstats.kinds.structured.fields import LACKING, RIGHT, WRONG, FieldChecker, Findings
 from evalstats.matching.values.equality import ABSENT, MatchingOptions, canonical_text
 from evalstats.matching.values.meanings import Respelling, refuse_unmet
@@ -68,7 +68,7 @@ def _lists_and_keys(value: Any, _: Option) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Structured(MatchingOptions, EasyKind):
+class Structured(MatchingOptions, GoldAndPred, RowKind):
     """Score a model's JSON against gold JSON, a schema (a path, a dict or a Pydantic class), or both.
 
     >>> from evalstats import structured

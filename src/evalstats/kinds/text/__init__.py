@@ -12,8 +12,8 @@ from evalstats.base import limits
 from evalstats.base.cells import container_in, is_missing, text_of
 from evalstats.base.errors import InputError, suggestion
 from evalstats.base.wording import clipped, counted
-from evalstats.kinds.contract.easy import EasyKind, Formula, Mean, Outcome
-from evalstats.kinds.contract.kind import Description, Detected, Reading
+from evalstats.kinds.contract.kind import Description, Detected, GoldAndPred, Reading
+from evalstats.kinds.contract.row_kind import Formula, Mean, Outcome, RowKind
 from evalstats.matching.replies.options import ReplyOptions
 from evalstats.model.notes import Code
 from evalstats.model.options import COMMA_LIST, Form, Option, flag, one_of, option
@@ -49,7 +49,7 @@ def _references(cell: Any) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Text(ReplyOptions, EasyKind):
+class Text(ReplyOptions, GoldAndPred, RowKind):
     """Score generated text against references, as sacreBLEU, rouge-score and jiwer do.
 
     >>> from evalstats import text

@@ -11,7 +11,7 @@ from rapidfuzz.distance import LCSseq, Levenshtein
 
 from evalstats.base import progress
 from evalstats.base.arrays import Floats, Ints
-from evalstats.kinds.contract.easy import CorpusFormula, ErrorRate, Formula, Mean
+from evalstats.kinds.contract.row_kind import CorpusFormula, ErrorRate, Formula, Mean
 from evalstats.kinds.text import ngrams
 from evalstats.kinds.text.subsequences import union_matches
 from evalstats.kinds.text.tokens import Splitter

@@ -11,17 +11,17 @@ from evalstats.base.cells import container_in, is_missing
 from evalstats.base.errors import InputError
 from evalstats.base.patterns import fits_pattern
 from evalstats.base.wording import clipped, counted, listed, quoted
-from evalstats.kinds.contract.easy import (
-    EasyKind,
+from evalstats.kinds.contract.kind import Description, Detected, GoldAndPred, Reading
+from evalstats.kinds.contract.row_kind import (
     Outcome,
     Rate,
+    RowKind,
     commonest,
     entry_rates,
     entry_statistics,
     names_after,
     totals_of,
 )
-from evalstats.kinds.contract.kind import Description, Detected, Reading
 from evalstats.kinds.tools.calls import Call, UnfinishedError, UnreadError
 from evalstats.kinds.tools.reading import calls_in, typed_as
 from evalstats.kinds.tools.rows import CallRow
@@ -125,7 +125,7 @@ def _written(call: Call) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tools(MatchingOptions, EasyKind):
+class Tools(MatchingOptions, GoldAndPred, RowKind):
     """Score tool calls against gold, in any provider's shape or in Python's syntax.
 
     >>> from evalstats import tools

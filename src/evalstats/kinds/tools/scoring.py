@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from evalstats.kinds.contract.easy_scoring import EasyScorer, Record
+from evalstats.kinds.contract.row_scorer import Record, RowScorer
 from evalstats.kinds.tools import IS_NULL, SPELLS_NO_CALL
 from evalstats.model.statuses import ANSWERED, MISSING, UNASKED
 
 
-class ToolsScorer(EasyScorer):
+class ToolsScorer(RowScorer):
     def corrections(self, records: Sequence[Record]) -> dict[Record, Record]:
         """A null is a failed request when nothing else was answered, or when no call is written in another way."""
         asked = {record: dict(record.pairs or ()) for record in records if record.status != UNASKED}

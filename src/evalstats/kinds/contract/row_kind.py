@@ -1,15 +1,16 @@
-"""The easy kind: these statistics for a row, and these metrics from their sums."""
+"""A kind that scores each row by itself: it gives statistics for a row, and metrics from their sums."""
 
 import math
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 from evalstats.kinds.contract.kind import Description, GoldAndPred, Kind
 from evalstats.matching.replies.options import ReplyOptions
+from evalstats.model.metric import Metric, Unit
 from evalstats.model.notes import Note
 from evalstats.model.roles import Columns, Gathering, Role
 
@@ -32,6 +33,17 @@ class _Declared:
     as_percent: bool = False
     # One of many, such as a label's, which the table of metrics leaves out.
     is_detail: bool = False
+
+    @property
+    def metric(self) -> Metric:
+        unit: Unit = "share" if self.as_percent else "number"
+        metric = Metric(
+            self.name, self.meaning, unit, None, -1 if self.lower_is_better else 1, is_detail=self.is_detail
+        )
+        low, high = (float(end) if math.isfinite(end) else None for end in self.bounds)
+        if low is None or high is None:
+            return replace(metric, at_least=low, at_most=high)
+        return replace(metric, bounds=(low, high))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,7 +118,7 @@ class Outcome(NamedTuple):
 class RowKind(Kind, ABC):
     """It reads one answer, and any gold. Statistics that no metric uses are still added up, for `describe`."""
 
-    scoring_module = "evalstats.kinds.contract.easy_scoring"
+    scoring_module = "evalstats.kinds.contract.row_scorer"
     unmatched_means: ClassVar[str] = "it can't be read"
 
     @abstractmethod
@@ -120,7 +132,8 @@ class RowKind(Kind, ABC):
     def gold_key(self, cell: Any) -> str | None: ...
 
     @abstractmethod
-    def roles(self, columns: Columns) -> list[Role]: ...
+    def roles(self, columns: Columns) -> list[Role]:
+        """Mixing in `GoldAndPred` gives the usual two."""
 
     def gathering(self, columns: Collection[str]) -> Gathering | None:
         """Where an answer is made of several columns."""
@@ -145,14 +158,6 @@ class RowKind(Kind, ABC):
     def settings(self) -> dict[str, Any]:
         shared = [*GoldAndPred.declared(), *ReplyOptions.declared()]
         return {option.name: getattr(self, option.name) for option in self.declared() if option not in shared}
-
-
-@dataclass(frozen=True, kw_only=True)
-class EasyKind(GoldAndPred, RowKind, ABC):
-    """One whose columns are --gold and --pred."""
-
-    def roles(self, columns: Columns) -> list[Role]:
-        return self.gold_and_pred()
 
 
 class Occurring(dict[Any, int]):

@@ -1,4 +1,4 @@
-"""The easy kind as other packages see it. What they give is checked, since a slip there would be a wrong number."""
+"""A `RowKind` as other packages see it. What they give is checked, since a slip there would be a wrong number."""
 
 import inspect
 import math
@@ -12,7 +12,8 @@ from evalstats.base.cells import container_in, is_missing, key_of, plain
 from evalstats.base.numbers import LARGEST
 from evalstats.base.plugins import blaming, load_plugin, plugin_error
 from evalstats.base.wording import clipped
-from evalstats.kinds.contract.easy import EasyKind, Formula, Mean, Outcome, Rate, Statistics, statistics_in
+from evalstats.kinds.contract.kind import GoldAndPred
+from evalstats.kinds.contract.row_kind import Formula, Mean, Outcome, Rate, RowKind, Statistics, statistics_in
 from evalstats.matching.replies.options import ReplyOptions
 from evalstats.matching.values.equality import canonical_text
 from evalstats.model.shared_options import MistakeOptions, OutputOptions, PrintOptions, SharedOptions
@@ -22,7 +23,7 @@ _COMMAND = re.compile(r"[a-z][a-z0-9_]*")
 
 
 @dataclass(frozen=True, kw_only=True)
-class PluginKind(ReplyOptions, EasyKind):
+class PluginKind(ReplyOptions, GoldAndPred, RowKind):
     """Declare `metrics`, of which the first leads, and write `statistics`. The docstring's first line is the help."""
 
     metrics: ClassVar[Sequence[Mean | Formula]] = ()

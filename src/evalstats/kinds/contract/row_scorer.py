@@ -1,4 +1,4 @@
-"""The sums and measures of an easy kind."""
+"""The scorer and the scorecard that every `RowKind` gets."""
 
 import math
 from collections import Counter
@@ -12,11 +12,20 @@ import numpy as np
 from evalstats.base.arrays import Bools, Floats, Sparse
 from evalstats.base.cells import is_missing, text_of
 from evalstats.base.wording import clipped
-from evalstats.kinds.contract.easy import F1, NO_GOLD, ErrorRate, Formula, Mean, Occurring, Rate, RowKind, statistics_in
 from evalstats.kinds.contract.kind import GOLD, Description
+from evalstats.kinds.contract.row_kind import (
+    F1,
+    NO_GOLD,
+    ErrorRate,
+    Formula,
+    Mean,
+    Occurring,
+    Rate,
+    RowKind,
+    statistics_in,
+)
 from evalstats.kinds.contract.scorecard import Part, Scorecard, SystemRows
 from evalstats.kinds.contract.scorer import Records, Reducer, Scorer
-from evalstats.model.metric import Metric, Unit
 from evalstats.model.roles import Columns, Gathering, Purpose, Role
 from evalstats.model.statuses import ANSWERED, MISSING, UNASKED, UNMATCHED, is_not_found
 from evalstats.stats.core.measures import Family, Measure, Ratio, Statistic
@@ -37,7 +46,7 @@ class Record(NamedTuple):
     evidence: tuple[Hashable, ...]
 
 
-class EasyScorer(Scorer[RowKind]):
+class RowScorer(Scorer[RowKind]):
     def __init__(self, kind: RowKind) -> None:
         super().__init__(kind)
         # Asked for now, so that a fault in the options shows before any row is read.
@@ -67,12 +76,12 @@ class EasyScorer(Scorer[RowKind]):
         return self.kind.gold_key(cell)
 
     def score(self, records: Records) -> Scorecard:
-        card = _EasyCard(self.kind, records)
+        card = _RowCard(self.kind, records)
         card.settings, card.notes = dict(self._settings), self.kind.notes
         return card
 
 
-class _EasyCard(Scorecard):
+class _RowCard(Scorecard):
     def __init__(self, kind: RowKind, counted_records: Records) -> None:
         super().__init__()
         records: Sequence[Record] = counted_records.values
@@ -98,14 +107,14 @@ class _EasyCard(Scorecard):
 
     def _ratio(self, mean: Mean) -> Ratio:
         total, *size = (self._columns[name] for name in statistics_in(mean))
-        metric = replace(_metric(mean), n_counts_items=mean.per is None)
+        metric = replace(mean.metric, n_counts_items=mean.per is None)
         rule: Literal["wilson", "mean"] = "wilson" if isinstance(mean, Rate) else "mean"
         transform = f1_of_jaccard if isinstance(mean, F1) else None
         own_limits = error_rate_limits if isinstance(mean, ErrorRate) else None
         return Ratio(metric, total, size[0] if size else self._items, rule, transform, own_limits=own_limits)
 
     def _family(self, formula: Formula) -> Family:
-        metric, columns = _metric(formula), [self._columns[name] for name in formula.of]
+        metric, columns = formula.metric, [self._columns[name] for name in formula.of]
         if metric.bounds is None:
             statistic = Statistic(lambda sums: np.asarray(formula.function(*sums))[None], None, None)
         else:
@@ -156,16 +165,4 @@ def _statistics_of(kind: RowKind, records: Sequence[Record]) -> tuple[dict[Any, 
     return places, side_by_side(*blocks, matrix_of([], [], 0.0, (len(records), 1)))
 
 
-def _metric(declared: Mean | Formula) -> Metric:
-    low, high = (float(end) if math.isfinite(end) else None for end in declared.bounds)
-    unit: Unit = "share" if declared.as_percent else "number"
-    direction = -1 if declared.lower_is_better else 1
-    metric = Metric(declared.name, declared.meaning, unit, None, direction, is_detail=declared.is_detail)
-    return (
-        replace(metric, at_least=low, at_most=high)
-        if low is None or high is None
-        else replace(metric, bounds=(low, high))
-    )
-
-
-SCORER = EasyScorer
+SCORER = RowScorer
