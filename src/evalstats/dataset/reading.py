@@ -245,12 +245,6 @@ def _read_baseline(table: SavedTable, today: Sequence[Encoded]) -> Encoded:
 def _unheeded_notes(stream: Stream) -> list[Note]:
     given = {f"{role.flag} {column}" for role, column in stream.binding.columns.items()}
     given.add(f"--invalid {stream.options.invalid}")
-    if stream.with_own_id and not stream.scorer.reading.drops_own_id:
-        queries = counted(stream.with_own_id, "query", "queries")
-        message = f"In {queries} of {stream.table.name}, a result has the query's own id."
-        stream.table.notify(
-            Code.OWN_ID_RETURNED.note(f"{message} BEIR drops such a result, and so does --ignore-self.")
-        )
     return [
         Note(note.code, note.message)
         for note in stream.table.notes.values()

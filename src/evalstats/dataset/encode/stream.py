@@ -27,6 +27,7 @@ from evalstats.dataset.columns.finding import Column, column_list
 from evalstats.dataset.encode.amounts import weights_in
 from evalstats.dataset.join.gold_file import NO_ROW, GoldFile, GoldJoin
 from evalstats.inputs.table import Table
+from evalstats.kinds.contract.kind import AnswerEditor
 from evalstats.kinds.contract.scorer import Scorer
 from evalstats.model.roles import Purpose, Role
 from evalstats.model.shared_options import SharedOptions
@@ -45,8 +46,6 @@ class Stream:
     # The same for rows of weight 0.
     weightless: Counter[tuple[str, ...]] = field(default_factory=Counter)
     is_joined_by_position: bool = False
-    # How many answers hold their own row's id as a result.
-    with_own_id: int = 0
 
     @property
     def input_column(self) -> Column | None:
@@ -77,7 +76,7 @@ class Stream:
     def batches(self, with_rows: bool = False, unrolls: bool = True) -> Iterator[Batch]:
         self.left_out.clear()
         self.weightless.clear()
-        self.with_own_id = 0
+        editor = self.scorer.reading.editor() if self.scorer.reading.editor else None
         join = GoldJoin(self.gold, self.table, self.binding, self.options) if self.gold else None
         self.is_joined_by_position = join is not None and not join.is_by_id
         wanted = zip(filter_roles(self.options), self.options.filters.values(), strict=True)
@@ -98,23 +97,20 @@ class Stream:
             if COUNT in batch.cells and not (stands_for_any := counts(batch) > 0).all():
                 batch = batch.where(stands_for_any.tolist())
             if batch.lines:
-                yield self._without_own_ids(self._unrolled(batch)) if unrolls else batch
+                yield self._edited(self._unrolled(batch), editor) if unrolls else batch
+        for note in editor.notes(self.table.name) if editor else ():
+            self.table.notify(note)
         for batch in join.unanswered() if join else ():
             if (batch := self._weighing(batch.where(_all_of(verdicts(batch), batch).tolist()))).lines:
                 yield batch
 
-    def _without_own_ids(self, batch: Batch) -> Batch:
-        reading, ids = self.scorer.reading, self.binding.roles(Purpose.ID)
-        if reading.drops_own_id and not ids:
-            raise self.table.error("--ignore-self needs each query's id", "Name its column with --id.")
-        if not (ids and reading.without_own_id):
+    def _edited(self, batch: Batch, editor: AnswerEditor | None) -> Batch:
+        if editor is None:
             return batch
-        (role,) = self.binding.roles(Purpose.ANSWER)
-        pairs, without = list(zip(batch.cells[role], batch.ids(ids[-1:]), strict=True)), reading.without_own_id
-        rests = each_cell(lambda pair: without(*pair), pairs, batch.lines, self.table)
-        self.with_own_id += sum(rest is not None for rest in rests)
-        if reading.drops_own_id:
-            batch.cells[role] = [cell if rest is None else rest for (cell, _), rest in zip(pairs, rests, strict=True)]
+        (role,), id_roles = self.binding.roles(Purpose.ANSWER), self.binding.roles(Purpose.ID)
+        ids = batch.ids(id_roles[-1:]) if id_roles else [None] * len(batch.lines)
+        pairs = list(zip(batch.cells[role], ids, strict=True))
+        batch.cells[role] = each_cell(lambda pair: editor.edited(*pair), pairs, batch.lines, self.table)
         return batch
 
     def _weighing(self, batch: Batch) -> Batch:

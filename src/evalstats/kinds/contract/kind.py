@@ -5,7 +5,7 @@ A command's `--help` loads its kind, so neither this module nor a kind's first o
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from evalstats.base.errors import InputError
 from evalstats.base.numbers import LARGEST
@@ -47,6 +47,13 @@ class Description:
     confusion: Confusion | None = None
 
 
+class AnswerEditor(Protocol):
+    def edited(self, answer: Any, item_id: str | None) -> Any: ...
+
+    def notes(self, input_name: str) -> list[Note]:
+        """On the answers so far."""
+
+
 @dataclass(frozen=True)
 class Reading:
     """How a kind's files and cells are read."""
@@ -65,10 +72,8 @@ class Reading:
     no_reply: Any = None
     # Whether special tokens can be part of an answer, and are the kind's to judge.
     reads_special_tokens: bool = False
-    # Given an answer's cell and its row's id: the cell without that id among its results, or None where it isn't.
-    without_own_id: Callable[[Any, str], Any] | None = None
-    # Whether that cell takes the answer's place. Otherwise a note counts such rows.
-    drops_own_id: bool = False
+    # Makes an editor for one pass over the rows, where an answer depends on its row's id.
+    editor: Callable[[], AnswerEditor] | None = None
     # Whether a row can hold several people's ratings, which `Scorer.evidence_in` names.
     has_ratings: bool = False
     # Whether it holds several checks, which that names too.

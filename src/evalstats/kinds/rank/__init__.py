@@ -15,7 +15,7 @@ from evalstats.kinds.contract.row_kind import Mean, Outcome, RowKind
 from evalstats.kinds.rank.cells import judgments_in, ranking_in, without_result
 from evalstats.kinds.rank.query import Query, metrics_at
 from evalstats.kinds.rank.rankings import Listed
-from evalstats.model.notes import Code
+from evalstats.model.notes import Code, Note
 from evalstats.model.options import COMMA_LIST, NUMBER, Form, Option, flag, option
 from evalstats.model.roles import Columns, Role
 from evalstats.model.statuses import ANSWERED, MISSING, UNASKED, UNMATCHED
@@ -48,6 +48,29 @@ def _cutoffs(value: Any, option: Option) -> tuple[int, ...]:
     return tuple(sorted(map(int, numbers)))
 
 
+@dataclass
+class _OwnIds:
+    """Drops the results that have their query's own id, or else counts the queries that have one."""
+
+    are_dropped: bool
+    kept: int = 0
+
+    def edited(self, answer: Any, item_id: str | None) -> Any:
+        if item_id is None and self.are_dropped:
+            raise InputError("--ignore-self needs each query's id", "Name its column with --id.")
+        if item_id is None or (others := without_result(answer, item_id)) is None:
+            return answer
+        if self.are_dropped:
+            return others
+        self.kept += 1
+        return answer
+
+    def notes(self, input_name: str) -> list[Note]:
+        message = f"In {counted(self.kept, 'query', 'queries')} of {input_name}, a result has the query's own id."
+        remedy = "BEIR drops such a result, and so does --ignore-self."
+        return [Code.OWN_ID_RETURNED.note(f"{message} {remedy}")] if self.kept else []
+
+
 @dataclass(frozen=True, kw_only=True)
 class Rank(GoldAndPred, RowKind):
     """Score retrieval: each query's ranked ids against the relevant ones, as trec_eval -c does.
@@ -77,9 +100,7 @@ class Rank(GoldAndPred, RowKind):
 
     @property
     def reading(self) -> Reading:
-        return Reading(
-            cells_may_be_objects=True, reads_rankings=True, without_own_id=without_result, drops_own_id=self.ignore_self
-        )
+        return Reading(cells_may_be_objects=True, reads_rankings=True, editor=lambda: _OwnIds(self.ignore_self))
 
     @property
     def settings(self) -> dict[str, Any]:
