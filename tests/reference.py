@@ -12,6 +12,7 @@ from evalstats.kinds import KINDS
 from evalstats.model.metric import Metric
 from evalstats.model.notes import Code
 from tests.suite_schema import json_schema
+from tests.type_stub import stub_text
 
 FIXTURES = ROOT / "fixtures"
 # For each kind, the fixtures and options that between them bring out all its metrics.
@@ -180,3 +181,4 @@ if __name__ == "__main__":
     for (page, name), text in sections().items():
         write_section(page, name, text)
     (ROOT / "src/evalstats/suite.schema.json").write_text(suite_schema(), encoding="utf-8")
+    (ROOT / "src/evalstats/__init__.pyi").write_text(stub_text(), encoding="utf-8")

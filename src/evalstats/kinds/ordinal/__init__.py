@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from evalstats.kinds.contract.detection import says_where_the_answer_is
 from evalstats.kinds.contract.kind import Detected, Kind
 from evalstats.matching.replies.options import ANY_RATING, GoldlessReplyOptions
 from evalstats.model.options import INPUT, SEVERAL, option
@@ -15,7 +14,7 @@ from evalstats.model.rubric import MetricRubric, load_rubric_config
 
 @dataclass(frozen=True, kw_only=True)
 class Ordinal(GoldlessReplyOptions, Kind):
-    """Score the levels of a rubric (a path or a RubricConfig): pass rate, distribution, median and mean of each metric.
+    """Score the levels of a rubric (a path or a RubricConfig): pass rate, distribution, median and mean.
 
     >>> from evalstats import ordinal
     >>> ordinal("fixtures/scores.csv", rubric="rubrics.yaml").headline
@@ -46,5 +45,5 @@ class Ordinal(GoldlessReplyOptions, Kind):
 
     def detected(self, gold: Iterable[Any]) -> Iterable[Detected]:
         has_scale = any(metric.scale for metric in self.rubric_metrics.values())
-        if has_scale and not says_where_the_answer_is(self):
+        if has_scale and not self.says_where_the_answer_is:
             yield Detected("find", "number", "The rubric gives a scale")
