@@ -15,7 +15,7 @@ def test_the_fixtures_like_a_test_diff():
     assert (comparison.fixed, comparison.broke) == (["T-109", "T-110", "T-111", "T-120"], ["T-113"])
     assert comparison.metrics["recall[docs]"].point_estimate == 0.5
     assert comparison.slices["account"]["accuracy"].point_estimate == approx(1 / 6)
-    assert comparison.planning["accuracy"]["items_needed"] is None and "takes about" not in repr(report)
+    assert "takes about" not in repr(report)
     broke = [entry for entry in report.mistakes() if entry["change"] == "broke"]
     assert [(entry["id"], entry["before"]["pred"], entry["pred"]) for entry in broke] == [("T-113", "Question", "docs")]
 

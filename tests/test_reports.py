@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 from html import unescape
@@ -162,7 +163,9 @@ def test_stored_reports_stay_valid_and_keep_their_keys(path):
         "v1-power": lambda: evalstats.power(rate=0.8, n=200, gap=0.1, discordance=0.2),
     }[path.stem]().to_dict()
     VALIDATOR.validate(today)
-    assert keys(stored | {"notes": []}) <= keys(today)
+    # CHANGELOG.md names these.
+    gone = re.compile("/planning/.*/items_needed|/ranks")
+    assert {key for key in keys(stored | {"notes": []}) if not gone.search(key)} <= keys(today)
 
 
 def test_the_schema_can_refuse():

@@ -14,6 +14,7 @@ from support import checks, limits
 
 import evalstats
 from benchmarks.populations import corrected_rate
+from evalstats.model.metric import Metric
 from evalstats.stats import planning
 from evalstats.stats.core import draws
 from evalstats.stats.core.settings import Settings

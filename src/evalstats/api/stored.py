@@ -3,14 +3,13 @@
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from importlib.resources import files
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from evalstats.base.errors import InputError, about_file
-from evalstats.base.lines import FileLine
 from evalstats.base.wording import clipped
 from evalstats.inputs import json_document
 from evalstats.inputs.source import Source
@@ -22,24 +21,14 @@ from evalstats.model.notes import Note
 from evalstats.model.options import several
 from evalstats.model.report import SCHEMA_VERSION, Report
 from evalstats.model.results import (
-    Comparison,
-    Confusion,
-    ConfusionCell,
-    ConfusionMatrixResult,
-    Difference,
     GateResult,
-    MetricResult,
-    Result,
-    Rows,
-    Slices,
-    System,
 )
+from evalstats.model.results_json import comparison_from, system_from
 from evalstats.model.suite_report import SuiteReport
 from evalstats.model.why import Why
 from evalstats.render.files import Destinations
 from evalstats.render.formats import rendered
 
-Built = TypeVar("Built")
 _AGAIN = "Give a file that -o FILE.json or --json wrote, or score the input again."
 
 
@@ -103,89 +92,45 @@ def _check_against_schema(document: dict[str, Any], is_suite: bool) -> None:
         raise _damaged(f"at {error.json_path}, {clipped(error.message, 100)}")
 
 
-def _built(kind: type[Built], stored: Mapping[str, Any], **others: Any) -> Built:
-    """A later release may have added keys."""
-    known = {field.name: stored[field.name] for field in fields(kind) if field.name in stored}  # type: ignore[arg-type]
-    return kind(**known | others)
-
-
 def _history(stored: dict[str, Any]) -> HistoryReport:
     return replace(msgspec.convert(stored, HistoryReport), _stored=stored)
 
 
 def _suite(stored: dict[str, Any]) -> SuiteReport:
     evals = {name: _report(own) for name, own in stored["evals"].items()}
-    suite = SuiteReport(evals, stored.get("errors", {}), [_built(Note, it) for it in stored.get("notes", ())], stored)
+    suite = SuiteReport(evals, stored.get("errors", {}), msgspec.convert(stored.get("notes", []), list[Note]), stored)
     if suite.passed != stored["passed"] or not (evals or suite.errors):
         raise ValueError("passed doesn't agree with the evals")
     return suite
 
 
 def _report(stored: dict[str, Any]) -> Report:
-    settings = stored["settings"]
     places = stored.get("places", [{}] * len(stored["systems"]))
-    systems = [_system(system, where, settings) for system, where in zip(stored["systems"], places, strict=True)]
+    systems = [system_from(system, own, stored) for system, own in zip(stored["systems"], places, strict=True)]
     if "definitions" in stored:
         metrics = {name: _metric(name, found) for name, found in stored["definitions"].items()}
     else:
         metrics = {name: _undefined_metric(name, stored) for system in systems for name in system.metrics}
-    comparisons = [
-        _built(Comparison, found, metrics=_results(Difference, found), slices_by=_slices(Difference, found, settings))
-        for found in stored["comparisons"]
-    ]
-    gates, notes = (
-        [_built(GateResult, gate) for gate in stored["gates"]],
-        [_built(Note, note) for note in stored["notes"]],
+    comparisons = [comparison_from(found, stored["settings"]) for found in stored["comparisons"]]
+    return Report(
+        stored["command"],
+        stored["settings"],
+        stored["headline"],
+        systems,
+        comparisons,
+        msgspec.convert(stored["gates"], list[GateResult]),
+        msgspec.convert(stored["notes"], list[Note]),
+        stored.get("plan"),
+        why=msgspec.convert(stored.get("why"), Why | None),
+        leaders=msgspec.convert(stored.get("leaders", []), list[Leader]),
+        choice=msgspec.convert(stored.get("choice"), Choice | None),
+        _metrics=metrics,
+        _stored=stored,
     )
-    parts = (stored["command"], settings, stored["headline"], systems, comparisons, gates, notes, stored.get("plan"))
-    later = {"why": Why, "leaders": list[Leader], "choice": Choice}
-    added: dict[str, Any] = {key: msgspec.convert(stored[key], shape) for key, shape in later.items() if key in stored}
-    return Report(*parts, **added, _metrics=metrics, _stored=stored)
 
 
 def _metric(name: str, stored: Mapping[str, Any]) -> Metric:
-    return _built(Metric, stored, name=name, bounds=stored["bounds"] and tuple(stored["bounds"]))
-
-
-def _results(kind: type[Result], holder: Mapping[str, Any]) -> dict[str, Result]:
-    return {name: _built(kind, result) for name, result in holder["metrics"].items()}
-
-
-def _slices(kind: type[Result], holder: Mapping[str, Any], settings: Mapping[str, Any]) -> Slices[Result]:
-    by_column = holder.get("slices_by") or ({settings["columns"]["by"]: holder["slices"]} if "slices" in holder else {})
-    return {column: {value: _results(kind, it) for value, it in slices.items()} for column, slices in by_column.items()}
-
-
-def _system(stored: Mapping[str, Any], places: Mapping[str, Any], settings: Mapping[str, Any]) -> System:
-    return System(
-        stored["name"],
-        _built(Rows, stored["rows"]),
-        _results(MetricResult, stored),
-        _confusion(stored["confusion"], places) if "confusion" in stored else None,
-        stored.get("details", {}),
-        _slices(MetricResult, stored, settings),
-        {name: tuple(rank) for name, rank in stored["ranks"].items()} if "ranks" in stored else None,
-        places.get("source", ""),
-        places.get("unit", "line"),
-        stored.get("beaten_by"),
-    )
-
-
-def _confusion(stored: Mapping[str, Any], places: Mapping[str, Any]) -> Confusion:
-    labels, unmatched = stored["labels"], stored["unmatched"]
-    lines = {(found["gold"], found["pred"]): _lines(found) for found in places.get("mistakes", ())}
-    counts = {(cell["gold"], cell["pred"]): cell["count"] for cell in stored["cells"]}
-    counts |= {(gold, None): count for gold, count in zip(labels, unmatched, strict=True) if count}
-    order = {label: place for place, label in enumerate([*labels, None])}
-    keys = sorted(counts, key=lambda key: (order[key[0]], order[key[1]]))
-    cells = [ConfusionCell(*key, counts[key], lines.get(key, ())) for key in keys]
-    return Confusion(labels, unmatched, cells, _built(ConfusionMatrixResult, stored) if stored["matrix"] else None)
-
-
-def _lines(stored: Mapping[str, Any]) -> list[int]:
-    if "files" not in stored:
-        return list(stored["lines"])
-    return [FileLine.of(line, file) for line, file in zip(stored["lines"], stored["files"], strict=True)]
+    return msgspec.convert({**stored, "name": name}, Metric)
 
 
 def _undefined_metric(name: str, stored: Mapping[str, Any]) -> Metric:

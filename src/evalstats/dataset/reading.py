@@ -219,7 +219,7 @@ def _shared_input_column(streams: Sequence[Stream]) -> str | None:
 def _refuse_one_column_as_both(stream: Stream) -> None:
     binding, replies = stream.binding, stream.scorer.replies
     # Two patterns can take gold and the answer out of one transcript.
-    if replies and "extract_gold" in replies.settings:
+    if replies and replies.options.gold_pattern:
         return
     for gold, answer in product(binding.roles(Purpose.GOLD), binding.roles(Purpose.ANSWER)):
         if (column := binding.columns[gold]) == binding.columns[answer]:

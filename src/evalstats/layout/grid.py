@@ -91,7 +91,7 @@ def superlative(*metrics: Metric) -> str:
 def grids(report: Report) -> Iterator[tuple[str, list[GridColumn]]]:
     """Their titles and columns. There is one, unless several scores or several --by meet."""
     costs, slicings = [column_of(report, name) for name in cost_names(report)], report.systems[0].slices_by
-    whole = "average" if "averaged_over" in report.systems[0].details else "all"
+    whole = "average" if report.systems[0].averaged_over else "all"
     if len(report.headline) > 1 or not slicings:
         yield "", [*(column_of(report, name) for name in report.headline), *costs]
         costs = []

@@ -4,18 +4,22 @@ import copy
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from importlib import import_module
-from typing import Any, NoReturn, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self, cast
 
 from evalstats.base.errors import InputError
 from evalstats.model.choices import Choice, Leader
 from evalstats.model.metric import Metric
 from evalstats.model.notes import Note
-from evalstats.model.results import Comparison, GateResult, System
+from evalstats.model.results import Comparison, GateResult, MetricResult, System
+from evalstats.model.results_json import comparison_json, gate_json, metric_json, places_json, system_json
 from evalstats.model.why import Why
 
 SCHEMA_VERSION = 1
-_DEFAULT_METRIC = vars(Metric(""))
-_ALWAYS_STORED = ("meaning", "unit", "bounds", "direction")
+
+if TYPE_CHECKING:
+
+    class ResultOrResults(MetricResult, dict[str, MetricResult]):
+        """A type checker can't know how many systems a report has, so it allows both uses of `Report.metrics`."""
 
 
 class Evidence:
@@ -105,11 +109,11 @@ class Report(Displayed):
         return next(iter(self.leaders), None)
 
     @property
-    def metrics(self) -> dict[str, Any]:
+    def metrics(self) -> "dict[str, ResultOrResults]":
         """Each metric's `MetricResult` by name. With several systems, those of each system by its name."""
         if len(self.systems) == 1:
-            return dict(self.systems[0].metrics)
-        return {system.name: dict(system.metrics) for system in self.systems}
+            return cast("dict[str, ResultOrResults]", dict(self.systems[0].metrics))
+        return cast("dict[str, ResultOrResults]", {system.name: dict(system.metrics) for system in self.systems})
 
     def assert_passed(self) -> None:
         """Raise an AssertionError that lists the failed gates, or says that there is no gate."""
@@ -135,16 +139,16 @@ class Report(Displayed):
             "passed": self.passed,
             "settings": copy.deepcopy(self.settings),
             "headline": list(self.headline),
-            "systems": [system.to_dict() for system in self.systems],
-            "comparisons": [comparison.to_dict() for comparison in self.comparisons],
-            "gates": [gate.to_dict() for gate in self.gates],
+            "systems": list(map(system_json, self.systems)),
+            "comparisons": list(map(comparison_json, self.comparisons)),
+            "gates": list(map(gate_json, self.gates)),
             "notes": [asdict(note) for note in self.notes],
             **({} if self.plan is None else {"plan": dict(self.plan)}),
             **({} if self.why is None else {"why": asdict(self.why)}),
             **({"best": asdict(self.leaders[0]), "leaders": [*map(asdict, self.leaders)]} if self.leaders else {}),
             **({} if self.choice is None else {"choice": asdict(self.choice)}),
-            "definitions": {name: _definition(metric) for name, metric in self._metrics.items()},
-            "places": [system.places() for system in self.systems],
+            "definitions": {name: metric_json(metric) for name, metric in self._metrics.items()},
+            "places": list(map(places_json, self.systems)),
         }
         return dict(with_unknown_keys(found, self._stored))
 
@@ -152,14 +156,6 @@ class Report(Displayed):
 def formats() -> Any:
     # The one place where a layer calls on a higher one: a value that displays itself needs a renderer.
     return import_module("evalstats.render.formats")
-
-
-def _definition(metric: Metric) -> dict[str, Any]:
-    found = {
-        key: value for key, value in vars(metric).items() if key in _ALWAYS_STORED or value != _DEFAULT_METRIC[key]
-    }
-    del found["name"]
-    return found | {"bounds": metric.bounds and list(metric.bounds)}
 
 
 def with_unknown_keys(value: Any, stored: Any) -> Any:

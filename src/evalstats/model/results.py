@@ -1,11 +1,8 @@
 """The frozen results that a Report is made of."""
 
-import copy
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias, TypeVar
-
-from evalstats.base.lines import FileLine
 
 LARGEST_MATRIX = 100
 # With fewer gold items than this, a label's own scores say little.
@@ -108,11 +105,6 @@ class ConfusionCell:
     count: int
     lines: Sequence[int] = ()
 
-    def places(self) -> dict[str, Any]:
-        files = [line.file for line in self.lines if isinstance(line, FileLine)]
-        found = {"gold": self.gold, "pred": self.pred, "lines": list(map(int, self.lines))}
-        return found | ({"files": files} if files else {})
-
 
 @dataclass(frozen=True)
 class Confusion:
@@ -120,15 +112,6 @@ class Confusion:
     unmatched: list[int]
     cells: list[ConfusionCell]
     grid: ConfusionMatrixResult | None
-
-    def to_dict(self) -> dict[str, Any]:
-        parts = ("matrix", "ci_lower", "ci_upper")
-        return {
-            "labels": list(self.labels),
-            **{part: [list(row) for row in getattr(self.grid, part)] if self.grid else None for part in parts},
-            "unmatched": list(self.unmatched),
-            "cells": [{"gold": c.gold, "pred": c.pred, "count": c.count} for c in self.cells if c.pred is not None],
-        }
 
 
 @dataclass(frozen=True)
@@ -144,29 +127,13 @@ class System:
     line_unit: str = "line"
     # With costs: the systems that are clearly better, and cost no more.
     beaten_by: list[str] | None = None
+    # Under --average-over, how many groups it has.
+    averaged_over: int = 0
 
     @property
     def slices(self) -> dict[str, dict[str, MetricResult]] | None:
         """Those of the last --by column."""
         return next(reversed(self.slices_by.values()), None)
-
-    def places(self) -> dict[str, Any]:
-        """Where its rows stand. The JSON keeps this apart from the numbers, which the rows' order doesn't change."""
-        cells = self.confusion.cells if self.confusion else []
-        return {"source": self.source, "unit": self.line_unit, "mistakes": [it.places() for it in cells if it.lines]}
-
-    def to_dict(self) -> dict[str, Any]:
-        ranks = {name: list(rank) for name, rank in (self.ranks or {}).items()}
-        return {
-            "name": self.name,
-            "rows": asdict(self.rows),
-            "metrics": _metrics_to_dict(self.metrics),
-            **({"confusion": self.confusion.to_dict()} if self.confusion else {}),
-            **({"details": copy.deepcopy(self.details)} if self.details else {}),
-            **_slices_to_dict(self.slices_by),
-            **({"rank": list(next(iter(ranks.values()))), "ranks": ranks} if ranks else {}),
-            **({} if self.beaten_by is None else {"beaten_by": list(self.beaten_by)}),
-        }
 
 
 @dataclass(frozen=True)
@@ -181,7 +148,7 @@ class Comparison:
     broke: list[str] | None = None
     fixed_count: int | None = None
     broke_count: int | None = None
-    # For each inconclusive headline metric: detectable_gap, and items_needed, which is None but a promised key.
+    # For each inconclusive headline metric: its detectable_gap.
     planning: dict[str, dict[str, float | None]] = field(default_factory=dict)
     # With a history, those of `broke` that are flaky in it.
     flaky: list[str] | None = None
@@ -199,30 +166,13 @@ class Comparison:
         """Those of the last --by column."""
         return next(reversed(self.slices_by.values()), None)
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "first": self.first,
-            "second": self.second,
-            "paired": self.paired,
-            "n": self.n,
-            "metrics": _metrics_to_dict(self.metrics),
-            **_slices_to_dict(self.slices_by),
-            "fixed": None if self.fixed is None else list(self.fixed),
-            "broke": None if self.broke is None else list(self.broke),
-            "fixed_count": self.fixed_count,
-            "broke_count": self.broke_count,
-            "planning": {name: dict(plan) for name, plan in self.planning.items()},
-            **({} if self.flaky is None else {"flaky": list(self.flaky)}),
-            **({"broke_since_reference": list(since)} if (since := self.broke_since_reference) else {}),
-        }
-
 
 @dataclass(frozen=True)
 class GateResult:
     """A gate's outcome on the system that came off worst; `reason` says why it failed."""
 
     expression: str
-    value: float | None
+    value: int | float | None
     passed: bool
     system: str | None = None
     reason: str | None = None
@@ -230,9 +180,6 @@ class GateResult:
     remark: str | None = None
     # The reason of --accept, on a gate that passes only by that.
     accepted: str | None = None
-
-    def to_dict(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key not in ("remark", "accepted") or value}
 
 
 def is_degenerate(result: MetricResult) -> bool:
@@ -247,24 +194,7 @@ def each_slice(slices_by: Slices[Result]) -> Iterator[tuple[str, dict[str, Resul
             yield (f"{column}={value}" if len(slices_by) > 1 else value), results
 
 
-def _metrics_to_dict(metrics: Mapping[str, MetricResult]) -> dict[str, Any]:
-    optional = ("effective_n", "p_unadjusted", "changed")
-    return {
-        name: {key: value for key, value in vars(result).items() if value is not None or key not in optional}
-        for name, result in metrics.items()
-    }
-
-
-def _slices_to_dict(slices_by: Mapping[str, Mapping[str, Mapping[str, MetricResult]]]) -> dict[str, Any]:
-    def of(column: str) -> dict[str, Any]:
-        return {value: {"metrics": _metrics_to_dict(metrics)} for value, metrics in slices_by[column].items()}
-
-    columns = list(slices_by)
-    found = {"slices": of(columns[-1])} if columns else {}
-    return found | ({"slices_by": {column: of(column) for column in columns}} if len(columns) > 1 else {})
-
-
 def with_every_group(systems: Sequence[System]) -> list[System]:
     """Under --average-over, a system that lacks a group has another average, and can't lead."""
-    most = max(it.details.get("averaged_over", 0) for it in systems)
-    return [it for it in systems if it.details.get("averaged_over", 0) == most]
+    most = max(it.averaged_over for it in systems)
+    return [it for it in systems if it.averaged_over == most]

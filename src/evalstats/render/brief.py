@@ -8,6 +8,7 @@ from evalstats.model.any_report import AnyReport
 from evalstats.model.history import HistoryReport
 from evalstats.model.report import Report
 from evalstats.model.results import MetricResult
+from evalstats.model.results_json import gate_json
 from evalstats.model.suite_report import SuiteReport
 from evalstats.render.sections import lay_out
 
@@ -39,7 +40,7 @@ def _numbers(report: Report) -> dict[str, Any]:
         return {name: _result(results[name]) for name in names}
 
     found: dict[str, Any] = {
-        "gates": [gate.to_dict() for gate in report.gates],
+        "gates": list(map(gate_json, report.gates)),
         "systems": [
             {"name": it.name, "rows": asdict(it.rows), "metrics": headline(it.metrics)} for it in report.systems
         ],

@@ -98,7 +98,7 @@ def _about_intervals(report: Report, are_any_shares: bool) -> str:
     details = report.systems[0].details
     text = ("Shares are in percent. " if are_any_shares else "") + f"Brackets give {level} confidence intervals"
     text += f", allowing for clusters by {_escaped(columns['cluster'])}." if "clusters" in details else "."
-    if "averaged_over" in details:
+    if report.systems[0].averaged_over:
         text += f" In an average, each {_escaped(columns['average_over'])} weighs the same."
     text += f" {_escaped(unlike)}" if (unlike := unlike_items(report)) else ""
     return text + (f" Items are weighted by {_escaped(columns['weight'])}." if "weights" in details else "")

@@ -50,17 +50,14 @@ def _own_notes(scored: Assessment, context: Context, advice: ReplyAdvice) -> Ite
     yield from row_notes(scored.account, advice)
     yield from worst_case_notes(scored.account, context.item_maker)
     yield from size_notes(scored.sample, system.metrics[context.headline[0].name])
-    yield from scored.kind_notes
+    yield from scored.description.notes
     yield from interval_notes(with_slices(system.metrics, system.slices_by), context.all_measures, context.settings)
 
 
 def _comparison_notes(pairs: Sequence[Comparison], context: Context) -> Iterator[Note]:
     if pairs and (assumed := [metric.name for metric in context.headline if metric.is_direction_assumed]):
         message = f"Nothing says whether more is better for {listed(assumed)}, so a change is called higher or lower. "
-        remedy = "Give --higher-is-better, --lower-is-better or --lower COLUMN."
-        if "rubric" in context.ledger.card.settings:
-            remedy = "Give --rubric FILE, in which higher levels are better."
-        yield Code.DIRECTION.note(message + remedy)
+        yield Code.DIRECTION.note(f"{message}Give {context.ledger.card.direction_options}.")
     places = by_place({f"{pair.second} against {pair.first}": pair.metrics for pair in pairs})
     if len(pairs) == 1:
         places = with_slices(pairs[0].metrics, pairs[0].slices_by)

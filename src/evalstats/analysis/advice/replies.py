@@ -130,8 +130,8 @@ def detection_notes(dataset: Dataset, systems: Sequence[Assessment]) -> Iterator
             if not any(remarked.needed_finder or remarked.causes for remarked in ledger.remarked.values()):
                 continue
             counts = f", which {sum(scored.account.count(is_needed) for scored in systems):,} of {replies} needed"
-        elif found.option == "math":
-            needed = sum(scored.system.details["right_only_by_meaning"] for scored in systems)
+        elif found.option in systems[0].description.needing:
+            needed = sum(scored.description.needing[found.option] for scored in systems)
             counts = f", which {needed:,} of {replies} needed"
         yield Code.DETECTED.note(f"{found.because}, so {found.words} was applied{counts}. --no-detect turns that off.")
 
@@ -152,8 +152,7 @@ def refuse_unread_replies(account: RowAccount, advice: ReplyAdvice) -> None:
             where = f"in {count:,} of {counted(replies, 'reply', 'replies')}{of_system} ({account.where(disagree)})"
             remedy = "Give --pick first if the model runs on after its answer, or --pick last if it corrects itself."
             raise run.origin.error(f"{where}, an opening answer and a later one disagree", remedy)
-        # Each of these says where the answer is.
-        if reader.settings.keys() & {"find", "extract"} or advice.ledger.card.settings.get("math"):
+        if reader.options.says_where_the_answer_is:
             continue
         tried, read = advice.trial(run, place)
         if options := [option for option, count in read.items() if 2 * count > max(tried, min(unmatched, _MOST_TRIED))]:

@@ -214,8 +214,7 @@ def _planning(comparison: Comparison, context: Context) -> dict[str, dict[str, f
                 result.n, max(result.changed, _FEWEST_CHANGES) / result.n, planning.USUAL_POWER, context.settings
             )
         is_possible = metric.bounds is None or gap < metric.bounds[1] - metric.bounds[0]
-        # The items that the gap seen would need can't be told from a gap that may be noise.
-        plans[metric.name] = {"detectable_gap": gap if is_possible else None, "items_needed": None}
+        plans[metric.name] = {"detectable_gap": gap if is_possible else None}
     return plans
 
 

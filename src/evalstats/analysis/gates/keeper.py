@@ -270,7 +270,7 @@ class Gatekeeper:
         left_out = sum(scored.account.left_out[self.context.ledger.part_of(metric)] for scored in sources)
         if self.context.ledger.policy != "skip":
             stem = metric.name.partition("[")[0]
-            left_out += sum(scored.system.details.get("left_out_of", {}).get(stem, 0) for scored in sources)
+            left_out += sum(scored.description.left_out.get(stem, 0) for scored in sources)
         if left_out:
             what = "missing cost" if metric.name.startswith("cost[") else "invalid answer"
             return f"it leaves out {counted(left_out, what)}; --invalid skip accepts that"

@@ -200,7 +200,7 @@ class ItemMaker:
 
 def _vote_codes(ledger: Ledger, has_attempts: bool) -> Ints | None:
     """For each record, a number that equal answers share; -1 for one that doesn't vote. None without --vote."""
-    if not ledger.card.settings.get("vote"):
+    if ledger.card.votes is None:
         return None
     if not has_attempts:
         raise InputError("--vote needs several attempts at each item", "Give --repeats.")

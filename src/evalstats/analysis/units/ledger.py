@@ -70,7 +70,7 @@ class Ledger:
 
     @classmethod
     def of(cls, dataset: Dataset, scorer: Scorer[Any], options: SharedOptions) -> "Ledger":
-        return cls(dataset, scorer.score, options, bool(scorer.replies and "abstain" in scorer.replies.settings))
+        return cls(dataset, scorer.score, options, bool(scorer.replies and scorer.replies.options.abstentions))
 
     @cached_property
     def _places(self) -> dict[str, int]:

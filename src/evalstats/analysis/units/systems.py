@@ -14,8 +14,8 @@ from evalstats.base import progress
 from evalstats.base.errors import about_file
 from evalstats.dataset.encode.runs import Run, counts_by_code
 from evalstats.dataset.join.gold_file import NO_ROW
+from evalstats.kinds.contract.kind import Description
 from evalstats.kinds.contract.scorecard import SystemRows
-from evalstats.model.notes import Note
 from evalstats.model.results import MetricResult, Result, System
 from evalstats.stats.core.tally import Tally
 from evalstats.stats.samples import estimates
@@ -31,7 +31,7 @@ class Assessment:
     sample: Tally
     account: RowAccount
     system: System
-    kind_notes: list[Note]
+    description: Description
 
 
 def assess(account: RowAccount, context: Context) -> Assessment:
@@ -47,6 +47,7 @@ def assess(account: RowAccount, context: Context) -> Assessment:
     )
     with about_file(run.origin.name):
         description = ledger.card.describe(rows, settings)
+    groups = 0 if items.stratum is None else sample.size if isinstance(sample, Strata) else 1
     details = description.details | _design_details(items, sample, context)
     system = System(
         run.name,
@@ -57,8 +58,9 @@ def assess(account: RowAccount, context: Context) -> Assessment:
         {column: _slice_results(run, column, context) for column in context.slice_names},
         source=run.origin.name,
         line_unit=run.origin.unit,
+        averaged_over=groups,
     )
-    return Assessment(run, items, sample, account, system, description.notes)
+    return Assessment(run, items, sample, account, system, description)
 
 
 def _slice_results(run: Run, column: str, context: Context) -> dict[str, dict[str, MetricResult]]:
@@ -111,8 +113,6 @@ def _design_details(items: Items, sample: Tally, context: Context) -> dict[str, 
     if items.weights is not None:
         size = counts_by_code(items.outcomes, items.counts, items.features.shape[0]) @ items.is_counted
         details["weights"] = {"items": int(size), "effective_n": float(size / sample.design.unevenness)}
-    if items.stratum is not None:
-        details["averaged_over"] = sample.size if isinstance(sample, Strata) else 1
     if items.is_averaged:
         part = context.ledger.parts[context.deciding_parts[0]]
         values, counts = items.column(part.merit)[items.outcomes], items.column(part.counted)[items.outcomes]

@@ -14,7 +14,7 @@ from evalstats.base.wording import clipped, counted
 from evalstats.kinds.answers import meaning
 from evalstats.kinds.answers.matching import Answer, Fit
 from evalstats.kinds.answers.normalising import Normalised, as_squad, safely
-from evalstats.kinds.contract.detection import finder_for, says_where_the_answer_is
+from evalstats.kinds.contract.detection import finder_for
 from evalstats.kinds.contract.kind import Description, Detected, GoldAndPred, Reading, VoteOptions
 from evalstats.kinds.contract.row_kind import Mean, Outcome, Rate, RowKind
 from evalstats.matching.replies.options import AbstainOptions, ReplyOptions
@@ -114,6 +114,10 @@ class Answers(VoteOptions, AbstainOptions, ReplyOptions, GoldAndPred, RowKind):
     def reading(self) -> Reading:
         return Reading(lists_may_be_attempts=True, always_detects=True)
 
+    @property
+    def says_where_the_answer_is(self) -> bool:
+        return self.math or super().says_where_the_answer_is
+
     def detected(self, gold: Iterable[Any]) -> Iterable[Detected]:
         if self.squad or self.math:
             return ()
@@ -129,7 +133,7 @@ class Answers(VoteOptions, AbstainOptions, ReplyOptions, GoldAndPred, RowKind):
         # Of MATH-500's gold, about a third is LaTeX and most of the rest plain numbers.
         if latex and (are_numbers or 4 * latex >= len(accepted)) and not self.tolerance:
             return [Detected("math", True, f"Gold is LaTeX in {latex:,} of {counted(len(accepted), 'row')}")]
-        return () if says_where_the_answer_is(self) else finder_for(accepted, amount_in)
+        return () if self.says_where_the_answer_is else finder_for(accepted, amount_in)
 
     @cached_property
     def _normalised(self) -> Callable[[str], Normalised]:
@@ -201,7 +205,9 @@ class Answers(VoteOptions, AbstainOptions, ReplyOptions, GoldAndPred, RowKind):
 
     def describe(self, reasons: Counter[str]) -> Description:
         details: dict[str, Any] = {"failures": {reason: reasons[reason] for reason in FAILURES}}
-        return Description([], details | ({"right_only_by_meaning": reasons["by meaning"]} if self.math else {}))
+        if self.math:
+            details["right_only_by_meaning"] = reasons["by meaning"]
+        return Description([], details, needing={"math": reasons["by meaning"]})
 
 
 def _failure(answer: Answer, golds: list[Normalised], best: Fit) -> str:

@@ -127,9 +127,9 @@ class Checklist(RowKind):
         if count := totals["only penalties"]:
             message = f"For {counted(count, 'row')} there are no points to earn, so score leaves them out"
             notes.append(Code.CHECKS_LEFT_OUT.note(f"{message}; all_met and check_rate count their penalties."))
-        left_out = {"check_rate": unread, "check": unread, "score": totals["unscored penalty"]}
-        details = {"penalties": sorted(+totals_of(totals, "penalty")), "left_out_of": dict(+Counter(left_out))}
-        return Description(notes, details)
+        left_out = dict(+Counter(check_rate=unread, check=unread, score=totals["unscored penalty"]))
+        details = {"penalties": sorted(+totals_of(totals, "penalty")), "left_out_of": left_out}
+        return Description(notes, details, left_out=left_out)
 
     def explain(self, gold: Any, pred: Any) -> dict[str, Any]:
         criteria = enumerate(self._criteria(gold, pred)[1], 1)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from evalstats.kinds.contract.detection import finder_for, says_where_the_answer_is
+from evalstats.kinds.contract.detection import finder_for
 from evalstats.kinds.contract.kind import Detected, GoldAndPred, Kind, Reading, VoteOptions
 from evalstats.matching.labels import exact_option
 from evalstats.matching.replies.options import AbstainOptions, ReplyOptions
@@ -37,4 +37,4 @@ class Classify(VoteOptions, AbstainOptions, ReplyOptions, GoldAndPred, Kind):
         return self.exact
 
     def detected(self, gold: Iterable[Any]) -> Iterable[Detected]:
-        return () if says_where_the_answer_is(self) else finder_for(gold)
+        return () if self.says_where_the_answer_is else finder_for(gold)

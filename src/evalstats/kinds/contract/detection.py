@@ -8,14 +8,9 @@ from evalstats.base.cells import is_missing, normalised, text_of
 from evalstats.base.numbers import number_of
 from evalstats.kinds.contract.kind import Detected
 from evalstats.matching.replies.finders import unwrapped
-from evalstats.matching.replies.options import GoldlessReplyOptions
 from evalstats.model.roles import Gathered
 
 _LETTER = re.compile("[a-j]")
-
-
-def says_where_the_answer_is(options: GoldlessReplyOptions) -> bool:
-    return options.find is not None or options.extract is not None
 
 
 def finder_for(gold: Iterable[Any], read_number: Callable[[str], Any] = number_of) -> list[Detected]:

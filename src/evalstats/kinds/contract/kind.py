@@ -45,6 +45,10 @@ class Description:
     notes: list[Note] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
     confusion: Confusion | None = None
+    # For a metric, by its name before any bracket: how many invalid answers it leaves out. Its gates then fail.
+    left_out: dict[str, int] = field(default_factory=dict)
+    # How many answers are right only thanks to an option, by that option's name.
+    needing: dict[str, int] = field(default_factory=dict)
 
 
 class AnswerEditor(Protocol):

@@ -48,7 +48,7 @@ def reply_reducer(scorer: Scorer[Any], columns: Mapping[Role, str]) -> Reducer:
         return remarked
     places = [place for place, role in enumerate(roles) if role.is_reply]
     is_answer = is_bare if reader else _lacks_markup
-    is_rating = is_bare if reader and reader.settings else _lacks_markup
+    is_rating = is_bare if reader and reader.options.find else _lacks_markup
 
     def record(*cells: Any) -> Hashable:
         for place in places:
@@ -92,7 +92,7 @@ def _picked(scorer: Scorer[Any], role: Role, cell: Any) -> Picked:
     elif isinstance(cell, str) and (cell := after_reasoning(cell)) is None:
         return Picked(scorer.reading.no_reply, is_cut_off=True)
     # A pattern of the user's may be looking for those very tokens.
-    elif isinstance(cell, str) and not (reader and "extract" in reader.settings):
+    elif isinstance(cell, str) and not (reader and reader.options.extract):
         cell = without_harmless_tokens(cell)
         if not scorer.reading.reads_special_tokens and (seen := unknown_token_in(cell)):
             return Picked(NOT_FOUND + clipped(seen), cause="the reply has an unknown special token or an unclosed tag")

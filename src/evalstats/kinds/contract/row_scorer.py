@@ -12,7 +12,7 @@ import numpy as np
 from evalstats.base.arrays import Bools, Floats, Sparse
 from evalstats.base.cells import is_missing, text_of
 from evalstats.base.wording import clipped
-from evalstats.kinds.contract.kind import GOLD, Description
+from evalstats.kinds.contract.kind import GOLD, Description, VoteOptions
 from evalstats.kinds.contract.row_kind import (
     F1,
     NO_GOLD,
@@ -89,7 +89,8 @@ class _RowCard(Scorecard):
         invalid_is_wrong = all(record.pairs is not None for record in records)
         self._counts: Bools = status != UNASKED if invalid_is_wrong else status == ANSWERED
         self._places, self._statistics = _statistics_of(kind, records)
-        self.votes = [record.vote for record in records]
+        if isinstance(kind, VoteOptions) and kind.vote:
+            self.votes = [record.vote for record in records]
         rows = dict(zip(self._places, ((self._statistics != 0).T @ counted_records.counts).tolist(), strict=False))
         declared = kind.metrics_of(Occurring(rows, cache(counted_records.most_rows_of_an_item)))
         used = dict.fromkeys(name for it in declared for name in statistics_in(it))

@@ -101,7 +101,9 @@ class Scorecard(ABC):
     # The metrics that stand first in the report, where that isn't the order of the measures.
     first_metrics: Sequence[str] = ()
     # With --vote, for each record: the same for answers that are equal, and None for one that doesn't vote.
-    votes: Sequence[str | None] = ()
+    votes: Sequence[str | None] | None = None
+    # What says which way is better, where a metric's direction is only assumed.
+    direction_options = "--higher-is-better, --lower-is-better or --lower COLUMN"
     # The labels of its confusion matrix, if it has one.
     labels_in_matrix: Sequence[str] = ()
 

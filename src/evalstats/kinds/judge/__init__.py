@@ -8,7 +8,7 @@ from typing import Any
 from evalstats.base import limits
 from evalstats.base.cells import text_of
 from evalstats.base.errors import InputError
-from evalstats.kinds.contract.detection import finder_for, says_where_the_answer_is
+from evalstats.kinds.contract.detection import finder_for
 from evalstats.kinds.contract.kind import Detected, Kind, Reading
 from evalstats.matching.replies.options import ANY_RATING, ReplyOptions
 from evalstats.model.options import SEVERAL, column, one_of, option
@@ -62,7 +62,7 @@ class Judge(ReplyOptions, Kind):
         return (levels[0], levels[-1]) if (levels := self.levels) else ANY_RATING
 
     def detected(self, gold: Iterable[Any]) -> Iterable[Detected]:
-        if says_where_the_answer_is(self):
+        if self.says_where_the_answer_is:
             return ()
         if self.scale is not None:
             return [Detected("find", "number", "The grades have a scale")]

@@ -103,6 +103,8 @@ class RubricScorer(Scorer[Ordinal]):
 
 
 class RubricCard(Scorecard):
+    direction_options = "--rubric FILE, in which higher levels are better"
+
     def __init__(self, scorer: RubricScorer, records: Sequence[Record]) -> None:
         super().__init__()
         strangers = sorted(record for record in records if isinstance(record, str))

@@ -8,7 +8,7 @@ from evalstats.base import limits
 from evalstats.base.errors import InputError
 from evalstats.base.inequality import Inequality, inequality_in
 from evalstats.base.numbers import number_of
-from evalstats.kinds.contract.detection import finder_for, says_where_the_answer_is
+from evalstats.kinds.contract.detection import finder_for
 from evalstats.kinds.contract.kind import Detected, Kind
 from evalstats.matching.replies.options import ReplyOptions
 from evalstats.model.options import COMMA_LIST, NUMBER, WHOLE_NUMBER, column, flag, one_of, option
@@ -83,4 +83,4 @@ class Probs(ReplyOptions, Kind):
         return found
 
     def detected(self, gold: Iterable[Any]) -> Iterable[Detected]:
-        return () if self.pred is None or says_where_the_answer_is(self) else finder_for(gold)
+        return () if self.pred is None or self.says_where_the_answer_is else finder_for(gold)

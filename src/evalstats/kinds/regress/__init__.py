@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from evalstats.kinds.contract.detection import says_where_the_answer_is
 from evalstats.kinds.contract.kind import Detected, GoldAndPred, Kind, Reading
 from evalstats.matching.replies.options import ReplyOptions
 
@@ -25,4 +24,4 @@ class Regress(ReplyOptions, GoldAndPred, Kind):
         return Reading(lists_may_be_attempts=True)
 
     def detected(self, gold: Iterable[Any]) -> Iterable[Detected]:
-        return () if says_where_the_answer_is(self) else [Detected("find", "number", "Gold is all numbers")]
+        return () if self.says_where_the_answer_is else [Detected("find", "number", "Gold is all numbers")]

@@ -72,6 +72,10 @@ class GoldlessReplyOptions(Options):
     map: tuple[tuple[str, str], ...] = map_option()
 
     @property
+    def says_where_the_answer_is(self) -> bool:
+        return self.find is not None or self.extract is not None
+
+    @property
     def is_exact(self) -> bool:
         """Whether texts that differ only in case, punctuation or a wrapper are different answers."""
         return False
@@ -127,7 +131,7 @@ class CellReader:
     def __init__(self, options: GoldlessReplyOptions) -> None:
         if options.extract is not None and options.find:
             raise InputError("--extract and --find both say where the answer is", "Give one of them.")
-        self._options = options
+        self.options = options
         self._extract = self._search_by(options.extract, "--extract", options.pick)
         self._extract_gold = self._search_by(options.gold_pattern, "--extract-gold", options.pick or "first")
         self._sought = "rating" if options.find == "number" and options.rating_range else options.find
@@ -147,11 +151,11 @@ class CellReader:
         }
         self.settings: dict[str, Any] = {name: value for name, value in given.items() if value}
         # If not, a plain word or number is its own answer, and gold is as it stands.
-        self.changes_bare_cells = bool(self.settings.keys() - {"find", "pick"})
+        self.changes_bare_cells = bool(self._extract or self._extract_gold or self._renames or self._abstentions)
 
     @property
     def has_idle_pick(self) -> bool:
-        return "pick" in self.settings and not self.settings.keys() & {"extract", "extract_gold", "find"}
+        return bool(self.options.pick) and not (self._extract or self._extract_gold or self._sought)
 
     def _search_by(self, pattern: str | None, flag: str, pick: str | None) -> Search | None:
         if pattern is None:
@@ -160,11 +164,11 @@ class CellReader:
 
     @cached_property
     def _finder(self) -> Search | None:
-        return Search(lister_of(self._sought), self._options.pick, self._fits, self._value) if self._sought else None
+        return Search(lister_of(self._sought), self.options.pick, self._fits, self._value) if self._sought else None
 
     @cached_property
     def _rating_range(self) -> tuple[float, float]:
-        return self._options.rating_range or ANY_RATING
+        return self.options.rating_range or ANY_RATING
 
     def _fits(self, text: str) -> bool:
         if self._sought == "rating":
@@ -179,13 +183,13 @@ class CellReader:
         return text if number is None else number
 
     def _key(self, text: str) -> str:
-        return text if self._options.is_exact else normalised(text)
+        return text if self.options.is_exact else normalised(text)
 
     def renamed(self, cell: Any) -> Any:
         if not self._renames or is_missing(cell) or isinstance(cell, list | dict):
             return cell
         key = self._key(text_of(cell))
-        if key not in self._renames and not self._options.is_exact:
+        if key not in self._renames and not self.options.is_exact:
             key = self._key(unwrapped(key))
         return self._renames.get(key, cell)
 
@@ -220,14 +224,14 @@ class CellReader:
         """An answer that is only dressed, as 50% and (B) are, is read as it is without --find."""
         plain = normalised(unwrapped(normalised(text))) if len(text) <= _LONGEST_BARE else None
         is_known = plain in self._labels or self.renamed(text) is not text
-        is_exact_letter = self._options.is_exact and plain is not None and len(plain) == 1
+        is_exact_letter = self.options.is_exact and plain is not None and len(plain) == 1
         if is_known or is_exact_letter or number_in(text, takes_percent=True) is not None:
             return Picked(self.renamed(text))
         chosen = finder.answer_despite_running_on(text)
         is_dressed = plain is not None and (is_bare(plain) or amount_in(text) is not None)
         if isinstance(chosen, Doubt) or not chosen.is_clear:
             return Picked(self.renamed(text)) if is_dressed else self._picked(text, chosen)
-        if self._sought == "number" and not self._options.keeps_percent:
+        if self._sought == "number" and not self.options.keeps_percent:
             chosen = chosen._replace(value=chosen.value.removesuffix("%"))
         return self._picked(text, chosen)._replace(needed_finder=not is_dressed)
 

@@ -94,7 +94,7 @@ def design_sentences(report: Report) -> str:
         of_items = f" of {weights['items']:,}" if " " not in effective else ""
         text += f" Scores are weighted by {columns['weight']}, which leaves an effective n of {effective}{of_items}."
         text += " Counts are of rows."
-    if groups := max(it.details.get("averaged_over", 0) for it in report.systems):
+    if groups := max(it.averaged_over for it in report.systems):
         values = counted(groups, "value")
         text += f" Each metric is the average over {values} of {columns['average_over']}, which weigh the same."
     return text

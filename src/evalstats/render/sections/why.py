@@ -70,7 +70,7 @@ def _sentence(report: Report, why: Why, finding: Finding) -> str:
     words = words_for(report.command)
     metric = report._metrics.get(finding.metric or "", Metric("", unit=words.merit_unit, bounds=None))
     details = report.systems[-1].details
-    how = "weighted " if "weights" in details else "pooled " if "averaged_over" in details else ""
+    how = "weighted " if "weights" in details else "pooled " if report.systems[-1].averaged_over else ""
     subject = how + metric.name if metric.name else words.merit
     spread = MetricResult(finding.value, finding.value, finding.elsewhere)
     shown, items = Shown(spread, metric), counted(finding.n, "item")
