@@ -9,37 +9,32 @@ from evalstats.analysis.advice.notes import notes_on
 from evalstats.analysis.advice.replies import ReplyAdvice, detection_notes
 from evalstats.analysis.advice.rows import refuse_unscorable
 from evalstats.analysis.compare.choosing import chosen
-from evalstats.analysis.compare.comparing import Standings, compare
 from evalstats.analysis.compare.coverage import CoverageCheck, Shortfall, with_todays_weights
 from evalstats.analysis.compare.leaders import Rivals, beaten_by, leaders, ranks_beside
-from evalstats.analysis.costs import cost_gate, costs_of, is_about_a_cost, with_results_of
 from evalstats.analysis.evidence import RowEvidence
 from evalstats.analysis.gates.conditions import parse_condition
 from evalstats.analysis.gates.explaining import gate_notes
-from evalstats.analysis.gates.keeper import (
-    Gatekeeper,
-    fail_under_conditions,
-    needs_two_systems,
-    of_absent_headline,
-    refuse_unfit,
-)
+from evalstats.analysis.gates.keeper import Gatekeeper
+from evalstats.analysis.gates.planning import GatePlan
 from evalstats.analysis.gates.regressions import Regression
+from evalstats.analysis.scores import Scores, cost_notes, refuse_missing_costs, scores_of_cost, side_by_side
 from evalstats.analysis.units.accounting import RowAccount
 from evalstats.analysis.units.context import Context, context_of
 from evalstats.analysis.units.ledger import Ledger
 from evalstats.analysis.units.outcomes import ItemOutcomes, item_outcomes
-from evalstats.analysis.units.systems import Assessment, assess
 from evalstats.base.cells import plain
 from evalstats.base.errors import InputError
 from evalstats.base.version import __version__
 from evalstats.dataset.detection import STORED_AS
-from evalstats.dataset.encode.runs import Dataset, Run
+from evalstats.dataset.encode.runs import Dataset, Origin, Run
 from evalstats.dataset.hidden_columns import check_hidden
 from evalstats.dataset.reading import read
 from evalstats.dataset.rereading import Rereader
 from evalstats.dataset.saved import SavedTable
 from evalstats.kinds.contract.scorer import Scorer
+from evalstats.model.notes import Note
 from evalstats.model.report import Report
+from evalstats.model.results import GateResult
 from evalstats.model.shared_options import SharedOptions
 from evalstats.stats.core.measures import Estimator, picked
 from evalstats.stats.core.settings import Settings
@@ -59,6 +54,19 @@ class Evaluation:
     edited: int
 
 
+@dataclass(frozen=True)
+class _Job:
+    """The rows, and the scorer and options as they are once gold or a log has settled some."""
+
+    dataset: Dataset
+    sources: Mapping[Origin, Rereader]
+    scorer: Scorer[Any]
+    options: SharedOptions
+    settings: Settings
+    # One system, whose gates and options that need a second one are passed over.
+    stands_alone: bool
+
+
 def evaluate(
     command: str,
     inputs: Mapping[str, Any],
@@ -68,115 +76,146 @@ def evaluate(
     may_stand_alone: bool = False,
 ) -> Evaluation:
     """If it `may_stand_alone`, one system is spared the `comparison_gates`, and the caller must answer for that."""
+    job = _read(inputs, scorer, options, baseline, may_stand_alone)
+    accounts, advice = _account_for_rows(job)
+    context, plan = _plan(job, advice.ledger)
+    scores, *costs = _estimate(job, accounts, context)
+    keeper, gates = _test_gates(job, plan, scores, costs)
+    notes = _notes(job, plan, scores, costs, advice)
+    report = _report(command, job, [scores, *costs], gates, notes)
+    report = _with_winners(report, job, scores)
+    report = _with_evidence(report, job, scores)
+    return _evaluation(report, job, scores, keeper)
+
+
+def _read(
+    inputs: Mapping[str, Any],
+    scorer: Scorer[Any],
+    options: SharedOptions,
+    baseline: SavedTable | None,
+    may_stand_alone: bool,
+) -> _Job:
     if not inputs:
         raise InputError("there is nothing to score", "Give a file.")
+    # A slip in these should show before a long file is read.
     settings = Settings(options.resamples, options.confidence, options.seed, options.method)
-    conditions = [parse_condition(expression) for expression in options.require]
+    for expression in options.require:
+        parse_condition(expression)
     dataset, sources = read(inputs, scorer, options, baseline)
-    scorer = sources[dataset.runs[-1].origin].stream.scorer
-    options = replace(options, **{it.option: it.value for it in dataset.detected if it.option in vars(options)})
-    todays = dataset.runs[1:] if baseline else dataset.runs
-    check_hidden([sources[origin].stream for origin in dict.fromkeys(run.origin for run in todays)], may_stand_alone)
+    origins = dict.fromkeys(run.origin for run in dataset.todays_runs)
+    check_hidden([sources[origin].stream for origin in origins], may_stand_alone)
     if options.unpaired and len(dataset.runs) < 2 and not may_stand_alone:
         raise InputError("--unpaired needs two systems to compare", "Give a second file, or --system COLUMN.")
     if baseline and not options.unpaired:
         dataset = with_todays_weights(dataset)
-    ledger = Ledger.of(dataset, scorer, options)
-    accounts, advice = [RowAccount(run, ledger) for run in dataset.runs], ReplyAdvice(dataset, sources, ledger, scorer)
+    scorer = sources[dataset.runs[-1].origin].stream.scorer
+    detected = {found.option: found.value for found in dataset.detected if found.option in vars(options)}
+    stands_alone = may_stand_alone and len(dataset.runs) == 1
+    return _Job(dataset, sources, scorer, replace(options, **detected), settings, stands_alone)
+
+
+def _account_for_rows(job: _Job) -> tuple[list[RowAccount], ReplyAdvice]:
+    ledger = Ledger.of(job.dataset, job.scorer, job.options)
+    accounts = [RowAccount(run, ledger) for run in job.dataset.runs]
+    advice = ReplyAdvice(job.dataset, job.sources, ledger, job.scorer)
     for account in accounts:
         refuse_unscorable(account, advice)
-    context = context_of(dataset, ledger, options, settings)
-    on_costs = [it for it in conditions if dataset.costs and is_about_a_cost(it, context)]
-    in_slices = [
-        name
-        for it in conditions
-        if it not in on_costs and it.slices is not None
-        for name in it.names_among(context.metrics)
-    ]
-    context = replace(context, gated_in_slices=in_slices)
-    for measure in picked(context.all_measures, context.slice_metrics) if options.by else ():
+    return accounts, advice
+
+
+def _plan(job: _Job, ledger: Ledger) -> tuple[Context, GatePlan]:
+    context = context_of(job.dataset, ledger, job.options, job.settings)
+    plan = GatePlan.of(job.options, context, skips_comparisons=job.stands_alone)
+    context = replace(context, gated_in_slices=plan.metrics_in_slices(context))
+    for measure in picked(context.all_measures, context.slice_metrics) if job.options.by else ():
         if isinstance(measure, Estimator) and measure.instead_of_slices:
             cause = f"--by has no sound {measure.metric.name} for a slice with these options"
             raise InputError(cause, measure.instead_of_slices)
-    if options.fail_under is not None:
-        conditions += fail_under_conditions(options.fail_under, context.headline)
-    refuse_unfit([it for it in conditions if it not in on_costs], options.no_regression, context)
-    if may_stand_alone and len(dataset.runs) == 1:
-        conditions = [condition for condition in conditions if not needs_two_systems(condition)]
-        options = replace(options, no_regression=False)
+    return context, plan
 
-    systems = [assess(account, context) for account in accounts]
-    check = CoverageCheck(dataset, context, scorer)
-    standings = compare(systems, context, check)
-    incomplete = {run.name: check.of_run(run, sources[run.origin].stream) for run in todays}
-    keeper = Gatekeeper(context, systems, standings, dataset, incomplete, options.allow_partial)
-    costs = list(costs_of(dataset, context))
-    if options.within is not None and options.invalid != "skip":
-        costs[0].refuse_gaps()
-    outcomes = keeper.no_regression() if options.no_regression else []
-    outcomes += [cost_gate(it, costs, keeper) if it in on_costs else keeper.check(it) for it in conditions]
-    outcomes += of_absent_headline(context, options)
+
+def _estimate(job: _Job, accounts: Sequence[RowAccount], context: Context) -> list[Scores]:
+    """The kind's scores, and then each cost's."""
+    scores = Scores.of(accounts, context, CoverageCheck(job.dataset, context, job.scorer))
+    costs = [scores_of_cost(column, job.dataset, context) for column in job.dataset.costs]
+    if job.options.within is not None and job.options.invalid != "skip":
+        refuse_missing_costs(job.dataset.costs[0], costs[0])
+    return [scores, *costs]
+
+
+def _test_gates(
+    job: _Job, plan: GatePlan, scores: Scores, costs: Sequence[Scores]
+) -> tuple[Gatekeeper, list[GateResult]]:
+    check = CoverageCheck(job.dataset, scores.context, job.scorer)
+    incomplete = {run.name: check.of_run(run, job.sources[run.origin].stream) for run in job.dataset.todays_runs}
+
+    def keeper_of(own: Scores) -> Gatekeeper:
+        # What makes the run partial fails a gate on a cost too.
+        standings = replace(own.standings, coverage=scores.standings.coverage)
+        return Gatekeeper(own.context, own.systems, standings, job.dataset, incomplete, job.options.allow_partial)
+
+    keeper = keeper_of(scores)
+    return keeper, plan.outcomes(keeper, list(map(keeper_of, costs)))
+
+
+def _notes(job: _Job, plan: GatePlan, scores: Scores, costs: Sequence[Scores], advice: ReplyAdvice) -> list[Note]:
     notes = [
-        *detection_notes(dataset, systems),
-        *dataset.notes,
-        *notes_on(systems, standings, context, advice),
-        *gate_notes(options.no_regression, systems, context),
-        *(note for cost in costs for note in cost.notes()),
+        *detection_notes(job.dataset, scores.systems),
+        *job.dataset.notes,
+        *notes_on(scores.systems, scores.standings, scores.context, advice),
+        *gate_notes(plan.no_regression, scores.systems, scores.context),
     ]
-    evidence, why = RowEvidence(dataset.runs, sources, scorer, context, standings.pairing), None
-    if options.why:
-        from evalstats.analysis.why.explaining import explained
-
-        why, marked = explained(evidence.aligned("--why"))
-        evidence = replace(evidence, marked=marked)
-    report = Report(
-        command,
-        _settings(dataset, context, options) | (scorer.replies.settings if scorer.replies else {}),
-        context.headline_names,
-        [with_results_of(it.system, [cost.systems[at].system for cost in costs]) for at, it in enumerate(systems)],
-        [
-            with_results_of(it, [cost.standings.comparisons[at] for cost in costs])
-            for at, it in enumerate(standings.comparisons)
-        ],
-        outcomes,
-        list(dict.fromkeys(notes)),
-        why=why,
-        _metrics=context.metrics | {cost.metric.name: cost.metric for cost in costs},
-        _evidence=evidence,
-    )
-    report = _with_winners(
-        report, systems, standings, context, None if len(systems) < 2 and may_stand_alone else options.within
-    )
-    today = dataset.runs[-1]
-    source, first = sources[today.origin], sources[dataset.runs[0].origin].stream.table
-    return Evaluation(
-        report,
-        source,
-        [*standings.coverage.shortfalls, *incomplete[today.name]],
-        keeper.regressions(),
-        partial(item_outcomes, systems[-1], context, source),
-        first if isinstance(first, SavedTable) else None,
-        standings.coverage.edited,
-    )
+    for column, cost in zip(job.dataset.costs, costs, strict=True):
+        notes += cost_notes(column, cost)
+    return list(dict.fromkeys(notes))
 
 
-def _with_winners(
-    report: Report, scored: Sequence[Assessment], standings: Standings, context: Context, within: float | str | None
-) -> Report:
-    found = list(leaders(scored, standings.comparisons, context)) if len(scored) > 2 else []
-    costs, systems = [name for name, metric in report._metrics.items() if metric.is_cost], []
-    beaten = beaten_by(report.systems, report.comparisons, context.headline, costs) if costs and scored[1:] else {}
+def _report(command: str, job: _Job, every: Sequence[Scores], gates: list[GateResult], notes: list[Note]) -> Report:
+    context, (systems, comparisons) = every[0].context, side_by_side(every)
+    settings = _settings(job.dataset, context, job.options) | (
+        job.scorer.replies.settings if job.scorer.replies else {}
+    )
+    metrics = context.metrics | {metric.name: metric for cost in every[1:] for metric in cost.context.headline}
+    return Report(command, settings, context.headline_names, systems, comparisons, gates, notes, _metrics=metrics)
+
+
+def _with_winners(report: Report, job: _Job, scores: Scores) -> Report:
+    context, standings, count = scores.context, scores.standings, len(scores.systems)
+    found = list(leaders(scores.systems, standings.comparisons, context)) if count > 2 else []
+    costs = [name for name, metric in report._metrics.items() if metric.is_cost]
+    beaten = beaten_by(report.systems, report.comparisons, context.headline, costs) if costs and count > 1 else {}
+    systems, choice = [], None
     for system in report.systems:
         ranks = ranks_beside(found, system.name, standings.ranks.get(system.name, {}))
         systems.append(replace(system, ranks=ranks or None, beaten_by=beaten.get(system.name)))
-    rivals = Rivals({it.run.name: it.run for it in scored}, context)
-    choice = None if within is None else chosen(within, systems, costs[0], rivals)
+    if job.options.within is not None and not job.stands_alone:
+        rivals = Rivals({scored.run.name: scored.run for scored in scores.systems}, context)
+        choice = chosen(job.options.within, systems, costs[0], rivals)
     return replace(report, systems=systems, leaders=found, choice=choice)
 
 
-def comparison_gates(options: SharedOptions) -> list[str]:
-    found = [gate for gate in options.require if needs_two_systems(parse_condition(gate))]
-    return ["no-regression", *found] if options.no_regression else found
+def _with_evidence(report: Report, job: _Job, scores: Scores) -> Report:
+    evidence = RowEvidence(job.dataset.runs, job.sources, job.scorer, scores.context, scores.standings.pairing)
+    if not job.options.why:
+        return replace(report, _evidence=evidence)
+    from evalstats.analysis.why.explaining import explained
+
+    why, marked = explained(evidence.aligned("--why"))
+    return replace(report, why=why, _evidence=replace(evidence, marked=marked))
+
+
+def _evaluation(report: Report, job: _Job, scores: Scores, keeper: Gatekeeper) -> Evaluation:
+    first, today = job.dataset.runs[0], job.dataset.runs[-1]
+    source, first_table = job.sources[today.origin], job.sources[first.origin].stream.table
+    return Evaluation(
+        report,
+        source,
+        [*scores.standings.coverage.shortfalls, *keeper.incomplete[today.name]],
+        keeper.regressions(),
+        partial(item_outcomes, scores.systems[-1], scores.context, source),
+        first_table if isinstance(first_table, SavedTable) else None,
+        scores.standings.coverage.edited,
+    )
 
 
 def base_settings(settings: Settings) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from evalstats.analysis.compare.comparing import Standings
 from evalstats.analysis.compare.coverage import Shortfall
-from evalstats.analysis.gates.conditions import EXAMPLE, Condition, parse_condition
+from evalstats.analysis.gates.conditions import EXAMPLE, Condition
 from evalstats.analysis.gates.explaining import (
     SAY_DIRECTION,
     mistaken_count,
@@ -18,7 +18,7 @@ from evalstats.analysis.gates.explaining import (
     refuse_percentage_of_a_gap,
 )
 from evalstats.analysis.gates.margins import Margins
-from evalstats.analysis.gates.regressions import Regression, expression_of, objection_to
+from evalstats.analysis.gates.regressions import Regression, objection_to
 from evalstats.analysis.units.context import Context
 from evalstats.analysis.units.systems import Assessment
 from evalstats.base.errors import InputError, suggestion
@@ -28,53 +28,14 @@ from evalstats.dataset.encode.runs import Dataset, Run
 from evalstats.dataset.join.gold_file import NO_ROW
 from evalstats.model.metric import Metric
 from evalstats.model.results import Comparison, Difference, GateResult, MetricResult, Rows, System, is_degenerate
-from evalstats.model.shared_options import SharedOptions
 
-_ROWS = [f"rows.{field.name}" for field in fields(Rows)]
-_CHANGES = ("fixed", "broke")
+ROWS = [f"rows.{field.name}" for field in fields(Rows)]
+CHANGES = ("fixed", "broke")
 _NO_ITEMS = MetricResult(None, None, None)
 
 
-def fail_under_conditions(threshold: float | str, headline: Sequence[Metric]) -> list[Condition]:
-    if turned := [metric.name for metric in headline if metric.direction < 0]:
-        remedy = f"Use --require '{turned[0]}<={threshold}', or pick another metric with --headline."
-        raise InputError("--fail-under makes no sense when lower is better", remedy)
-    if len({metric.bounds for metric in headline}) > 1 or (len(headline) > 1 and headline[0].bounds is None):
-        cause = f"--fail-under could mean any of {listed([metric.name for metric in headline])}"
-        raise InputError(cause, "Pick one with --headline, or give each a --require.")
-    return [parse_condition(f"{metric.name}>={threshold}") for metric in headline]
-
-
-def of_absent_headline(context: Context, options: SharedOptions) -> Iterator[GateResult]:
-    """Fails the gates on each headline metric that was asked for, and that no row has anything for."""
-    for name in context.absent_headline:
-        reason = f"the input has no scores for {name}; --score names the metrics to test"
-        if options.fail_under is not None:
-            yield GateResult(f"{name}>={options.fail_under}", None, False, None, reason)
-        if options.no_regression:
-            yield GateResult(expression_of(name), None, False, None, reason)
-
-
-def refuse_unfit(conditions: Sequence[Condition], no_regression: bool, context: Context) -> None:
-    """Refuses gates on metrics that rest on a guess. Also in a first save, where they have nothing to test yet."""
-    unfit = dict(context.ledger.card.unfit_for_gates)
-    guessed = ("rests on a pass threshold that was inferred", "Give --rubric FILE with a pass_threshold.")
-    unfit |= {name: guessed for name, metric in context.metrics.items() if metric.is_guessed}
-    tested = {"--no-regression": context.headline_names} if no_regression else {}
-    for condition in conditions if unfit else ():
-        if condition.name in _CHANGES:
-            names = [context.ledger.parts[place].metric.name for place in context.deciding_parts]
-            names = [name for name in names if name in context.ledger.card.unfit_for_gates]
-        else:
-            names = condition.names_among([*context.metrics, *_ROWS])
-        tested[f"the gate {condition.expression}"] = names
-    for gate, names in tested.items():
-        for cause, remedy in (unfit[name] for name in names if name in unfit):
-            raise InputError(f"{gate} {cause}", remedy)
-
-
 def needs_two_systems(condition: Condition) -> bool:
-    return bool(condition.prefix) or condition.name in _CHANGES
+    return bool(condition.prefix) or condition.name in CHANGES
 
 
 class _Tested(NamedTuple):
@@ -155,10 +116,10 @@ class Gatekeeper:
         for scored in tested:
             system = scored.system
             whose = system.name if len(tested) > 1 else ""
-            for name in condition.names_among([*system.metrics, *_ROWS]):
-                if condition.field == "p_value" or (name in _ROWS and not _is_bare(condition)):
+            for name in condition.names_among([*system.metrics, *ROWS]):
+                if condition.field == "p_value" or (name in ROWS and not _is_bare(condition)):
                     raise condition.error(f"names a field or a slice that {name} lacks", EXAMPLE)
-                if name in _ROWS:
+                if name in ROWS:
                     count = getattr(system.rows, name.removeprefix("rows."))
                     yield _Tested(
                         _which(condition, whose, name), _outcome(condition, count, system.name, self._partial([scored]))
@@ -324,7 +285,7 @@ def _outcome(condition: Condition, value: float | None, system: str, objection: 
         reason = "the value is undefined"
     elif not condition.holds(value):
         reason = f"the value is {_as_failing(condition, value)}"
-    is_count = condition.field in ("n", "count") or condition.name in _CHANGES or condition.name.startswith("rows.")
+    is_count = condition.field in ("n", "count") or condition.name in CHANGES or condition.name.startswith("rows.")
     # A ceiling that holds as a count holds as a share too.
     if is_count and (reason or "<" not in condition.operator):
         reason = mistaken_count(condition) or reason

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from evalstats.analysis.compare.coverage import Shortfall
-from evalstats.analysis.evaluate import Evaluation, comparison_gates
+from evalstats.analysis.evaluate import Evaluation
+from evalstats.analysis.gates.planning import comparison_gates
 from evalstats.analysis.gates.regressions import Regression, expression_of
 from evalstats.api.suites.baselines import Baseline
 from evalstats.api.suites.file import Eval

@@ -189,6 +189,10 @@ class Dataset:
     baseline: SinceBaseline | None = None
     detected: Sequence[Detected] = ()
 
+    @property
+    def todays_runs(self) -> list[Run]:
+        return self.runs[1:] if self.baseline else self.runs
+
     @cached_property
     def counts(self) -> Ints:
         """How many rows of all runs show each record."""
