@@ -18,7 +18,7 @@ import evalstats
 from benchmarks import builds
 from evalstats import InputError
 from evalstats.analysis.gates.regressions import Regression, within_budget
-from evalstats.api.suites.baselines import Baseline
+from evalstats.suites.baselines import Baseline
 
 CHECK = {"kind": "score", "input": "run.jsonl", "no-regression": True}
 
@@ -450,7 +450,7 @@ def test_kept_text_stands_side_by_side():
     found = build(new, {"keep": "answer"})
     assert "| Was 12 | Is 12 |" in found.to_markdown()
     assert next(found.evals["e"].mistakes())["before"]["kept"] == {"answer": "Was 10"}
-    assert "no column anser for the key keep" in build(old, {"keep": "anser"}).errors["e"]
+    assert "no column anser for --keep" in build(old, {"keep": "anser"}).errors["e"]
 
 
 def test_messages_name_keys_and_not_flags():

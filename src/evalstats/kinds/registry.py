@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from evalstats.kinds import KINDS
 from evalstats.model.options import Form, Option, Options
-from evalstats.model.shared_options import SharedOptions
+from evalstats.model.shared_options import MistakeOptions, SharedOptions
 
 if TYPE_CHECKING:
     from evalstats.kinds.contract.kind import Kind
@@ -45,34 +45,35 @@ def words_for(command: str) -> "Words":
     return import_module(f"evalstats.kinds.{command}.words").WORDS if command in KINDS else Words()
 
 
-_FLAG = re.compile(
-    r"(?<![\w\"'-])--(?!(?:baseline|save|only|accept|history|label|explore|all|brief|help|json)\b(?!-))([a-z][a-z-]*+)"
-)
+# A message refers to an option by its flag. What follows the flag may be its value.
+_REFERENCE = re.compile(r"(?<![\w\"'-])--(?P<key>[a-z][a-z-]*+)(?=(?: (?P<next>\S+))?)")
 # The words that follow a flag in our messages where its value doesn't.
 _NO_VALUE = re.compile(
-    r" (?:and|or|for|of|to|in|with|is|was|has|can|could|would|left|adds|names|needs|picks|takes|makes|gives|renames)\b"
+    r"(?:and|or|for|of|to|in|on|if|with|both|also|now|is|was|has|does|can|can't|could|would|left|kept|found|contradict"
+    r"|(?:add|name|need|pick|take|make|give|rename|hold|use|find|leave|pair|value|column)s?|reaches)[.,;:]?$"
 )
 
 
 def as_keys(text: str) -> str:
-    """A message as it reads in a suite, where an eval has keys and `run` takes none of their flags.
+    """A message with its options spelt as the keys of a suite. Every other word stays as it is.
 
-    >>> as_keys("Give --invalid skip or --allow-partial, then --save DIR. --where left out 2 rows; check --id.")
-    'Give invalid: skip or allow-partial: true, then --save DIR. The key where left out 2 rows; check the key id.'
+    >>> as_keys("Give --invalid skip or --allow-partial, then --save DIR. Pick another --headline or --id COLUMN.")
+    'Give invalid: skip or allow-partial: true, then --save DIR. Pick another `headline` or id: COLUMN.'
     """
 
-    def key(match: re.Match[str]) -> str:
-        before, after = match.string[: match.start()], match.string[match.end() :]
-        if match[1] in _switches():
-            return f"{match[1]}: true"
-        if after.startswith(" ") and not _NO_VALUE.match(after):
-            return f"{match[1]}:"
-        return f"{'The' if before[-2:] in ('', '. ') else 'the'} key {match[1]}"
+    def spelt(reference: re.Match[str]) -> str:
+        key, following = reference["key"], reference["next"]
+        if (option := _options_of_evals().get(key)) is None:
+            return reference[0]
+        if not option.form.words:
+            return f"{key}: true"
+        return f"`{key}`" if following is None or _NO_VALUE.match(following) else f"{key}:"
 
-    return _FLAG.sub(key, text)
+    return _REFERENCE.sub(spelt, text)
 
 
 @cache
-def _switches() -> set[str]:
-    groups: list[type[Options]] = [SharedOptions, *map(kind_named, KINDS)]
-    return {option.key for group in groups for option in group.declared() if not option.form.words}
+def _options_of_evals() -> dict[str, Option]:
+    groups: list[type[Options]] = [SharedOptions, MistakeOptions, *map(kind_named, KINDS)]
+    # `run` has an --explore of its own.
+    return {option.key: option for group in groups for option in group.declared() if option.key != "explore"}
