@@ -1,8 +1,8 @@
 """Makes suite.schema.json, for editors, from the declared options."""
 
-from evalstats.api.suites.keys import VERSION, keys_of
 from evalstats.kinds import KINDS
 from evalstats.model.options import NUMBER, WHOLE_NUMBER
+from evalstats.suites.suite_file import VERSION, keys_of
 
 _SCALAR = ["string", "number", "boolean"]
 

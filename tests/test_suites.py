@@ -20,9 +20,9 @@ from support import FIXTURES, KINDS, ROOT, checks, codes, note, pairs, rows_of, 
 
 import evalstats
 from evalstats import InputError
-from evalstats.api.suites.file import load_suite
 from evalstats.render.formats import rendered
 from evalstats.render.markdown import escaped
+from evalstats.suites.suite_file import load_suite
 
 GOOD = [
     {"id": n, "text": f"ticket {n} from @1user", "lang": "xy"[n % 2], **pairs("a b", "a b")[n % 2]} for n in range(20)

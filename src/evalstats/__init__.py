@@ -22,7 +22,6 @@ _NAMES = {
         "result_set_match",
         "schema_compliance",
     ),
-    "api.histories": ("history",),
     "api.label_functions": ("classification_metrics", "confusion_matrix_with_ci", "per_class_metrics"),
     "api.planning": ("power",),
     "api.rubric_functions": (
@@ -35,13 +34,14 @@ _NAMES = {
     ),
     "api.sampling": ("sample",),
     "api.stored": ("show",),
-    "api.suites.running": ("run",),
     "base.errors": ("InputError",),
     "model.history": ("HistoryReport",),
     "model.report": ("Report",),
     "model.results": ("ConfusionMatrixResult", "MetricResult"),
     "model.rubric": ("MetricRubric", "RubricConfig", "load_rubric_config"),
     "model.suite_report": ("SuiteReport",),
+    "suites.history": ("history",),
+    "suites.running": ("run",),
 }
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names}
 

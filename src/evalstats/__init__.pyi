@@ -9,7 +9,6 @@ from evalstats.api.check_functions import judge_agreement as judge_agreement
 from evalstats.api.check_functions import pass_rate as pass_rate
 from evalstats.api.check_functions import result_set_match as result_set_match
 from evalstats.api.check_functions import schema_compliance as schema_compliance
-from evalstats.api.histories import history as history
 from evalstats.api.label_functions import classification_metrics as classification_metrics
 from evalstats.api.label_functions import confusion_matrix_with_ci as confusion_matrix_with_ci
 from evalstats.api.label_functions import per_class_metrics as per_class_metrics
@@ -22,7 +21,6 @@ from evalstats.api.rubric_functions import median_ci as median_ci
 from evalstats.api.rubric_functions import ordinal_distribution as ordinal_distribution
 from evalstats.api.sampling import Drawn
 from evalstats.api.stored import show as show
-from evalstats.api.suites.running import run as run
 from evalstats.base.errors import InputError as InputError
 from evalstats.base.version import __version__ as __version__
 from evalstats.model.history import HistoryReport as HistoryReport
@@ -33,6 +31,8 @@ from evalstats.model.rubric import MetricRubric as MetricRubric
 from evalstats.model.rubric import RubricConfig as RubricConfig
 from evalstats.model.rubric import load_rubric_config as load_rubric_config
 from evalstats.model.suite_report import SuiteReport as SuiteReport
+from evalstats.suites.history import history as history
+from evalstats.suites.running import run as run
 
 class _Shared(TypedDict, total=False):
     id: str | Iterable[str] | None

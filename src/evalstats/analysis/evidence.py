@@ -15,8 +15,8 @@ from evalstats.base.lines import FileLine
 from evalstats.base.paths import value_at
 from evalstats.dataset.columns.binding import shown_input_column
 from evalstats.dataset.encode.runs import Origin, Run
-from evalstats.dataset.join.same_items import item_input
 from evalstats.dataset.rereading import Rereader
+from evalstats.dataset.same_items import item_input
 from evalstats.kinds.contract.replies import answers_in
 from evalstats.kinds.contract.scorer import Scorer
 from evalstats.model.report import Evidence

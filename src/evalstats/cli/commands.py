@@ -80,7 +80,7 @@ def _score(command: str, files: Sequence[str], given: dict[str, Any], notes: lis
 
 
 def _run(files: Sequence[str], given: dict[str, Any], notes: list[Note]) -> SuiteReport:
-    from evalstats.api.suites.running import run_suite
+    from evalstats.suites.running import run_suite
 
     if len(files) > 1:
         raise InputError("run takes one suite", "List every eval in one file; --only NAME picks among them.")
@@ -88,7 +88,7 @@ def _run(files: Sequence[str], given: dict[str, Any], notes: list[Note]) -> Suit
 
 
 def _history(files: Sequence[str], given: dict[str, Any], notes: list[Note]) -> AnyReport:
-    from evalstats.api.histories import history
+    from evalstats.suites.history import history
 
     if len(files) > 1 or not files[0]:
         raise InputError("history takes one folder", "Give the one that run --history wrote.")

@@ -27,11 +27,11 @@ from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.hidden_columns import refuse_hidden_roles
 from evalstats.dataset.identity import identified
 from evalstats.dataset.join.gold_file import GoldFile
-from evalstats.dataset.join.same_items import refuse_other_tasks, with_other_items_apart
-from evalstats.dataset.join.same_replies import refuse_other_replies
 from evalstats.dataset.join.shared_keys import BoundTable
 from evalstats.dataset.ordering import in_given_order
 from evalstats.dataset.rereading import Rereader
+from evalstats.dataset.same_items import refuse_other_tasks, with_other_items_apart
+from evalstats.dataset.same_replies import refuse_other_replies
 from evalstats.dataset.saved import SAVE_AGAIN, SavedTable
 from evalstats.dataset.slices import sliced
 from evalstats.inputs.table import Suggestion

@@ -21,10 +21,10 @@ from evalstats.dataset.encode.encoding import bound_columns
 from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.hidden_columns import refuse_to_show
 from evalstats.dataset.join.gold_file import gold_role
-from evalstats.dataset.join.same_items import INPUT_CHECKSUMS, input_checksums, input_texts, is_same_input
 from evalstats.dataset.join.same_order import holds_text, is_reordered
 from evalstats.dataset.join.shared_keys import BoundTable, free_columns
 from evalstats.dataset.rereading import Rereader
+from evalstats.dataset.same_items import INPUT_CHECKSUMS, input_checksums, input_texts, is_same_input
 from evalstats.inputs.table import BLOCK_ROWS, Profile, Row, RowBlock, Table
 from evalstats.model.roles import Gathered, LoggedScore, Purpose, Role
 

@@ -15,7 +15,7 @@ from evalstats.base import progress
 from evalstats.base.arrays import Floats
 from evalstats.base.errors import InputError
 from evalstats.base.wording import listed, quoted
-from evalstats.dataset.join.same_items import ONE_EDIT_IN
+from evalstats.dataset.same_items import ONE_EDIT_IN
 from evalstats.dataset.saved import SAVE_AGAIN
 from evalstats.model.metric import Metric
 from evalstats.model.results import Comparison, Difference, MetricResult, each_slice

@@ -18,7 +18,7 @@ from evalstats.base.wording import counted, listed, quoted
 from evalstats.dataset.columns.codes import Codebook
 from evalstats.dataset.encode.runs import Dataset, Run
 from evalstats.dataset.encode.stream import Stream
-from evalstats.dataset.join.same_items import ONE_EDIT_IN
+from evalstats.dataset.same_items import ONE_EDIT_IN
 from evalstats.kinds.contract.kind import Worth
 from evalstats.kinds.contract.scorer import Scorer
 from evalstats.model.roles import Purpose

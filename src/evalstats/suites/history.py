@@ -1,17 +1,22 @@
-"""A history's folder: one JSON file for each run, so that branches never conflict."""
+"""A history's folder, with a file for each run, and the command that reads it."""
 
 import json
 import os
+from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
+from evalstats.analysis.history import histories
 from evalstats.base.errors import InputError
 from evalstats.base.wording import counted, listed
-from evalstats.model.history import StoredRun
+from evalstats.model.history import HistoryReport, RunName, StoredRun
 from evalstats.model.notes import Code, Note
-from evalstats.render.files import replace_file
+from evalstats.model.options import several
+from evalstats.model.shared_options import picked_by_only
+from evalstats.render.files import Destinations, replace_file
 
 VERSION = 1
 _FORMAT = "evalstats history"
@@ -45,7 +50,8 @@ def runs_in(folder: Path) -> tuple[list[StoredRun], list[Note]]:
         except (OSError, ValueError, OverflowError, TypeError, LookupError, RecursionError, msgspec.ValidationError):
             faults.append(path.name)
     message = f"Skipped {counted(len(faults), 'file')} in {folder} that can't be read as a run: {listed(faults, 10)}."
-    return [run for _, run in sorted(runs, key=lambda it: it[0])], [Code.DAMAGED_RUNS.note(message)] if faults else []
+    notes = [Code.DAMAGED_RUNS.note(message)] if faults else []
+    return [run for _, run in sorted(runs, key=lambda numbered: numbered[0])], notes
 
 
 def _refuse(constant: str) -> None:
@@ -66,3 +72,23 @@ def _run_at(path: Path) -> StoredRun:
         ):
             raise ValueError("its parts don't fit together")
     return run
+
+
+def history(
+    folder: str | os.PathLike[str], *, only: str | Iterable[str] | None = None, output: Any = None
+) -> HistoryReport:
+    """Each eval's trend over the stored runs: whether it drifts or stepped, and which items are flaky or stay broken.
+
+    >>> [finding.shape for finding in history("fixtures/history").evals["triage"].trends["accuracy"].findings]
+    ['step']
+    """
+    destinations = Destinations(several(output), None, run_files(Path(folder)), has_scores=False)
+    runs, notes = runs_in(Path(folder))
+    if not runs:
+        remedy = " ".join([*(note.message for note in notes), f"Add one with: evalstats run --history {folder}"])
+        raise InputError("there is no run of a history here", remedy, file=os.fspath(folder))
+    evals = histories(runs)
+    evals = {name: evals[name] for name in picked_by_only([*evals], several(only), "history")}
+    report = HistoryReport([RunName(run.time, run.label) for run in runs], evals, notes)
+    destinations.write(report)
+    return report

@@ -22,10 +22,10 @@ from typing import Any, Self
 
 import msgspec
 
-from evalstats.api.suites.folder import locked, paths_in, replace_files
-from evalstats.api.suites.keys import NAME
 from evalstats.base.errors import InputError
 from evalstats.dataset.saved import Heading, SavedTable
+from evalstats.suites.folder import locked, paths_in, replace_files
+from evalstats.suites.suite_file import NAME
 
 VERSION = 2
 MANIFEST = "baseline.json"
@@ -51,7 +51,7 @@ class Acceptance:
 
 
 @dataclass(frozen=True)
-class Entry:
+class EvalManifest:
     kind: str
     rows: int
     sha256: str
@@ -71,14 +71,15 @@ class Entry:
 
     def files(self, name: str) -> dict[str, str]:
         """By their rows' checksums."""
-        return {it: f"{name}@{it[:8]}.jsonl" for it in self.references.values()} | {self.sha256: f"{name}.jsonl"}
+        references = {checksum: f"{name}@{checksum[:8]}.jsonl" for checksum in self.references.values()}
+        return references | {self.sha256: f"{name}.jsonl"}
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class EvalFiles:
     """An eval's entry, and by their checksums the rows that it names."""
 
-    entry: Entry
+    entry: EvalManifest
     data: Mapping[str, bytes]
 
 
@@ -90,7 +91,7 @@ def checksum_of(data: bytes) -> str:
 class Baseline:
     folder: Path
     # None for an eval that the suite had, and whose rows weren't saved. Such an eval is not new.
-    entries: Mapping[str, Entry | None] = field(default_factory=dict)
+    entries: Mapping[str, EvalManifest | None] = field(default_factory=dict)
     # Its own files, as they all were at one moment.
     contents: Mapping[str, bytes] = field(default_factory=dict)
     others: Collection[str] = ()
@@ -143,12 +144,12 @@ class Baseline:
         own = (name + ending for name in names for ending in (_ENTRY, ".jsonl"))
         return [self.folder / file for file in (MANIFEST, *self.contents, *own)]
 
-    def entry_of(self, name: str) -> Entry | None:
+    def entry_of(self, name: str) -> EvalManifest | None:
         if name not in self.entries and f"{name}.jsonl" in self.others:
             raise InputError(f"the baseline is damaged: it lacks {name}{_ENTRY}", _RESTORE, file=str(self.folder))
         return self.entries.get(name)
 
-    def table(self, name: str, entry: Entry, checksum: str) -> SavedTable:
+    def table(self, name: str, entry: EvalManifest, checksum: str) -> SavedTable:
         path = self.folder / entry.files(name)[checksum]
         if checksum_of(data := self.contents.get(path.name, b"")) != checksum:
             lines, is_last = data.count(b"\n"), checksum == entry.sha256
@@ -156,7 +157,7 @@ class Baseline:
             raise InputError(f"the baseline is damaged: {how if data else 'it is missing'}", _RESTORE, file=str(path))
         return SavedTable(str(path), entry.heading, data, entry.edited)
 
-    def save(self, snapshots: Mapping[str, Snapshot | None], removed: Collection[str]) -> bool:
+    def save(self, snapshots: Mapping[str, EvalFiles | None], removed: Collection[str]) -> bool:
         """Whether that changed any file. Other evals stay as they are now, whatever was saved in the meantime."""
         with _explaining(self.folder, "written"):
             self.folder.mkdir(parents=True, exist_ok=True)
@@ -170,7 +171,7 @@ class Baseline:
                 replace_files(self.folder, changes)
                 return bool(changes)
 
-    def _changes(self, snapshots: Mapping[str, Snapshot | None], removed: Collection[str]) -> dict[str, bytes | None]:
+    def _changes(self, snapshots: Mapping[str, EvalFiles | None], removed: Collection[str]) -> dict[str, bytes | None]:
         entries = {name: entry for name, entry in self.entries.items() if name not in removed}
         entries |= {name: snapshot.entry if snapshot else None for name, snapshot in snapshots.items()}
         files: dict[str, bytes | None] = {}
@@ -179,7 +180,11 @@ class Baseline:
             for checksum, file in entry.files(name).items() if entry else ():
                 files[file] = own.data[checksum] if own else self.contents.get(file)
         drafts = [name for name in self.others if _VERSION_1_DRAFT.fullmatch(name)]
-        if entries == self.entries and not drafts and all(self.contents.get(it) == data for it, data in files.items()):
+        if (
+            entries == self.entries
+            and not drafts
+            and all(self.contents.get(file) == data for file, data in files.items())
+        ):
             return {}
         files[MANIFEST] = _json({"format": _FORMAT, "version": VERSION})
         for name, entry in entries.items():
@@ -222,17 +227,17 @@ def _damaged(path: Path, data: bytes) -> InputError:
     return InputError("this manifest is damaged, or is no baseline's", remedy, file=str(path))
 
 
-def _entry_in(path: Path, data: bytes) -> tuple[str, Entry]:
+def _entry_in(path: Path, data: bytes) -> tuple[str, EvalManifest]:
     with suppress(*_UNREADABLE):
         stored = json.loads(data)
         if stored.pop("checksum") == _checksum(stored) and stored["eval"] + _ENTRY == path.name:
-            entry = msgspec.convert(stored, Entry)
+            entry = msgspec.convert(stored, EvalManifest)
             if all(re.fullmatch("[0-9a-f]+", checksum) for checksum in entry.references.values()):
                 return stored["eval"], entry
     raise _damaged(path, data)
 
 
-def _version_1_entries(data: bytes, path: Path) -> dict[str, Entry | None] | None:
+def _version_1_entries(data: bytes, path: Path) -> dict[str, EvalManifest | None] | None:
     """None for today's version."""
     version = 0
     with suppress(*_UNREADABLE):
@@ -241,7 +246,7 @@ def _version_1_entries(data: bytes, path: Path) -> dict[str, Entry | None] | Non
         if version == VERSION and "evals" not in manifest:
             return None
         if version == 1 and manifest["sha256"] == _checksum(manifest["evals"]):
-            entries = msgspec.convert(manifest["evals"], dict[str, Entry | None])
+            entries = msgspec.convert(manifest["evals"], dict[str, EvalManifest | None])
             if all(re.fullmatch(NAME, name) for name in entries):
                 return entries
     if version > VERSION:

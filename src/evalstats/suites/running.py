@@ -10,11 +10,6 @@ from typing import Any
 
 from evalstats.analysis.gates.regressions import within_budget
 from evalstats.api.commands import destinations_of
-from evalstats.api.suites.baselines import Baseline
-from evalstats.api.suites.file import Eval, load_suite
-from evalstats.api.suites.recording import Recorder
-from evalstats.api.suites.saving import Draft, draft_of, save_drafts
-from evalstats.api.suites.scoring import Scored, Scoring
 from evalstats.base.errors import InputError
 from evalstats.base.wording import listed, percent
 from evalstats.dataset.saved import SAVE_AGAIN
@@ -25,6 +20,11 @@ from evalstats.model.report import Report
 from evalstats.model.shared_options import OutputOptions, SuiteOptions, picked_by_only
 from evalstats.model.suite_report import SuiteReport
 from evalstats.render.files import Destinations, refuse_unwritable_folder
+from evalstats.suites.baselines import Baseline
+from evalstats.suites.comparing import EvalResult, EvalRunner
+from evalstats.suites.recording import Recorder
+from evalstats.suites.saving import PlannedSave, planned_save, save_evals
+from evalstats.suites.suite_file import EvalSpec, load_suite
 
 _Path = str | os.PathLike[str]
 _USUAL_BUDGET = 0.05
@@ -64,13 +64,13 @@ def run_suite(path: _Path, given: Mapping[str, Any], notes: Iterable[Note] = ())
     if baseline is None and target and target.exists:
         baseline = target
     if target:
-        target.refuse_to_overwrite([it.name for it in picked])
+        target.refuse_to_overwrite([spec.name for spec in picked])
     outputs = OutputOptions.of(given).output
-    read = [path, *(file for it in evals for file in (*it.inputs, *it.paths(is_input=True)))]
+    read = [path, *(file for spec in evals for file in (*spec.inputs, *spec.paths(is_input=True)))]
     written = [
         *outputs,
         *filter(None, [options.explore]),
-        *(file for it in picked for file in it.paths(is_input=False)),
+        *(file for spec in picked for file in spec.paths(is_input=False)),
     ]
     _refuse_clashes(read, written, target, picked)
     recorder = None if options.history is None else Recorder(options, path, [*read, *written])
@@ -80,35 +80,35 @@ def run_suite(path: _Path, given: Mapping[str, Any], notes: Iterable[Note] = ())
         refuse_unwritable_folder(Path(folder))
         if os.path.realpath(folder) in map(os.path.realpath, written):
             raise InputError("two outputs would go to this path", "Give each its own.", file=str(folder))
-    own_files = {it.name: _destinations(it, read) for it in picked}
+    own_files = {spec.name: _destinations(spec, read) for spec in picked}
 
-    scoring, errors = Scoring(evals, baseline, target, bool(options.accept)), dict[str, str]()
-    scored = list[Scored]()
-    for it in picked:
-        with _noting_errors(it, errors):
-            scored.append(scoring.scored(it))
+    scoring, errors = EvalRunner(evals, baseline, target, bool(options.accept)), dict[str, str]()
+    scored = list[EvalResult]()
+    for spec in picked:
+        with _noting_errors(spec, errors):
+            scored.append(scoring.scored(spec))
     scored, luck = _under_budget(scored, suite.false_alarms)
-    reports, drafts = dict[str, Report](), dict[str, Draft]()
-    for one in scored:
-        with _noting_errors(one.it, errors):
-            report = one.report(options.accept)
-            report = _with_keys(recorder.with_flaky(one.it, report) if recorder else report)
-            own_files[one.it.name].write(report)
-            if target and one.is_one_system:
+    reports, drafts = dict[str, Report](), dict[str, PlannedSave]()
+    for result in scored:
+        with _noting_errors(result.spec, errors):
+            report = result.report(options.accept)
+            report = _with_keys(recorder.with_flaky(result.spec, report) if recorder else report)
+            own_files[result.spec.name].write(report)
+            if target and result.is_one_system:
                 if report.passed and not options.accept:
-                    one.refuse_to_save()
-                    _refuse_to_replace(one.it, evals, baseline, target)
-                drafts[one.it.name] = draft_of(one, report, options)
-            reports[one.it.name] = report
+                    result.refuse_to_save()
+                    _refuse_to_replace(result.spec, evals, baseline, target)
+                drafts[result.spec.name] = planned_save(result, report, options)
+            reports[result.spec.name] = report
 
     notes = [*luck, *notes]
     if scoring.gone:
         remedy = "" if options.accept else " A save with --accept REASON removes that."
         message = f"The baseline has {listed(scoring.gone)}, which the suite no longer has.{remedy}"
         notes.append(Code.EVALS_GONE.note(message))
-    found = SuiteReport(reports, {it.name: errors[it.name] for it in picked if it.name in errors})
+    found = SuiteReport(reports, {spec.name: errors[spec.name] for spec in picked if spec.name in errors})
     if target and found.passed:
-        notes = [*save_drafts(target, drafts, evals, options), *notes]
+        notes = [*save_evals(target, drafts, evals, options), *notes]
     elif target:
         remedy = "--accept REASON saves despite a failed comparison, and --only saves the evals that pass."
         notes.insert(0, Code.NOT_SAVED.note(f"Nothing was saved to {target.folder}, since the suite failed. {remedy}"))
@@ -121,37 +121,39 @@ def run_suite(path: _Path, given: Mapping[str, Any], notes: Iterable[Note] = ())
 
 
 @contextmanager
-def _noting_errors(it: Eval, errors: dict[str, str]) -> Iterator[None]:
+def _noting_errors(spec: EvalSpec, errors: dict[str, str]) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        errors[it.name] = as_keys(str(error))
+        errors[spec.name] = as_keys(str(error))
 
 
-def _destinations(it: Eval, read: Sequence[Any]) -> Destinations:
+def _destinations(spec: EvalSpec, read: Sequence[Any]) -> Destinations:
     files: Sequence[str] = ()
     # A fault in such a file stops only the eval that reads it.
     with suppress(InputError):
-        files = kind_named(it.kind).of(it.options).reading.files
-    return destinations_of(it.options, [*read, *files])
+        files = kind_named(spec.kind).of(spec.options).reading.files
+    return destinations_of(spec.options, [*read, *files])
 
 
 def _with_keys(report: Report) -> Report:
     gates = [
-        replace(it, reason=it.reason and as_keys(it.reason), remark=it.remark and as_keys(it.remark))
-        for it in report.gates
+        replace(gate, reason=gate.reason and as_keys(gate.reason), remark=gate.remark and as_keys(gate.remark))
+        for gate in report.gates
     ]
-    return replace(report, gates=gates, notes=[replace(it, message=as_keys(it.message)) for it in report.notes])
+    return replace(report, gates=gates, notes=[replace(note, message=as_keys(note.message)) for note in report.notes])
 
 
-def _under_budget(scored: list[Scored], budget: float | None) -> tuple[list[Scored], list[Note]]:
+def _under_budget(scored: list[EvalResult], budget: float | None) -> tuple[list[EvalResult], list[Note]]:
     """Without a budget, a note on the failures that the usual one would have excused."""
-    tests = [test for one in scored for test in one.tests]
+    tests = [test for result in scored for test in result.tests]
     budgeted = iter(within_budget(tests, budget or _USUAL_BUDGET))
-    revised = [one.with_tests([next(budgeted) for _ in one.tests]) for one in scored]
+    revised = [result.with_tests([next(budgeted) for _ in result.tests]) for result in scored]
     if budget:
         return revised, []
-    marginal = [one.it.name for one in revised if any(test.is_worse and test.is_excused for test in one.tests)]
+    marginal = [
+        result.spec.name for result in revised if any(test.is_worse and test.is_excused for test in result.tests)
+    ]
     rates = [test.false_alarm_rate for test in tests if test.could_fail]
     if not marginal or (chance := 1 - math.prod(1 - rate for rate in rates)) <= _USUAL_BUDGET:
         return scored, []
@@ -163,36 +165,36 @@ def _under_budget(scored: list[Scored], budget: float | None) -> tuple[list[Scor
     return scored, [Code.MAY_BE_LUCK.note(message)]
 
 
-def _refuse_to_replace(it: Eval, evals: Sequence[Eval], baseline: Baseline | None, target: Baseline) -> None:
+def _refuse_to_replace(spec: EvalSpec, evals: Sequence[EvalSpec], baseline: Baseline | None, target: Baseline) -> None:
     """Where --save names another baseline than --baseline does, the run must pass against that one too."""
     if baseline is None or not target.exists or target.entries == baseline.entries:
         return
-    scored = Scoring(evals, target, target, is_accepting=False).scored(it)
+    scored = EvalRunner(evals, target, target, is_accepting=False).scored(spec)
     for gate in (gate for gate in scored.report(None).gates if not gate.passed):
         cause = f"it fails against the baseline that it would replace: {gate_line(gate)}"
         raise InputError(cause, SAVE_AGAIN, file=str(target.folder))
     scored.refuse_to_save()
 
 
-def _refuse_another_suites(baseline: Baseline, evals: Sequence[Eval], options: SuiteOptions) -> None:
+def _refuse_another_suites(baseline: Baseline, evals: Sequence[EvalSpec], options: SuiteOptions) -> None:
     if baseline.exists and not baseline.entries and not options.accept:
         remedy = "Restore its files from version control. To start again, give --save DIR --accept REASON."
         raise InputError("this baseline holds no eval", remedy, file=str(baseline.folder))
-    if baseline.entries and not any({it.name, it.was} & baseline.entries.keys() for it in evals):
+    if baseline.entries and not any({spec.name, spec.was} & baseline.entries.keys() for spec in evals):
         cause = f"this baseline shares no eval with the suite: it has {listed([*baseline.entries])}"
         remedy = "Give each suite a folder of its own. If an eval was renamed, give it the key was: OLD."
         raise InputError(cause, remedy, file=str(baseline.folder))
 
 
-def _picked(evals: Sequence[Eval], only: Sequence[str]) -> list[Eval]:
-    names = picked_by_only([it.name for it in evals], only, "suite")
-    return [it for it in evals if it.name in names]
+def _picked(evals: Sequence[EvalSpec], only: Sequence[str]) -> list[EvalSpec]:
+    names = picked_by_only([spec.name for spec in evals], only, "suite")
+    return [spec for spec in evals if spec.name in names]
 
 
 def _refuse_clashes(
-    read: Sequence[Any], written: Sequence[Any], target: Baseline | None, evals: Sequence[Eval]
+    read: Sequence[Any], written: Sequence[Any], target: Baseline | None, evals: Sequence[EvalSpec]
 ) -> None:
-    saved = target.files([it.name for it in evals]) if target else []
+    saved = target.files([spec.name for spec in evals]) if target else []
     inputs, taken = {Path(os.path.realpath(path)) for path in read}, {os.path.realpath(path) for path in saved}
     for path in saved:
         if inputs & {(real := Path(os.path.realpath(path))), *real.parents}:

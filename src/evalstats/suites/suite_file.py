@@ -1,33 +1,106 @@
-"""A suite's file, checked in full before anything is scored."""
+"""A suite's file: the keys that an eval may have, all checked before anything is scored."""
 
 import os
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from evalstats.analysis.evaluate import Evaluation, evaluate
 from evalstats.analysis.gates.conditions import parse_condition
-from evalstats.api.suites.keys import KIND, NAME, VERSION, as_typed, keys_of, kinds_among
-from evalstats.base.config_files import ConfigFile, KeyPath, load_config_file
+from evalstats.api.commands import options_of
+from evalstats.base.config_files import ConfigFile, KeyPath, Unquoted, load_config_file
 from evalstats.base.errors import InputError, suggestion
 from evalstats.base.numbers import number_in
 from evalstats.base.wording import listed, quoted
 from evalstats.dataset.naming import named_inputs
 from evalstats.dataset.saved import SavedTable
-from evalstats.kinds import KINDS
+from evalstats.kinds import KINDS, plugin_commands
 from evalstats.kinds.registry import as_keys, kind_named, scorer_of
-from evalstats.model.options import Option, one_of
+from evalstats.model.options import TEXT, TEXTS, Form, Option, one_of
 from evalstats.model.shared_options import SharedOptions
 from evalstats.stats.core.settings import Settings
 
+VERSION = 1
+# It also names a file of the baseline.
+NAME = r"\w[\w.-]{0,59}"
+KIND = Option("kind", None, "The command that scores this eval.", "KIND", one_of(*KINDS), None, None)
+INPUT = Option(
+    "input", None, "The file or folder to score.", "FILE", Form(is_repeatable=True, is_input=True), None, None, True
+)
+
+
+_WAS = Option("was", None, "The name that the eval had in the baseline.", "NAME", TEXT, None, None)
+_KEEP = Option(
+    "keep", None, "Further columns that the baseline stores, to be shown.", "COLUMN", TEXTS, None, None, True
+)
 _TOP_KEYS = ("version", "defaults", "evals", "false-alarms", "$schema")
 _MOST_FALSE_ALARMS = 0.5
 _SHAPE = "Write evals:, under it each eval's name, and under that its kind:, input: and options."
 
 
+def kinds_among(written: Iterable[Any]) -> list[str]:
+    """Our own kinds, and the plug-ins that a suite names. No other is loaded, so a broken one spoils only its own."""
+    others = [kind for kind in written if isinstance(kind, str) and kind not in KINDS]
+    return [*KINDS, *(kind for kind in plugin_commands() if kind in others)] if others else [*KINDS]
+
+
+def keys_of(kind: str) -> dict[str, Option]:
+    return {
+        option.key: option
+        for option in (
+            KIND if kind in KINDS else replace(KIND, form=one_of(kind)),
+            INPUT,
+            _WAS,
+            _KEEP,
+            *options_of(kind),
+        )
+    }
+
+
+def as_typed(value: Any, option: Option) -> Any:
+    """A key's value as the command line would hand it on, or None for null."""
+    form, key = option.form, option.key
+    word = value.lower() if isinstance(value, Unquoted) else None
+    if word in ("null", "~"):
+        return None
+    if word == "" or value in ([], {}):
+        raise InputError(f"{key} has no value", "Give it one, or remove the key; null cancels a default.")
+    if not form.words:
+        if word not in ("true", "false"):
+            raise InputError(f"{key} is {_shown(value)}", "Write true or false, without quotes.")
+        return word == "true"
+    if isinstance(value, dict) and form.takes_mapping:
+        return {name: _texts(item, option) for name, item in value.items()}
+    if form.words > 1 and not (isinstance(value, list) and len(value) == form.words):
+        shape = ", ".join((option.metavar or "").split())
+        raise InputError(f"{key} takes {form.words} values", f"Write it as {key}: [{shape}].")
+    if form.is_repeatable or (option.holds_several and isinstance(value, list)):
+        return _texts(value, option)
+    text = _text(value, option)
+    if form.choices and text not in form.choices:
+        remedy = f"{suggestion(text, form.choices)}Use one of {', '.join(form.choices)}."
+        raise InputError(f"{key} can't be {quoted(text)}", remedy)
+    return text
+
+
+def _texts(value: Any, option: Option) -> list[str]:
+    return [_text(item, option) for item in (value if isinstance(value, list) else [value])]
+
+
+def _text(value: Any, option: Option) -> str:
+    if not isinstance(value, str):
+        remedy = f"Give {option.metavar}, in quotes if it has brackets, braces or a colon."
+        raise InputError(f"{option.key} holds {_shown(value)} where one value belongs", remedy)
+    return str(value)
+
+
+def _shown(value: Any) -> str:
+    return f"the text {quoted(value)}" if isinstance(value, str) else "a list" if isinstance(value, list) else "keys"
+
+
 @dataclass(frozen=True)
-class Eval:
+class EvalSpec:
     name: str
     kind: str
     inputs: list[str]
@@ -44,14 +117,16 @@ class Eval:
 
     def paths(self, is_input: bool) -> list[str]:
         """What its options name to be read, or to be written."""
-        declared = [it for it in keys_of(self.kind).values() if it.form.is_path and it.form.is_input == is_input]
+        declared = [
+            option for option in keys_of(self.kind).values() if option.form.is_path and option.form.is_input == is_input
+        ]
         values = [self.options.get(option.name) or [] for option in declared]
         return [path for value in values for path in (value if isinstance(value, list) else [value])]
 
 
 @dataclass(frozen=True)
 class Suite:
-    evals: list[Eval]
+    evals: list[EvalSpec]
     # The share of runs that luck may fail, by all the no-regression gates together.
     false_alarms: float | None
 
@@ -132,22 +207,22 @@ def _value(file: ConfigFile, written: Any, option: Option, path: KeyPath) -> Any
     if value is None or not option.form.is_path:
         return value
     paths = value if isinstance(value, list) else [value]
-    if any(it in ("-", "") or "\0" in it for it in paths):
+    if any(path in ("-", "") or "\0" in path for path in paths):
         raise file.error(f"{option.key} must name a file", "A suite has no standard input or output.", path)
-    paths = [os.path.join(os.path.dirname(file.name), it) for it in paths]
+    paths = [os.path.join(os.path.dirname(file.name), path) for path in paths]
     return paths if isinstance(value, list) else paths[0]
 
 
 def _eval(
     file: ConfigFile, name: str, own: Mapping[str, Any], defaults: Mapping[str, Any], kinds: Sequence[str]
-) -> Eval:
+) -> EvalSpec:
     here, written = ("evals", name), {**defaults, **own}
     places = {key: (*here, key) if key in own else ("defaults", key) for key in written}
     kind = (
         _value(file, written["kind"], replace(KIND, form=one_of(*kinds)), places["kind"]) if "kind" in written else None
     )
     if kind is None:
-        _refuse_unknown(file, own, {key: None for it in KINDS for key in keys_of(it)}, here, "an eval")
+        _refuse_unknown(file, own, {key: None for kind in KINDS for key in keys_of(kind)}, here, "an eval")
         raise file.error(f"the eval {name} has no kind", f"Add kind: with one of {', '.join(KINDS)}.", here)
     keys = keys_of(kind)
     _refuse_unknown(file, own, keys, here, f"an eval of the kind {kind}")
@@ -167,7 +242,7 @@ def _eval(
             if str(_objection(kind, rest)) != str(error):
                 raise file.error(error.cause, error.remedy, places[key])
         raise file.error(error.cause, error.remedy, here)
-    return Eval(name, kind, values["input"], options, values.get("was"), values.get("keep") or ())
+    return EvalSpec(name, kind, values["input"], options, values.get("was"), values.get("keep") or ())
 
 
 def _objection(kind: str, given: Mapping[str, Any]) -> InputError | None:

@@ -64,7 +64,7 @@ def _finish(folder: Path) -> None:
     if not (decided := folder / _DECIDED).is_dir():
         return
     # Removals first: where letter case doesn't count, a new name may be an old one.
-    for path in sorted(decided.iterdir(), key=lambda it: not it.name.endswith(_REMOVED)):
+    for path in sorted(decided.iterdir(), key=lambda path: not path.name.endswith(_REMOVED)):
         if path.name.endswith(_REMOVED):
             (folder / path.name.removesuffix(_REMOVED)).unlink(missing_ok=True)
             path.unlink()
