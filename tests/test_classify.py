@@ -56,6 +56,7 @@ def test_the_command_equals_scikit_learn_with_stray_answers(seed):
     found = points(classify(pairs(gold.tolist(), pred.tolist()), resamples=50))
     expected = sklearn_values(gold, pred, np.unique(gold))
     assert {name: found[name] for name in expected} == approx(expected)
+    assert found["kappa"] == approx(sk.cohen_kappa_score(gold, pred))
     lazy = np.full(60, stats.mode(gold).mode)
     assert found["baseline_accuracy"] == approx(sk.accuracy_score(gold, lazy))
     assert found["baseline_f1_macro"] == approx(sk.f1_score(gold, lazy, average="macro"))

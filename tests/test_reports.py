@@ -135,7 +135,7 @@ def test_html_in_a_browser(hostile, tmp_path):
     dom = subprocess.run([*command, (tmp_path / "probe.html").as_uri()], capture_output=True, text=True).stdout
     seen = json.loads(unescape(dom.split("<pre>")[-1].split("</pre>")[0]))
     assert seen["foreign"] == 0 and not seen["overflows"] and set(seen["cells"]) >= set(map(escaped, HOSTILE))
-    assert seen["plots"] == 6 + len(HOSTILE) and seen["links"] == [True] * 11
+    assert seen["plots"] == 7 + len(HOSTILE) and seen["links"] == [True] * 11
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "tests/stored").glob("*.json")), ids=lambda path: path.stem)

@@ -28,6 +28,7 @@ from evalstats.stats.metrics.confusion import (
     LabelFormula,
     LabelSums,
     f1_of_jaccard,
+    kappa,
     macro_f1,
     mcc,
     weighted_f1,
@@ -42,6 +43,7 @@ FORMULAS: dict[Metric, LabelFormula] = {
     _MICRO: lambda totals: 2 * totals.right / (totals.gold + totals.predicted),
     Metric("f1_weighted", "The labels' F1, weighted by their gold items."): weighted_f1,
     Metric("mcc", "Matthews' correlation of answers with gold; guessing gets 0.", "number", (-1.0, 1.0)): mcc,
+    Metric("kappa", "Cohen's kappa: accuracy beyond what guessing would get.", "number", (-1.0, 1.0)): kappa,
 }
 _LABEL_PRECISION = "Of the answers that give this label, the share that are right."
 _LABEL_RECALL = "Of the items that have this label, the share that were found."
