@@ -5,8 +5,7 @@ from support import note, pairs
 
 from evalstats import answers
 from evalstats.kinds.classify import Classify
-from evalstats.matching.replies.finders import boxes_in
-from evalstats.matching.replies.markers import MARKERS
+from evalstats.matching.replies.finders import MARKERS, boxes_in
 from evalstats.model.statuses import is_not_found
 
 

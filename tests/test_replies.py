@@ -12,9 +12,8 @@ import evalstats
 from evalstats import InputError, classify, judge, ordinal, score, sets, structured
 from evalstats.analysis.evaluate import evaluate
 from evalstats.base import limits
-from evalstats.base.bounded_pattern import BoundedPattern
-from evalstats.base.reasoning import after_reasoning
-from evalstats.base.special_tokens import HARMLESS
+from evalstats.base.bounded import BoundedPattern
+from evalstats.base.chat_markup import HARMLESS, after_reasoning
 from evalstats.kinds.contract.easy import EasyKind, Outcome, Rate
 from evalstats.kinds.registry import scorer_of
 from evalstats.layout.blocks import Medium

@@ -11,7 +11,7 @@ from evalstats.analysis.rows.aligned import AlignedRows, Marked
 from evalstats.analysis.units.context import Context
 from evalstats.base.arrays import Ints
 from evalstats.base.cells import container_in, text_of
-from evalstats.base.lines import FileLine
+from evalstats.base.errors import FileLine
 from evalstats.base.paths import value_at
 from evalstats.dataset.columns.binding import shown_input_column
 from evalstats.dataset.encode.runs import Origin, Run

@@ -9,8 +9,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from evalstats.base.errors import InputError, about_file
-from evalstats.base.lines import FileLine
+from evalstats.base.errors import FileLine, InputError, about_file
 from evalstats.base.wording import clipped
 from evalstats.inputs import json_document
 from evalstats.inputs.source import Source

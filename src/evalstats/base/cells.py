@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from decimal import Decimal
+from functools import cache
 from typing import Any
 
 from evalstats.base import limits
@@ -190,3 +191,29 @@ def name_in(cell: Any) -> str:
 def unfenced(text: str) -> str:
     """What is inside, if all of it is one code fence."""
     return fenced[1] if (fenced := _ONE_FENCE.fullmatch(text.strip())) else text
+
+
+_ASCII_BREAKS = str.maketrans(dict.fromkeys((it for it in map(chr, range(128)) if not it.isalnum() and it != "_"), " "))
+# These scripts have no spaces, so each character is a word.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+
+
+@cache
+def _word() -> Any:
+    import regex
+
+    return regex.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
+
+
+def words_in(cell: Any) -> list[str]:
+    """In lower case. Of a list or an object, those of its values.
+
+    >>> words_in("Refund, s'il vous plaît"), words_in([{"role": "user", "content": "要refund"}])
+    (['refund', 's', 'il', 'vous', 'plaît'], ['user', '要', 'refund'])
+    """
+    if (held := container_in(cell)) is not None:
+        return [word for item in (held.values() if isinstance(held, dict) else held) for word in words_in(item)]
+    text = text_of(cell).casefold()
+    if text.isascii():
+        return text.translate(_ASCII_BREAKS).split()
+    return list(_word().findall(unicodedata.normalize("NFC", text)))

@@ -9,7 +9,7 @@ from operator import is_
 from typing import Any
 
 from evalstats.base.cells import SCALARS, container_in, key_of, unfenced
-from evalstats.base.patterns import fits_pattern
+from evalstats.base.names import fits_pattern
 
 HIDDEN = "[hidden]"
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")

@@ -1,14 +1,76 @@
-"""Every way in which a cell can spell a number."""
+"""Every way in which a cell or an option can spell a number."""
 
+import operator
 import re
+import unicodedata
+from collections.abc import Callable
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from evalstats.base import limits
 from evalstats.base.cells import is_missing, normalised, text_of
 from evalstats.base.errors import InputError
-from evalstats.base.notation import MULTIPLIERS, without_tex_dress, written_out
 from evalstats.base.wording import clipped
+
+MULTIPLIERS = {
+    "hundred": 10**2,
+    "thousand": 10**3,
+    "million": 10**6,
+    "billion": 10**9,
+    "trillion": 10**12,
+    "万": 10**4,
+    "萬": 10**4,
+    "亿": 10**8,
+    "億": 10**8,
+}
+# Unicode's normal form would make 102 of 10², and 11/2 of 1½.
+_SUPERSCRIPT = re.compile(r"[⁺⁻]?[⁰¹²³⁴-⁹]+")
+_FRACTION_SIGN = re.compile(r"[¼-¾⅐-⅞]")
+_AS_ASCII = str.maketrans("−–‐⁄’٫٬⋅", "---/'.,·")
+_FONT = re.compile(
+    r"\\(?:boxed|fbox|text(?:bf|it|rm)?|math(?:bf|rm|it)|mbox) ?\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+)\}"
+)
+_DEEPEST_FONTS = 3
+_TEX = {
+    r"\\\\": r"\\",
+    r"\\!|\\(?:left|right|displaystyle)(?![a-z])": "",
+    r"\\[,;: ]": " ",
+    r"\\[dt]frac": r"\frac",
+    r"\{,\}": ",",
+    r"\^ ?(?:\\circ|\{\\circ\})": "°",
+    r"\\times(?![a-z])": "×",
+    r"\\cdot(?![a-z])": "·",
+    r"\\\$": "$",
+    r"\\%": "%",
+}
+_TEX_DRESS, _PLAIN = re.compile("|".join(f"({pattern})" for pattern in _TEX)), ["", *_TEX.values()]
+
+
+def written_out(text: str) -> str:
+    """
+    >>> written_out("１0⁻² − 1½")
+    '10^-2 - 1 1/2'
+    """
+    if text.isascii():
+        return text
+    text = _FRACTION_SIGN.sub(r" \g<0>", _SUPERSCRIPT.sub(r"^\g<0>", text))
+    return re.sub(r"(?<![0-9]) (?= [0-9]⁄)|(?<=-) (?=[0-9]⁄)", "", unicodedata.normalize("NFKC", text)).translate(
+        _AS_ASCII
+    )
+
+
+def without_tex_dress(text: str) -> str:
+    r"""Without the commands that only choose a font, a size or a space.
+
+    >>> print(without_tex_dress(r"\boxed{\dfrac{1}{2}\,\text{m}}"))
+    \frac{1}{2} m
+    """
+    if "\\" not in text and "{" not in text:
+        return text
+    for _ in range(_DEEPEST_FONTS):
+        text = _FONT.sub(r"\1", text)
+    return _TEX_DRESS.sub(lambda match: _PLAIN[match.lastindex or 0], text)
+
 
 PLAIN_NUMBER = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]+)?")
 # Of text in these characters, float() takes just what PLAIN_NUMBER does.
@@ -199,3 +261,45 @@ def count_of(cell: Any) -> int:
         cause = f"the count is {text_of(cell)[:40] or 'missing'}"
         raise InputError(cause, "--count takes whole numbers of items, without separators. For weights, use --weight.")
     return int(number)
+
+
+_OPERATORS: dict[str, Callable[[Any, float], Any]] = {
+    ">=": operator.ge,
+    "<=": operator.le,
+    "==": operator.eq,
+    "!=": operator.ne,
+    ">": operator.gt,
+    "<": operator.lt,
+    "=": operator.eq,
+}
+_COMPARISON = re.compile(r"(>=|<=|==|!=|>|<|=)([^<>=]*)\Z")
+
+
+class Inequality(NamedTuple):
+    name: str
+    operator: str
+    threshold: float
+    is_percentage: bool
+
+
+def inequality_in(expression: str) -> Inequality | None:
+    """
+    >>> inequality_in("recall >= 95%")
+    Inequality(name='recall', operator='>=', threshold=0.95, is_percentage=True)
+    """
+    match = _COMPARISON.search(expression)
+    if not match:
+        return None
+    name, number = expression[: match.start()].strip(), match[2].strip()
+    threshold, is_percentage = number_of(number.removesuffix("%")), number.endswith("%")
+    if threshold is None or not name:
+        return None
+    return Inequality(name, match[1], threshold / 100 if is_percentage else threshold, is_percentage)
+
+
+def satisfies(value: Any, operator: str, threshold: float) -> Any:
+    """For a number, or for each of an array."""
+    gap = value - threshold
+    # 0.85 - 0.75 is 0.1 to whoever wrote the condition.
+    is_off_the_edge = abs(gap) > max(1e-12 * abs(threshold), 1e-15)
+    return _OPERATORS[operator](gap * is_off_the_edge, 0)

@@ -6,10 +6,9 @@ from functools import lru_cache, partial
 from typing import Any
 
 from evalstats.base.cells import container_in, is_missing, key_of, text_of
+from evalstats.base.chat_markup import after_reasoning, unknown_token_in, without_harmless_tokens
 from evalstats.base.json_text import parse_cell, with_breaks_escaped
 from evalstats.base.numbers import verdict_or_number
-from evalstats.base.reasoning import after_reasoning
-from evalstats.base.special_tokens import unknown_token_in, without_harmless_tokens
 
 _INDEX = re.compile(r"-?[0-9]{1,9}")
 _SELECTOR = re.compile(r"\[([^\[\]=]++)=([^\]]*+)\]")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, TypeAlias, TypeVar
 
-from evalstats.base.lines import FileLine
+from evalstats.base.errors import FileLine
 
 LARGEST_MATRIX = 100
 # With fewer gold items than this, a label's own scores say little.

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from evalstats.base.errors import InputError, suggestion
-from evalstats.base.inequality import inequality_in, satisfies
-from evalstats.base.patterns import fits_pattern
+from evalstats.base.names import fits_pattern
+from evalstats.base.numbers import inequality_in, satisfies
 from evalstats.base.wording import listed
 from evalstats.model.metric import names_meant
 

@@ -22,7 +22,7 @@ from evalstats.analysis.gates.regressions import Regression, expression_of, obje
 from evalstats.analysis.units.context import Context
 from evalstats.analysis.units.systems import Assessment
 from evalstats.base.errors import InputError, suggestion
-from evalstats.base.patterns import fits_pattern
+from evalstats.base.names import fits_pattern
 from evalstats.base.wording import counted, listed
 from evalstats.dataset.encode.runs import Dataset, Run
 from evalstats.dataset.join.gold_file import NO_ROW

@@ -12,8 +12,8 @@ from evalstats.analysis.rows.aligned import AlignedRows, Marked, SystemItems
 from evalstats.base import limits
 from evalstats.base.arrays import Floats, Ints
 from evalstats.base.cells import text_of
-from evalstats.base.column_names import OF_ITEM, has_word, is_named_as_answer
-from evalstats.base.lines import FileLine
+from evalstats.base.errors import FileLine
+from evalstats.base.names import OF_ITEM, has_word, is_named_as_answer
 from evalstats.dataset.join.same_items import INPUT_CHECKSUMS
 from evalstats.dataset.saved import CHECKSUMS
 from evalstats.inputs.table import Row

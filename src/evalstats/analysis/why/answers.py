@@ -14,8 +14,7 @@ from evalstats.analysis.why.findings import Scores
 from evalstats.analysis.why.search import Lead, Search
 from evalstats.analysis.why.values import Values
 from evalstats.base.arrays import Bools, Floats
-from evalstats.base.cells import VERDICTS
-from evalstats.base.words import words_in
+from evalstats.base.cells import VERDICTS, words_in
 from evalstats.dataset.columns.finding import Column
 from evalstats.dataset.saved import SavedTable
 from evalstats.model.why import AnswerFinding

@@ -14,7 +14,7 @@ from evalstats.analysis.why.values import Values
 from evalstats.base import limits
 from evalstats.base.arrays import Floats
 from evalstats.base.cells import container_in
-from evalstats.base.column_names import OF_ITEM, OF_SCORE, has_word, is_named_as_answer, is_named_as_id
+from evalstats.base.names import OF_ITEM, OF_SCORE, has_word, is_named_as_answer, is_named_as_id
 from evalstats.base.numbers import verdict_or_number
 from evalstats.dataset.columns.finding import Column
 from evalstats.inputs.table import Row

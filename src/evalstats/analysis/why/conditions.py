@@ -12,9 +12,8 @@ from scipy import sparse
 
 from evalstats.analysis.why.values import LONGEST_CATEGORY, Values
 from evalstats.base.arrays import Bools, Floats, Ints, Sparse
-from evalstats.base.cells import has_no_value, normalised, text_of
+from evalstats.base.cells import has_no_value, normalised, text_of, words_in
 from evalstats.base.paths import length_of
-from evalstats.base.words import words_in
 from evalstats.dataset.columns.codes import Codebook
 from evalstats.model.filters import Filter
 from evalstats.stats.core.tally import matrix_of

@@ -5,12 +5,11 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from evalstats.base.cells import has_no_value, key_of, name_in
+from evalstats.base.cells import has_no_value, key_of, name_in, words_in
 from evalstats.base.dates import moment_in
 from evalstats.base.errors import InputError
 from evalstats.base.numbers import number_in
 from evalstats.base.wording import quoted
-from evalstats.base.words import words_in
 from evalstats.dataset.columns.finding import named
 from evalstats.inputs.table import Row
 from evalstats.model.filters import Filter

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
-from evalstats.base.patterns import fits_pattern
+from evalstats.base.names import fits_pattern
 from evalstats.dataset.columns.filters import row_filter
 from evalstats.dataset.columns.finding import ColumnError, column_list, named
 from evalstats.inputs.table import Table

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from evalstats.base.arrays import Bools, Floats, Ints
-from evalstats.base.errors import InputError
-from evalstats.base.lines import FileLine
+from evalstats.base.errors import FileLine, InputError
 from evalstats.dataset.columns.batches import shown_id
 from evalstats.kinds.contract.kind import Detected
 from evalstats.kinds.contract.scorer import Input

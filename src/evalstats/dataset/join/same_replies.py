@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from evalstats.base.cells import container_in, is_missing, text_of
-from evalstats.base.column_names import OF_GRADING, OF_RUN, has_word, is_named_as_answer
 from evalstats.base.dates import moment_in
+from evalstats.base.names import OF_GRADING, OF_RUN, has_word, is_named_as_answer
 from evalstats.base.numbers import verdict_or_number
 from evalstats.base.wording import quoted
 from evalstats.dataset.columns.batches import shown_id

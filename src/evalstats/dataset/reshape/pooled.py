@@ -10,8 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from evalstats.base.cells import key_of
-from evalstats.base.errors import InputError
-from evalstats.base.lines import FileLine
+from evalstats.base.errors import FileLine, InputError
 from evalstats.base.wording import counted, listed
 from evalstats.dataset.columns.binding import ID
 from evalstats.dataset.columns.filters import row_filter

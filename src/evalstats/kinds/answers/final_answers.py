@@ -2,7 +2,7 @@
 
 import re
 
-from evalstats.base.notation import MULTIPLIERS
+from evalstats.base.numbers import MULTIPLIERS
 from evalstats.kinds.answers.formulas import CONSTANTS, FUNCTIONS, LONGEST, QUALIFIERS, formula_of, words_in
 from evalstats.kinds.answers.units import is_unit_word
 

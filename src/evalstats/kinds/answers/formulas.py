@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from evalstats.base.notation import MULTIPLIERS, without_tex_dress, written_out
+from evalstats.base.numbers import MULTIPLIERS, without_tex_dress, written_out
 from evalstats.kinds.answers.units import is_unit_word
 
 LONGEST = 1_000

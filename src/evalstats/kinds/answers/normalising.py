@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import regex
 
-from evalstats.base.notation import without_tex_dress, written_out
-from evalstats.base.numbers import amount_in
-from evalstats.base.words import UNSPACED
+from evalstats.base.cells import UNSPACED
+from evalstats.base.numbers import amount_in, without_tex_dress, written_out
 from evalstats.matching.replies.finders import unwrapped
 
 _UNIT = regex.compile(r"[\p{Sc}%°]")

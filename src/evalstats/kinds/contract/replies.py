@@ -4,8 +4,7 @@ from collections.abc import Callable, Hashable, Mapping
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
-from evalstats.base.reasoning import after_reasoning
-from evalstats.base.special_tokens import unknown_token_in, without_harmless_tokens
+from evalstats.base.chat_markup import after_reasoning, unknown_token_in, without_harmless_tokens
 from evalstats.base.wording import clipped
 from evalstats.kinds.contract.kind import GOLD
 from evalstats.kinds.contract.scorer import Reducer, Scorer

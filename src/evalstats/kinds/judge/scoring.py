@@ -21,7 +21,7 @@ from evalstats.kinds.judge.sides import Record, Sides
 from evalstats.kinds.judge.verdicts import VerdictCard
 from evalstats.matching.labels import Labeller
 from evalstats.matching.replies.finders import unwrapped
-from evalstats.matching.replies.searching import rating_and_top
+from evalstats.matching.replies.options import rating_and_top
 from evalstats.model.notes import Code
 from evalstats.model.roles import Columns, Gathered, Gathering, Purpose, Role
 from evalstats.model.statuses import NOT_FOUND, is_not_found

@@ -15,7 +15,7 @@ from evalstats.kinds.contract.scorer import Records, Reducer, Scorer
 from evalstats.kinds.ordinal import Ordinal
 from evalstats.kinds.ordinal.scale import NO_LEVEL, LevelSums, Scale, Score, inference_note
 from evalstats.matching.replies.finders import unwrapped
-from evalstats.matching.replies.searching import rating_and_top
+from evalstats.matching.replies.options import rating_and_top
 from evalstats.model.notes import Code
 from evalstats.model.roles import Columns, Purpose, Role
 from evalstats.model.rubric import MetricRubric

@@ -6,8 +6,7 @@ from typing import Any, ClassVar
 
 from evalstats.base import limits
 from evalstats.base.errors import InputError
-from evalstats.base.inequality import Inequality, inequality_in
-from evalstats.base.numbers import number_of
+from evalstats.base.numbers import Inequality, inequality_in, number_of
 from evalstats.kinds.contract.detection import finder_for, says_where_the_answer_is
 from evalstats.kinds.contract.kind import Detected, Kind
 from evalstats.matching.replies.options import ReplyOptions

@@ -13,8 +13,7 @@ from scipy.special import expit
 from evalstats.base.arrays import Floats
 from evalstats.base.cells import SCALARS, VERDICTS, container_in, lone_value, normalised, text_of
 from evalstats.base.errors import InputError
-from evalstats.base.inequality import inequality_in, satisfies
-from evalstats.base.numbers import number_or_text, numbers_of
+from evalstats.base.numbers import inequality_in, number_or_text, numbers_of, satisfies
 from evalstats.base.wording import listed, quoted
 from evalstats.kinds.contract.kind import GOLD, PRED
 from evalstats.kinds.contract.scorecard import Scorecard

@@ -7,8 +7,8 @@ from typing import Any
 from evalstats.base.arrays import Floats, Ints
 from evalstats.base.cells import VERDICTS
 from evalstats.base.errors import InputError, suggestion
+from evalstats.base.names import fits_pattern
 from evalstats.base.numbers import number_or_text, numbers_of
-from evalstats.base.patterns import fits_pattern
 from evalstats.base.wording import listed
 from evalstats.kinds.contract.kind import Description
 from evalstats.kinds.contract.scorecard import Scorecard, SystemRows

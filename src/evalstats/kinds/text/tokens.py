@@ -7,8 +7,8 @@ from functools import cache, cached_property, lru_cache
 
 import regex
 
+from evalstats.base.cells import UNSPACED
 from evalstats.base.errors import InputError
-from evalstats.base.words import UNSPACED
 
 _PUNCTUATION = regex.compile(r"\p{P}+")
 _ASCII_WORD = regex.compile(r"[a-z0-9]+")

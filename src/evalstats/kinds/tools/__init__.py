@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from evalstats.base import limits
 from evalstats.base.cells import container_in, is_missing
 from evalstats.base.errors import InputError
-from evalstats.base.patterns import fits_pattern
+from evalstats.base.names import fits_pattern
 from evalstats.base.wording import clipped, counted, listed, quoted
 from evalstats.kinds.contract.easy import (
     EasyKind,

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from evalstats.base.cells import container_in, is_missing, text_of
-from evalstats.base.patterns import fits_pattern
+from evalstats.base.names import fits_pattern
 from evalstats.kinds.tools import shapes
 from evalstats.kinds.tools.calls import Call, UnfinishedError, UnreadError, call_of
 from evalstats.matching.replies.endings import REASON_KEYS, Ending, endings_in, folded

@@ -6,10 +6,9 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from evalstats.base.cells import container_in
+from evalstats.base.chat_markup import after_reasoning, unknown_token_in, without_harmless_tokens
 from evalstats.base.json_text import is_json, parse_cell
 from evalstats.base.python_text import printed_calls, printed_value
-from evalstats.base.reasoning import after_reasoning
-from evalstats.base.special_tokens import unknown_token_in, without_harmless_tokens
 from evalstats.kinds.tools.calls import Call, UnfinishedError, UnreadError
 from evalstats.kinds.tools.markup import Untyped, has_template_marks, is_like_a_call, marked_calls
 from evalstats.kinds.tools.objects import Walk

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from evalstats.base.choosing import Candidate, Standing
-from evalstats.matching.replies.markers import DOUBT_BEFORE, HEADING, MARKER
+from evalstats.matching.replies.finders import DOUBT_BEFORE, HEADING, MARKER
 
 _OTHER_MARKERS = (
     r"\bI(?: would| will|['’]d|['’]ll)? (?:pick|choose|select|go with)\b|<answer>|(?=\\boxed\{)"

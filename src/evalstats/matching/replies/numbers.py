@@ -1,13 +1,168 @@
-"""Which of a reply's numbers could be its answer, or its rating, and how it presents each."""
+"""The numbers in a reply's prose, and which of them could be its answer or its rating."""
 
 import re
+import unicodedata
 
+from evalstats.base.cells import text_of
 from evalstats.base.choosing import Candidate, Standing
-from evalstats.matching.replies.finders import boxed_answers
-from evalstats.matching.replies.markers import DOUBT_BEFORE, HEADING, MARKER
-from evalstats.matching.replies.quantities import candidate_of, quantities_in, respelt, text_after, text_before
+from evalstats.base.numbers import MULTIPLIERS, amount_in, without_tex_dress, written_out
+from evalstats.matching.replies.finders import DOUBT_BEFORE, HEADING, MARKER, boxed_answers
+
+# Those that may touch the digits, or have a power of their own.
+_UNITS = (
+    r"[kcmnμ]?m|[kmμ]?g|[mnμ]?s|[mcd]?[lL]|h|hrs?|mins?|secs?|in|ft|yd|mi|mph|kph|lbs?|oz|[kMG]?(?:Hz|W|Wh|J|Pa)|[KMGT]B"
+    r"|[NVKΩ]|px|st|nd|rd|th|units?|inch(?:es)?|feet|yards?|miles?|(?:centi|kilo|milli)?met(?:er|re)s?"
+)
+_CURRENCIES = r"[$€£¥₹₩₽₺₪฿¢]|\b[A-Z]{1,2}(?=\$)|\b(?:USD|EUR|GBP|INR|CHF|JPY|RMB|RM|Rp|Rs\.?)(?=[0-9])"
+# Each is replaced in turn, which leaves the digits beside what really touches them.
+_RESPELLINGS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"<<[^<>\n]{1,80}>>|\\\\(?=\s|\Z)|(?m:^> )|(?<!\w)__(?=[-0-9])|(?<=[0-9])__(?!\w)", ""),
+        # "$18!" is money, but where a second $ closes a formula, "$5!$" is a factorial.
+        (r"([$€£][0-9][0-9.,]*+)!(?![^$\n]{0,200}+\$(?![0-9]))", r"\1."),
+        (r"(?<=[0-9]) ?(?:千米|千克|公里)", " km"),
+        (r"(?<=[0-9]) (?=[kMB]\b)", ""),
+        (r"(?<=[$€£])([0-9][0-9.,]*+) ?m\b", r"\1M"),
+        (r"(?<=[0-9])\*\*(?=[0-9])", "^"),
+        (r"(?<=[\w)])(?:\*| \* )(?=[\w(\\])", "×"),
+        (rf"""(?<![0-9])(?:{_CURRENCIES}|[*`"“”«»]|\\[()\[\]]|</?[a-z_]{{1,20}}>)++""", ""),
+        (rf"""(?:{_CURRENCIES}|[*`"“”«»]|\\[)\]]|</(?!su[pb])[a-z_]{{1,20}}>)++(?![0-9])""", ""),
+        (rf"(?<![A-Za-z\\])({_UNITS}) ?\^(?:-?[1-3]|\{{-?[1-3]\}})(?![0-9])", r"\1"),
+        (r"\b([ck]?m)[23]\b", r"\1"),
+        (r"(?<=[0-9]) out of (?=[0-9])", "/"),
+        (r"(?:\b[Nn]egative |[负負]|マイナス|零下|마이너스 ?|영하 ?)(?=[0-9])", "-"),
+    )
+]
+_DIGITS = r"(?:[0-9]{1,3}(?:[ ][0-9]{3}(?![0-9]))++|[0-9]++|(?<![.\w])\.[0-9]++)(?:[.,:/'][0-9]++)*+"
+_EXPONENT = r"\^(?:[-+]?[0-9]++|\{[-+]?[0-9]++\}|\([-+]?[0-9]++\))"
+_QUANTITY = re.compile(
+    rf"""(?=[-+0-9.\\]) (?:(?<![0-9A-Za-z)\]}}%°])[-+])?
+    (?: (?:[0-9]++[ ]?)?\\frac\{{-?[0-9]++\}}\{{[0-9]++\}}
+      | [0-9]++[ ][0-9]/[0-9]{{1,2}}+(?![0-9/])  # 1 1/2
+      | {_DIGITS} (?:[eE][+-]?[0-9]++ | (?:[ ]?[×x·][ ]?10)?{_EXPONENT})?
+    ) (?P<multiplier>[ ]?(?i:{"|".join(MULTIPLIERS)})(?![a-z]))?""",
+    re.VERBOSE,
+)
+# As in H2O and GPT-4, which are names.
+_NAME_BEFORE = re.compile(r"(?<![0-9\\A-Za-z])(?:[A-Z][A-Za-z0-9]*+|[A-Z]{2,}-)\Z")
+# Where a point is followed by three digits and a word such as this, it may part thousands.
+_GROUPED_BY_POINTS = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3} (?:Euro|euros|reais|pesos|đồng|rupiah)\b")
+
+# Prose, in any script. One Latin or Greek letter could be a variable.
+_WORD = r"(?:[A-Za-zÀ-ÖØ-öø-ɏ]{2}|[Ͱ-Ͽ]{2}|[Ѐ-ᓿḀ-ỿ぀-ヿ㐀-鿿가-힯☀-➿🌀-🫿])"
+_LEADS_ON = r"[-=]>|(?<![<>!])=|[≈~→⇒⟹∴]|\\(?:approx|q?quad|[Rr]ightarrow|implies|therefore)"
+_HARMLESS_BEFORE = re.compile(
+    rf"(?:\A|\n *+(?:[-+•] )?|{_WORD}|\b[aàáeéèoy] |['’]s "
+    rf"|[.,:;!?。、—%°#]|[)\]0-9|] |{_LEADS_ON}) *+['‘(\[「【]*+ *+\Z"
+)
+_HARMLESS_AFTER = re.compile(
+    rf"""(?:(?:{_UNITS})(?![A-Za-z0-9]) | [ ]?(?:%|°[CF]?) | (?![A-Za-z])) ['’]? (?:[ ]*+[)\]」】]++)?+
+    (?: [ ]*+(?:\Z | [\r\n.,;:?。、—=≈}}] | {_WORD} | \([A-Za-z]{{2}})
+      | [ ]++(?:[A-Za-zΩ](?![ ]?[-+^=(\\])(?<![xyzni])|[0-9|\#]|[àáéè]|\(|[-–][ ]{_WORD})
+      | [-/]{_WORD} | /[hs]\b )""",
+    re.VERBOSE,
+)
+# Words are harmless but for these, which no list of harmless ones could do without.
+_SIZES = (
+    r"hundred|thousand|[mb]il+i?[oóõaj]|trill|(?:mil|mille|mio|mln|bn)\b|tausend|dozen|lakh|crore|тыс|млн|млрд|милли"
+    r"|triệu|tỷ|nghìn|ngàn|juta|ribu|mily|bin\b|mrd|mld|tys"
+    r"|[十百千万萬亿億兆백천만억]|हज़?ार|लाख|करोड़?|ملا?ي|ألف|آلاف|ล้าน|พัน|หมื่น|แสน"
+)
+_FUNCTIONS = r"sqrt|log|ln|exp|sin|cos|tan|mod|pi"
+_PARTS = (
+    r"hours?|hrs?|h|minutes?|mins?|days?|years?|feet|foot|ft|pounds?|lbs?|dollars?|kg|km"
+    r"|stunden?|horas?|heures?|小时|時間"
+)
+_CHANGES_BEFORE = re.compile(
+    rf"""(?: \b(?:minus|plus|times|root[ ]of|power[ ]of|half[ ]of|divided[ ]by|menos?|moins|минус|{_FUNCTIONS})
+      | 分[之の] | 분의 | 根号 | [0-9][ ]?的 | between[ ][0-9.]++[ ]and | [0-9][ ]: | [0-9][ ]to[ ]the
+      | \\(?!approx|q?quad|rightarrow|implies|therefore)[a-z]++
+      | [0-9][ ]?(?:{_SIZES})[a-z]* | [0-9][ ]?(?:{_PARTS})(?:,|[ ](?:and|und|et|y))?
+      | [0-9]%?[ ](?:or|over) | (?<!from[ ])\b[0-9.]++[ ]to
+    )[ ]*+[(\[]*+\Z
+    | (?:[a-z]|[0-9][(\[]|[0-9][ ]\[)[(\[]*+\Z | (?:\A|[=:(\[,])[ ]?-?(?:[0-9./]++|\\[a-z]++),[ ]\Z""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_CHANGES_AFTER = re.compile(
+    rf" ?(?:{_SIZES}|(?:squared|cubed|factorial|and an? (?:half|third|quarter)|thirds|fifths|th power"
+    rf"|(?:degrees |°[CF]? )?below zero|{_FUNCTIONS})\b|分[之の]|분의|次方|半|\.\.|\.\\|\.\()",
+    re.IGNORECASE,
+)
+# A further number that is part of the same answer, as in "3 or 4" and "2 hours 30 minutes".
+_GOES_ON = re.compile(
+    rf"""%?(?: ,?[ ](?:or|and)(?:[ ](?:maybe|possibly|perhaps))? | [ ](?:to|over|plus|minus|times|divided[ ]by|:)
+      | , | [ ]to[ ]the(?:[ ]power[ ]of)? | [ ]?(?:{_PARTS})(?:,|[ ](?:and|und|et|y))? | [ ]?的 | (?=[ ])
+    )[ ]?-?[0-9] | ,[ ]*+(?:\\frac|\\sqrt|\\pi|\\infty|[a-z][ ]?=)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+# How much of the text on each side is looked at, and how much is shown.
+_CONTEXT, _SHOWN = 40, 12
+
 
 Quantity = re.Match[str]
+
+
+def _respelled(text: str) -> str:
+    r"""With the digits beside what really touches them.
+
+    >>> _respelled(r"So **\$７\,250**.")
+    'So 7 250.'
+    """
+    text = without_tex_dress(written_out(text))
+    if not text.isascii():
+        text = re.sub(r"\d", lambda digit: str(unicodedata.decimal(digit[0])), text)
+    for pattern, replacement in _RESPELLINGS:
+        text = pattern.sub(replacement, text)
+    return text
+
+
+def _quantities_in(text: str) -> list[Quantity]:
+    """Of text that has been respelled."""
+    return [match for match in _QUANTITY.finditer(text) if not _is_in_a_name(match)]
+
+
+def _text_before(match: Quantity) -> str:
+    return match.string[max(match.start() - _CONTEXT, 0) : match.start()]
+
+
+def _text_after(match: Quantity) -> str:
+    return match.string[match.end() : match.end() + _CONTEXT]
+
+
+def _is_in_a_name(match: Quantity) -> bool:
+    before = _text_before(match)
+    name = _NAME_BEFORE.search(before) if match[0][0].isdecimal() and not before.endswith(" ") else None
+    # A currency's code looks the same, as in NOK250.
+    return bool(name) and not (name and re.fullmatch("[A-Z]{3}", name[0]) and len(match[0]) > 1)
+
+
+def _candidate_of(match: Quantity, standing: Standing) -> Candidate:
+    """One that can't be told from what touches it isn't clear. A percentage keeps its sign."""
+    before, after = _text_before(match), _text_after(match)
+    is_harmless = _HARMLESS_BEFORE.search(before) and _HARMLESS_AFTER.match(after)
+    is_changed = (
+        _CHANGES_BEFORE.search(before)
+        or _CHANGES_AFTER.match(after)
+        or _GOES_ON.match(after)
+        or _GROUPED_BY_POINTS.match(match[0] + after)
+    )
+    if is_harmless and not is_changed and (number := _plain(match)):
+        return Candidate(number + ("%" if after.startswith(("%", " %")) else ""), standing)
+    return Candidate(f"{before[-_SHOWN:]}{match[0]}{after[:_SHOWN]}", standing, is_clear=False)
+
+
+def _plain(match: Quantity) -> str | None:
+    """As every kind can read it. A fraction, a time and 3,5 stay as they are, for gold that is written so."""
+    text = re.sub(r" ?\\frac\{(-?[0-9]+)\}\{([0-9]+)\}", r" \1/\2", match[0]).replace("- ", "-").lstrip(" +")
+    if re.fullmatch(r"-?[0-9]+(?:,[0-9]{1,2}|(?::[0-9]+)+)", text):
+        return text
+    if (amount := amount_in(text)) is None:
+        return None
+    if match["multiplier"] or "^" in text or re.search(r",(?![0-9]{3}\b|[0-9]{2},)|\..*,", text):
+        return text_of(amount)
+    return text if "/" in text else re.sub(r"[, ']", "", text)
+
 
 _ANSWER_TAG = re.compile(r"<(?:answer|final_answer|score|rating|grade)>|\[(?:RESULT|SCORE)\]:?|(?=\[\[[0-9])", re.I)
 _LIST_NUMBER = re.compile(r"^[ #]*+(?:Step )?([0-9]{1,2})[.):] (?=\S)", re.MULTILINE)
@@ -103,20 +258,20 @@ def numbers_in(text: str) -> list[Candidate]:
     [('12', 'IMPLIED')]
     """
     text = _prepared(text)
-    quantities = quantities_in(text)
+    quantities = _quantities_in(text)
     stated = _opening(quantities, _OPENS_AN_ANSWER) + _marked(text, quantities, _MARKER)
     if _CHECK.search(text):
-        quantities = quantities_in(_CHECK.sub("", text))
+        quantities = _quantities_in(_CHECK.sub("", text))
     if stated or not quantities:
         return stated
     result = _result_of(quantities)
     if result and any(map(_follows_equals, quantities)):
-        return [candidate_of(result, Standing.IMPLIED)]
+        return [_candidate_of(result, Standing.IMPLIED)]
     # Only the ends can be picked, and a long reply has hundreds between them.
     first, last = quantities[0], quantities[-1]
     rival = next((quantity for quantity in quantities if quantity[0] != last[0]), last)
     return [
-        candidate_of(quantity, Standing.IMPLIED if quantity is result else Standing.MENTIONED)
+        _candidate_of(quantity, Standing.IMPLIED if quantity is result else Standing.MENTIONED)
         for quantity in dict.fromkeys([first, first if rival is last else rival, last])
     ]
 
@@ -130,9 +285,11 @@ def ratings_in(text: str) -> list[Candidate]:
     text = _DASHED.sub(": ", _EXCLAIMED.sub(".", _OVER.sub("/", _prepared(text))))
     tops = {top for scale in _SCALE.findall(text) for top in scale if top}
     text = _LEGEND.sub("", _SCALE.sub("", text)).replace(" ()", "")
-    quantities = quantities_in(text)
+    quantities = _quantities_in(text)
     found = _opening(quantities, _OPENS_A_RATING) + _marked(text, quantities, _RATING_MARKER, are_ratings=True)
-    found = found or [candidate_of(quantity, standing) for quantity in quantities if (standing := _as_rating(quantity))]
+    found = found or [
+        _candidate_of(quantity, standing) for quantity in quantities if (standing := _as_rating(quantity))
+    ]
     if len(tops) != 1:
         return found
     over = f"/{tops.pop()}"
@@ -145,12 +302,12 @@ def ratings_in(text: str) -> list[Candidate]:
 
 
 def _prepared(text: str) -> str:
-    """Respelt, with boxes and tags as markers, and without the numbers of a list's entries."""
+    """Respelled, with boxes and tags as markers, and without the numbers of a list's entries."""
     pieces, position = [], 0
     for box in boxed_answers(text):
         pieces += [text[position : box.start], "\nAnswer: ", box.content]
         position = box.end
-    text = respelt(_ANSWER_TAG.sub("\nAnswer: ", "".join(pieces) + text[position:]))
+    text = _respelled(_ANSWER_TAG.sub("\nAnswer: ", "".join(pieces) + text[position:]))
     numbers = [entry[1] for entry in _LIST_NUMBER.finditer(text)]
     if "1" not in numbers or "2" not in numbers:
         return text
@@ -161,7 +318,7 @@ def _prepared(text: str) -> str:
 def _opening(quantities: list[Quantity], then: re.Pattern[str]) -> list[Candidate]:
     for first in quantities[:1]:
         if _NOTHING_BEFORE.fullmatch(first.string, 0, first.start()) and then.match(first.string, first.end()):
-            return [candidate_of(first, Standing.OPENING)]
+            return [_candidate_of(first, Standing.OPENING)]
     return []
 
 
@@ -176,14 +333,14 @@ def _marked(
         if declined := _DECLINED.match(text, marker.end()):
             found.append(Candidate(marker[0] + declined[0], Standing.MARKED, is_clear=False))
         quantity = starting_at.get(marker.end())
-        if not quantity or _DOUBT_AFTER.match(text_after(quantity)):
+        if not quantity or _DOUBT_AFTER.match(_text_after(quantity)):
             continue
         # "Answer: 16 eggs are laid..." begins the working.
         begins_working = (
-            ":" in marker[0] and quantity is not quantities[-1] and _BEGINS_A_SENTENCE.match(text_after(quantity))
+            ":" in marker[0] and quantity is not quantities[-1] and _BEGINS_A_SENTENCE.match(_text_after(quantity))
         )
-        if not (_PLURAL.match(text_after(quantity)) if are_ratings else begins_working):
-            found.append(candidate_of(_end_of_sum(quantity, starting_at), Standing.MARKED))
+        if not (_PLURAL.match(_text_after(quantity)) if are_ratings else begins_working):
+            found.append(_candidate_of(_end_of_sum(quantity, starting_at), Standing.MARKED))
     return found
 
 
@@ -194,7 +351,7 @@ def _end_of_sum(quantity: Quantity, starting_at: dict[int, Quantity]) -> Quantit
 
 
 def _follows_equals(quantity: Quantity) -> bool:
-    return bool(_AFTER_EQUALS.search(text_before(quantity)))
+    return bool(_AFTER_EQUALS.search(_text_before(quantity)))
 
 
 def _result_of(quantities: list[Quantity]) -> Quantity | None:
@@ -202,7 +359,7 @@ def _result_of(quantities: list[Quantity]) -> Quantity | None:
     last = quantities[-1]
     if len(quantities) == 1:
         return None
-    if not _ASIDE.search(text_before(last)) and not _CONFIDENCE.match(text_after(last)):
+    if not _ASIDE.search(_text_before(last)) and not _CONFIDENCE.match(_text_after(last)):
         return last
     worked_out = next(filter(_follows_equals, reversed(quantities)), None)
     closing = max((end.end() for end in _SENTENCE_END.finditer(last.string, 0, last.start())), default=0)
@@ -212,7 +369,7 @@ def _result_of(quantities: list[Quantity]) -> Quantity | None:
 
 def _as_rating(quantity: Quantity) -> Standing | None:
     """None for a number that is plainly something else."""
-    before, after = text_before(quantity), text_after(quantity)
+    before, after = _text_before(quantity), _text_after(quantity)
     if _COUNTS.match(after) or _DOUBT_AFTER.match(after) or _WITHHELD.search(before):
         return None
     if "/" in quantity[0] or _AWARDED.search(before):

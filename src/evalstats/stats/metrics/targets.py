@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evalstats.base.arrays import Floats
-from evalstats.base.inequality import Inequality, satisfies
+from evalstats.base.numbers import Inequality, satisfies
 from evalstats.model.results import MetricResult
 from evalstats.stats.core.measures import OrderedSample
 from evalstats.stats.core.settings import Settings

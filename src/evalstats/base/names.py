@@ -1,6 +1,7 @@
-"""What the words in a column's name say of it. They decide only what the cells themselves can't."""
+"""What a name says: the words in a column's name, and patterns with *."""
 
 import re
+from fnmatch import fnmatchcase
 
 _NAME_PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _ID = re.compile(r"(id|uid|uuid|qid|idx|index|key|hash|unnamed|row|line)")
@@ -39,3 +40,11 @@ def is_named_as_output(name: str) -> bool:
     """The model's own text, as opposed to what was said or measured of it."""
     parts = _NAME_PARTS.findall(name)
     return bool(parts and _OF_OUTPUT.fullmatch(parts[-1].lower())) and not has_word(name, OF_ITEM)
+
+
+def fits_pattern(name: str, pattern: str) -> bool:
+    """
+    >>> fits_pattern("recall[Bug]", "recall[*]"), fits_pattern("v1", "v?")
+    (True, False)
+    """
+    return fnmatchcase(name.casefold(), pattern.casefold().replace("[", "[[]").replace("?", "[?]"))
