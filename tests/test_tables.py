@@ -10,7 +10,7 @@ from evalstats import InputError, classify, score, structured
 from evalstats.base import limits
 from evalstats.inputs import spreadsheet
 from evalstats.inputs.detect import open_table
-from evalstats.inputs.parquet import Parquet
+from evalstats.inputs.frames import Parquet
 from evalstats.inputs.source import Source
 from evalstats.inputs.table import Request
 

@@ -14,8 +14,7 @@ from evalstats.base.decoding import LongLineError
 from evalstats.base.errors import InputError
 from evalstats.base.numbers import doubtful_mark, number_of, with_decimal_point
 from evalstats.base.wording import quoted
-from evalstats.inputs.grid import Grid, GridRows
-from evalstats.inputs.header import HEADER_SEARCH_ROWS, find_header
+from evalstats.inputs.grid import HEADER_SEARCH_ROWS, Grid, GridRows, find_header
 from evalstats.inputs.source import Source
 from evalstats.inputs.table import BLOCK_ROWS, Request, RowBlock
 

@@ -10,7 +10,7 @@ from evalstats.inputs import harnesses, json_document
 from evalstats.inputs.delimited import delimited_table
 from evalstats.inputs.frames import python_table
 from evalstats.inputs.grid import Grid
-from evalstats.inputs.harnesses import inspect_ai, promptfoo_csv, pydantic_evals
+from evalstats.inputs.harnesses import inspect_ai, promptfoo, pydantic_evals
 from evalstats.inputs.jsonl import BETWEEN_ROWS, JsonLines
 from evalstats.inputs.plain_text import from_lines
 from evalstats.inputs.source import Source, is_path
@@ -33,7 +33,7 @@ def open_table(data: Any, name: str, request: Request) -> Table:
     else:
         table = python_table(data, name)
     if isinstance(table, Grid):
-        table = promptfoo_csv.from_grid(table) or table
+        table = promptfoo.from_grid(table) or table
     if table.first_row() is None:
         raise table.error("there are no rows", "Check that the run wrote its results to this file.")
     # A file that has the columns is read as it stands, and spared the time that looking for plug-ins takes.
@@ -50,7 +50,7 @@ def open_table(data: Any, name: str, request: Request) -> Table:
 
 
 def _parquet(source: Source, request: Request) -> Table:
-    from evalstats.inputs.parquet import Parquet
+    from evalstats.inputs.frames import Parquet
 
     return Parquet(source, request.keeps_nulls)
 

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Collection, Iterator, Sequence
+from operator import attrgetter
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
@@ -12,14 +13,16 @@ from evalstats.base import limits
 from evalstats.base.cells import too_deep
 from evalstats.base.decoding import LongLineError, TextBlock
 from evalstats.base.errors import InputError
-from evalstats.inputs.json_columns import ColumnDecoder, decoded_lines
 from evalstats.inputs.nesting import first_too_deep
 from evalstats.inputs.source import Source
-from evalstats.inputs.table import RowBlock, Table
+from evalstats.inputs.table import WHOLE_ROW, RowBlock, Table
 
 # Inside a value a comma would stand between the braces, and a string can't hold a line break.
 BETWEEN_ROWS = re.compile(rb"\}[ \t]*+\n\s*+(?=\{)")
 _SPACE = re.compile(r"\s*")
+_UNFIT_FOR_A_STRUCT = re.compile(r'["\\\x00-\x1f\ud800-\udfff]')
+_MOST_STRUCT_FIELDS = 200
+_ROWS_TO_LEARN_FROM, _MOST_LABELS = 500, 50
 
 
 class JsonLines(Table):
@@ -28,14 +31,14 @@ class JsonLines(Table):
         self._source = source
 
     def blocks(self, keys: Sequence[str]) -> Iterator[RowBlock]:
-        known, decoder = len(self.columns), ColumnDecoder(keys, self.columns)
+        known, decoder = len(self.columns), _ColumnDecoder(keys, self.columns)
         for text in self._whole_rows():
             if known != len(self.columns):
-                known, decoder = len(self.columns), ColumnDecoder(keys, self.columns)
+                known, decoder = len(self.columns), _ColumnDecoder(keys, self.columns)
             lines = self._lines_that_open_a_value(text)
             if (cells := decoder.cells(text.data, len(lines))) is not None:
                 yield RowBlock(lines, cells)
-            elif rows := decoded_lines(msgspec.json.Decoder(), text.data, len(lines)):
+            elif rows := _decoded_lines(msgspec.json.Decoder(), text.data, len(lines)):
                 yield self.block_of(lines, rows, keys)
             elif numbered := list(self._values(text)):
                 yield self.block_of([line for line, _ in numbered], [row for _, row in numbered], keys)
@@ -109,3 +112,56 @@ def syntax_error(error: Exception, file: str, line: int | None, first_line: int 
     cause = f"this is not valid JSON ({error.msg.removesuffix(' at').lower()} at {where})"
     remedy = "Mend or remove it; JSON has double quotes, no comments and no comma after a last item or between rows."
     return InputError(cause, remedy, file=file, line=line or error_line)
+
+
+class _ColumnDecoder:
+    """Builds only the wanted keys of each row. It fails on a key outside `columns`, so that no late one is missed."""
+
+    def __init__(self, keys: Sequence[str], columns: Collection[str]) -> None:
+        self._keys, self._columns = keys, list(columns)
+        self._for_any_value = self._decoder([Any] * len(keys))
+        # Labels that a decoder knows beforehand cost no new string and no new hash. The first rows name them.
+        self._for_known_labels: msgspec.json.Decoder[Any] | None = None
+        self._has_learned = False
+
+    def cells(self, data: bytes, expected: int) -> list[list[Any]] | None:
+        """A list for each key; None when these lines need the slower way."""
+        if not (rows := _decoded_lines(self._for_known_labels, data, expected)):
+            self._for_known_labels, rows = None, _decoded_lines(self._for_any_value, data, expected)
+        if not rows:
+            return None
+        cells = [list(map(attrgetter(self._field(key)), rows)) for key in self._keys]
+        if not self._has_learned and len(rows) > _ROWS_TO_LEARN_FROM:
+            self._for_known_labels, self._has_learned = self._decoder([*map(_type_of, cells)]), True
+        return cells
+
+    def _field(self, key: str) -> str:
+        return f"f{self._keys.index(key)}"
+
+    def _decoder(self, types: Sequence[Any]) -> msgspec.json.Decoder[Any] | None:
+        keys = self._keys
+        names = {self._field(key): key for key in keys}
+        unwanted = {f"r{index}": key for index, key in enumerate(self._columns) if key not in keys}
+        if WHOLE_ROW in keys or len(unwanted) > _MOST_STRUCT_FIELDS:
+            return None
+        if any(map(_UNFIT_FOR_A_STRUCT.search, [*keys, *self._columns])):
+            return None
+        fields = [(name, types[keys.index(key)], None) for name, key in names.items()]
+        fields += [(name, msgspec.Raw, None) for name in unwanted]
+        row = msgspec.defstruct("Row", fields, rename=names | unwanted, forbid_unknown_fields=True, gc=False)
+        return msgspec.json.Decoder(row)
+
+
+def _decoded_lines(decoder: msgspec.json.Decoder[Any] | None, data: bytes, expected: int) -> list[Any] | None:
+    try:
+        rows = decoder.decode_lines(data) if decoder else []
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        return None
+    # Two values on one line would shift every line number after them.
+    return rows if len(rows) == expected else None
+
+
+def _type_of(cells: list[Any]) -> Any:
+    """The few texts that a column holds, or else any value."""
+    labels = set(cells) if set(map(type, cells)) == {str} else ()
+    return Literal[(*labels, None)] if 0 < len(labels) <= _MOST_LABELS else Any

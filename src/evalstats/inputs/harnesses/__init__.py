@@ -9,11 +9,10 @@ from evalstats.base.cells import plain
 from evalstats.base.errors import InputError
 from evalstats.base.plugins import blaming, load_plugin, plugin_error, plugin_names
 from evalstats.inputs.harnesses import (
-    anthropic_batch,
+    batches,
     deepeval,
     inspect_ai,
     lm_eval,
-    openai_batch,
     promptfoo,
     pydantic_evals,
 )
@@ -39,8 +38,8 @@ def _without_failed_results(table: Table) -> Table:
 _LOGS_OF_ROWS: Sequence[Harness | LogReader] = (
     Harness(lm_eval.is_row, lm_eval.from_rows),
     Harness(promptfoo.is_row, promptfoo.from_rows),
-    openai_batch.READER,
-    anthropic_batch.READER,
+    batches.OPENAI,
+    batches.ANTHROPIC,
 )
 # Logs that are JSON rows, by their first. Any other rows may be an export.
 ROWS = (*_LOGS_OF_ROWS, Harness(lambda _: True, _without_failed_results))

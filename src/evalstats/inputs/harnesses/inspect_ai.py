@@ -1,18 +1,20 @@
 """Inspect logs: one JSON document, or an .eval zip file with a header and a member for each sample."""
 
+import math
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from math import comb
+from statistics import fmean, median, mode
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec import Struct, field
 
-from evalstats.base.cells import is_missing, text_of
-from evalstats.base.numbers import verdict_or_number
+from evalstats.base.cells import is_missing, key_of, text_of
+from evalstats.base.numbers import number_of, verdict_or_number
 from evalstats.base.paths import value_at
 from evalstats.base.wording import counted, listed, quoted
 from evalstats.inputs.harnesses.directions import HIGHER, HIGHER_SHARE, INSPECT, UNKNOWN, looked_up, shared_by
-from evalstats.inputs.harnesses.inspect_epochs import Reducer, reducer_named
-from evalstats.inputs.harnesses.inspect_figures import Figures, declarations, remark_on_figures
 from evalstats.inputs.harnesses.log import (
     SYSTEM,
     Log,
@@ -24,7 +26,8 @@ from evalstats.inputs.harnesses.log import (
     without_results,
 )
 from evalstats.inputs.json_document import parse
-from evalstats.inputs.table import Profile, Row, RowTable, Table
+from evalstats.inputs.table import Profile, Row, RowTable, Suggestion, Table
+from evalstats.model.notes import Code
 from evalstats.model.roles import LoggedScore
 from evalstats.model.score_names import is_name_of_a_score
 
@@ -43,6 +46,10 @@ _SCORE_COLUMNS = ("score", _REDUCED, "logged_score", "value")
 _RESULTS = ("pred", "completion", "output", "score", _REDUCED, "value", "scores", "score_metadata")
 _SPENT = ("total_time", "working_time", "model_usage", "role_usage")
 _ENDINGS = {"cancelled": "was cancelled", "error": "stopped on an error", "started": "had not finished"}
+_SPREADS = ("stderr", "std", "var", "ci", "ci_wilson", "bootstrap_stderr", "bootstrap_std")
+_MOST_SENTENCES = 3
+# Makes one score of a sample's epochs.
+_Reducer = Callable[[Sequence[float]], float | None]
 
 
 class _Dataset(Struct):
@@ -66,9 +73,48 @@ class _Task(Struct):
     scorers: list[_Scorer] | None = None
 
 
+class _Metric(Struct):
+    name: str
+    value: Any = None
+    group: str | None = None
+    params: dict[str, Any] = {}
+
+    @property
+    def function(self) -> str:
+        """What was computed: grouped() wraps a metric, and names each of its values after a group."""
+        return str(value_at(self.params, "metric.name") or self.group or self.name).rpartition("/")[2]
+
+    @property
+    def grouped_by(self) -> str | None:
+        return f"metadata.{key}" if (key := self.params.get("group_key")) else None
+
+    @property
+    def averaged_over(self) -> str | None:
+        """Otherwise the figure for all groups is that of their samples together."""
+        return self.grouped_by if self.params.get("all") == "groups" and not self.is_of_one_group else None
+
+    @property
+    def is_of_one_group(self) -> bool:
+        return bool(self.grouped_by) and self.name != self.params.get("all_label", "all")
+
+
+class _Figures(Struct):
+    """Inspect's metrics for one scorer, or for one key of its values."""
+
+    name: str
+    scorer: str = ""
+    reducer: str | None = None
+    metrics: dict[str, _Metric] = {}
+
+    @property
+    def headline(self) -> _Metric | None:
+        centres = [metric for metric in self.metrics.values() if metric.function not in _SPREADS]
+        return min(centres, key=lambda metric: metric.is_of_one_group, default=None)
+
+
 class _Results(Struct):
     total_samples: int = 0
-    scores: list[Figures] = []
+    scores: list[_Figures] = []
 
 
 class _Header(Struct):
@@ -186,7 +232,7 @@ def _log(origin: Table, header: _Header, kept: list[_Kept]) -> Table:
     has_attempts = len({sample.epoch for sample in samples}) > 1
     # The first reducer gives Inspect's headline.
     reducer = (header.eval.config.epochs_reducer or [_MEAN])[0] if has_attempts and systems else _MEAN
-    reduce = reducer_named(reducer)
+    reduce = _reducer_named(reducer)
     reduced = _reduced(samples, reduce) if reduce else {}
 
     def rows() -> Iterator[tuple[int, Row]]:
@@ -222,7 +268,7 @@ def _log(origin: Table, header: _Header, kept: list[_Kept]) -> Table:
     return log
 
 
-def _reduced(samples: list[_Sample], reduce: Reducer) -> dict[tuple[int | str, str, str], float | None]:
+def _reduced(samples: list[_Sample], reduce: _Reducer) -> dict[tuple[int | str, str, str], float | None]:
     """For each sample, scorer and key."""
     epochs = defaultdict(list)
     for sample in (sample for sample in samples if not sample.error):
@@ -320,7 +366,7 @@ def _why_partial(header: _Header, logged: int) -> str | None:
 def _declared(header: _Header, kept: list[_Kept]) -> dict[str, str]:
     """Only columns that every sample has."""
     metrics = [header.eval.metrics, *(scorer.metrics for scorer in header.eval.scorers or ())]
-    declared = declarations(metrics, header.results.scores if header.results else [])
+    declared = _declarations(metrics, header.results.scores if header.results else [])
     return {
         option: column
         for option, column in declared.items()
@@ -340,4 +386,107 @@ def _remark_on_differences(log: Log, header: _Header, samples: list[_Sample], re
     # The figures of a partial log may be of other samples than it holds.
     if header.results and log.profile.system_column and not log.profile.partial:
         own = [figures for figures in header.results.scores if figures.reducer in (None, reducer)]
-        remark_on_figures(log, own, "score" if reducer == _MEAN else _REDUCED)
+        _remark_on_figures(log, own, "score" if reducer == _MEAN else _REDUCED)
+
+
+def _declarations(metrics: list[Any], reported: list[_Figures]) -> dict[str, str]:
+    """The clusters that a task's metrics name, and the groups whose mean is the headline of every scorer."""
+    parameters = [metric.params for figures in reported for metric in figures.metrics.values()]
+    cluster = next(_clusters_in([metrics, parameters]), None)
+    declared = {"cluster": f"metadata.{cluster}"} if cluster else {}
+    groups = {figures.headline.averaged_over for figures in reported if figures.headline}
+    if len(groups) == 1 and (column := groups.pop()):
+        declared["average_over"] = column
+    return declared
+
+
+def _remark_on_figures(log: Log, reported: list[_Figures], default: str) -> None:
+    """Compares the header's figures with the rows, and names the options that explain a difference.
+
+    `default` is the column that is scored unless --score names another.
+    """
+    systems: dict[tuple[str, str], list[Row]] = defaultdict(list)
+    for _, row in log.rows():
+        systems[row["scorer"], row["metric"] or row["scorer"]].append(row)
+    sentences = []
+    advice: list[list[str]] = []
+    for figures in reported:
+        rows = systems.get((figures.scorer or figures.name, figures.name))
+        if rows and (difference := _difference(figures, rows, default, log.profile.declared.get("average_over"))):
+            sentences.append(difference[0])
+            advice.append(difference[1])
+    if sentences:
+        more = len(sentences) - _MOST_SENTENCES
+        rest = f" {more:,} more of its figures differ." if more > 0 else ""
+        options = [option for options in advice for option in options] if all(advice) else []
+        message = f"{log.name}: {' '.join(sentences[:_MOST_SENTENCES])}{rest}"
+        log.notify(Suggestion(Code.HARNESS_FIGURE.key, message, options))
+
+
+def _difference(figures: _Figures, rows: list[Row], default: str, declared: str | None) -> tuple[str, list[str]] | None:
+    """A sentence, and the options that it names."""
+    metric = figures.headline
+    if metric is None or metric.is_of_one_group or (value := number_of(metric.value)) is None:
+        return None
+    start = f"Inspect's own {metric.function} for {figures.name} is {value:.4g}"
+    over = metric.averaged_over
+    for column in default, "logged_score":
+        mean = _mean(rows, column, over)
+        if mean is not None and math.isclose(mean, value, rel_tol=1e-6, abs_tol=1e-9):
+            options = [f"--score {column}"] * (column != default) + [f"--average-over {over}"] * (over != declared)
+            unscored = [row for row in rows if row[column] is None]
+            # The note on how the log was read already names --invalid skip.
+            if not options and all(row.get("error") for row in unscored):
+                return None
+            options += ["--invalid skip"] * bool(unscored)
+            return f"{start}, which {' '.join(options)} gives.", options
+    return f"{start}, which is not the mean of the scores as they are read here.", []
+
+
+def _mean(rows: list[Row], column: str, over: str | None) -> float | None:
+    """Of the groups' means of their samples' means, without what is missing."""
+    groups: dict[str, dict[Any, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for row in rows:
+        if row[column] is not None:
+            groups[key_of(value_at(row, over)) if over else ""][row["id"]].append(row[column])
+    return fmean(fmean(map(fmean, samples.values())) for samples in groups.values()) if groups else None
+
+
+def _clusters_in(metrics: Any) -> Iterator[str]:
+    """Metrics may be listed, keyed by score or wrapped in one another."""
+    if isinstance(metrics, dict) and isinstance(metrics.get("cluster"), str):
+        yield metrics["cluster"]
+    for part in metrics.values() if isinstance(metrics, dict) else metrics if isinstance(metrics, list) else ():
+        yield from _clusters_in(part)
+
+
+def _majority(scores: Sequence[float]) -> float | None:
+    return mode(scores) if scores.count(mode(scores)) > len(scores) / 2 else None
+
+
+def _at_least(k: int, right: int, epochs: int) -> float | None:
+    return float(right >= k)
+
+
+def _pass_at(k: int, right: int, epochs: int) -> float | None:
+    return 1 - comb(epochs - right, k) / comb(epochs, k) if epochs >= k else None
+
+
+def _pass_k(k: int, right: int, epochs: int) -> float | None:
+    return comb(right, k) / comb(epochs, k) if epochs >= k else None
+
+
+_OF_SCORES: dict[str, _Reducer] = {"max": max, "min": min, "median": median, "mode": mode, "majority": _majority}
+_OF_COUNTS = {"at_least": _at_least, "pass_at": _pass_at, "pass_k": _pass_k}
+
+
+def _reducer_named(name: str) -> _Reducer | None:
+    """None for one of the user's own.
+
+    >>> _reducer_named("pass_at_2")([1, 0, 0, 0])
+    0.5
+    """
+    if match := re.fullmatch(rf"({'|'.join(_OF_COUNTS)})_([0-9]{{1,6}})", name):
+        of_counts, k = _OF_COUNTS[match[1]], int(match[2])
+        return lambda scores: of_counts(k, sum(score >= 1 for score in scores), len(scores))
+    return _OF_SCORES.get(name)

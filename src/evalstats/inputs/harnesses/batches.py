@@ -1,4 +1,4 @@
-"""The output and error files of OpenAI's Batch API."""
+"""The output of OpenAI's Batch API and of Anthropic's Message Batches API."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from evalstats.inputs.log_reader import LogReader
 from evalstats.inputs.table import Row
 from evalstats.model.roles import WHOLE_REPLY
 
-_KEYS = {"id", "custom_id", "response", "error"}
+_OPENAI_KEYS = {"id", "custom_id", "response", "error"}
 _HTTP_OK = 200
 
 
@@ -62,9 +62,9 @@ class _Request(Struct):
     error: Any = None
 
 
-def _is_row(row: Row) -> bool:
+def _is_openai_row(row: Row) -> bool:
     # Any further key means that someone has worked on the file, and may have put a better answer in it.
-    if not {"custom_id", "response"} <= row.keys() <= _KEYS:
+    if not {"custom_id", "response"} <= row.keys() <= _OPENAI_KEYS:
         return False
     response, error = row["response"], row.get("error")
     if response is None:
@@ -72,7 +72,7 @@ def _is_row(row: Row) -> bool:
     return isinstance(response, dict) and {"status_code", "body"} <= response.keys()
 
 
-def _rows(row: Row) -> list[Row]:
+def _openai_rows(row: Row) -> list[Row]:
     request, answer, reply = shaped(row, _Request), None, None
     if request.response and request.response.status_code == _HTTP_OK and not request.error:
         answer, reply = shaped(request.response.body, _Body).answer, request.response.body
@@ -80,4 +80,47 @@ def _rows(row: Row) -> list[Row]:
     return [{**row, "id": request.custom_id, "pred": answer or None, WHOLE_REPLY: whole}]
 
 
-READER = LogReader("OpenAI Batch output, which lacks the requests that are in the batch's error file", _is_row, _rows)
+OPENAI = LogReader(
+    "OpenAI Batch output, which lacks the requests that are in the batch's error file", _is_openai_row, _openai_rows
+)
+
+
+_ANTHROPIC_ENDINGS = ("succeeded", "errored", "canceled", "expired")
+
+
+class _AnthropicMessage(Struct):
+    content: list[_Part] = []
+
+
+class _AnthropicResult(Struct):
+    type: str
+    message: _AnthropicMessage | None = None
+
+    @property
+    def answer(self) -> str | None:
+        if self.type != "succeeded" or self.message is None:
+            return None
+        return "".join(block.text or "" for block in self.message.content if block.type == "text") or None
+
+
+class _AnthropicRequest(Struct):
+    custom_id: str
+    result: _AnthropicResult
+
+
+def _is_anthropic_row(row: Row) -> bool:
+    result = row.get("result")
+    return (
+        row.keys() == {"custom_id", "result"} and isinstance(result, dict) and result.get("type") in _ANTHROPIC_ENDINGS
+    )
+
+
+def _anthropic_rows(row: Row) -> list[Row]:
+    request = shaped(row, _AnthropicRequest)
+    result = request.result
+    has_reply = result.type == "succeeded" and result.message is not None
+    reply = row["result"]["message"] if has_reply else {"error": result.type}
+    return [{**row, "id": request.custom_id, "pred": result.answer, WHOLE_REPLY: reply}]
+
+
+ANTHROPIC = LogReader("Anthropic Message Batches output", _is_anthropic_row, _anthropic_rows)
