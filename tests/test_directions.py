@@ -1,8 +1,9 @@
 """Which way a score points is known from an option, its cells, its whole name or its tool. All data is made up."""
 
 import pytest
+from export_samples import SAMPLES, helm, output_item, trial
 from support import points, write_rows
-from test_exports import SAMPLES, helm, output_item, saved, trial
+from test_exports import saved
 from test_harnesses import LOGS, load
 
 from evalstats import pass_rate, run, score

@@ -1,14 +1,16 @@
 """A log's headline is its own tool's, and a sample that errored has no score. All data is made up."""
 
 import pytest
+from export_samples import helm, output_item, trial
 from pytest import approx
 from support import checks, points, write_rows
 from test_directions import column
-from test_exports import helm, output_item, saved, trial
-from test_harnesses import LOGS, load, read
+from test_exports import saved
+from test_harnesses import LOGS, load
 
 from evalstats import InputError, classify, score
-from evalstats.inputs.harnesses import exports
+from evalstats.inputs.detect import open_table
+from evalstats.inputs.table import Request
 
 
 def headline(report):
@@ -50,7 +52,7 @@ def test_lightevals_subtasks_weigh_the_same(tmp_path):
     for subtask, values in (("art", [1, 1]), ("law", [1, 0, 0, 0])):
         rows = [{"doc": {"id": str(k)}, "model_response": {}, "metric": {"em": em}} for k, em in enumerate(values)]
         path = saved(tmp_path, rows, f"run/details_quiz:{subtask}|0_2026-01-01T00-00-00.000001.json")
-    table = exports.export_in(read(path), exports.ROWS)
+    table = open_table(path, "x", Request(lambda columns: False))
     assert table.first_row()["subtask"] == "quiz:law|0"
     assert headline(score(tmp_path / "run", **table.profile.declared)) == 0.625
 

@@ -18,7 +18,7 @@ from evalstats.dataset.columns.finding import ColumnError, candidates, find
 from evalstats.dataset.columns.likely import likely_paths
 from evalstats.dataset.columns.picking import InputColumns
 from evalstats.dataset.reshape.head import HEAD_ROWS, Head
-from evalstats.inputs.harnesses.export import is_score
+from evalstats.inputs.harnesses.log import is_score
 from evalstats.inputs.source import STANDARD_INPUT, is_path
 from evalstats.inputs.table import Row, Table
 from evalstats.kinds import KINDS

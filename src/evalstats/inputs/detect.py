@@ -36,12 +36,8 @@ def open_table(data: Any, name: str, request: Request) -> Table:
         table = promptfoo.from_grid(table) or table
     if table.first_row() is None:
         raise table.error("there are no rows", "Check that the run wrote its results to this file.")
-    # A file that has the columns is read as it stands, and spared the time that looking for plug-ins takes.
-    is_rows = not (
-        table.profile.defaults or table.profile.scores or isinstance(table, OneObject | json_document.Entries)
-    )
-    if is_rows and request.rows is None and not request.fits(list(table.columns)):
-        table = _export(table) or harnesses.plugin_log_in(table) or table
+    if not table.profile.is_log:
+        table = harnesses.as_log(table, request)
     if request.reads_rankings:
         from evalstats.inputs import trec
 
@@ -88,8 +84,7 @@ def _json(source: Source, head: bytes, request: Request) -> Table | None:
         table = JsonLines(source) if BETWEEN_ROWS.search(head) else _object(source, request, notes)
     else:
         return None
-    if not (table.profile.defaults or table.profile.scores):
-        table = harnesses.log_in(table, harnesses.ROWS) or table
+    table.is_json = True
     for note in notes:
         table.notify(note)
     return table
@@ -102,19 +97,11 @@ def _object(source: Source, request: Request, notes: list[Note]) -> Table:
     except json_document.NotOneValueError:
         return JsonLines(source)
     whole = OneObject(source.name, document)
-    if request.rows is None:
-        log = harnesses.log_in(whole, harnesses.OBJECTS) or _export(whole, request.fits(list(document)))
-        if log := log or harnesses.plugin_log_in(whole):
-            return log
+    if request.rows is None and (log := harnesses.log_in_document(whole, request)):
+        return log
     notes += whole.notes.values()
     notes += pydantic_evals.notes_on_cases(document, source.name) if request.rows == "cases" else []
     return json_document.object_table(document, data, source.name, request)
-
-
-def _export(table: Table, has_columns: bool = False) -> Table | None:
-    from evalstats.inputs.harnesses.exports import OBJECTS, ROWS, export_in
-
-    return export_in(table, [*(OBJECTS if isinstance(table, OneObject) else ()), *(() if has_columns else ROWS)])
 
 
 def _xml(source: Source, head: bytes, request: Request) -> Table | None:

@@ -102,6 +102,7 @@ class Suggestion(Note):
 class Table(ABC):
     # What messages call a row's number.
     unit = "line"
+    is_json = False
     # Whether the file is a JSON array, and so nothing but rows.
     is_array = False
     # Whether its columns are known before its rows are read.

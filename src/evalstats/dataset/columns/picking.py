@@ -24,7 +24,7 @@ class InputColumns:
         return named(name, self._names) is not None
 
     def logged(self, column: str, filters: Mapping[str, Sequence[Filter]]) -> LoggedScore | None:
-        from evalstats.inputs.harnesses.exports import meaning_in_plain_rows
+        from evalstats.inputs.harnesses import meaning_in_plain_rows
 
         if (table := self._table) is None:
             # The sequence that pass_rate() is given.

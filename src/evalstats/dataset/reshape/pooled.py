@@ -33,7 +33,7 @@ _SETTINGS = re.compile(r"(.*[-_.])?(config|settings|args|params|metadata|summary
 def pooled_table(
     folder: Any, open_file: Callable[[Path], Table], fits: Callable[[Sequence[str]], bool], options: SharedOptions
 ) -> Table:
-    from evalstats.inputs.harnesses.exports import run_in
+    from evalstats.inputs.harnesses import run_in
 
     if run := run_in(Path(folder), open_file, fits):
         return run

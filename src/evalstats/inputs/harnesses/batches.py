@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from evalstats.inputs.harnesses.log import shaped
-from evalstats.inputs.log_reader import LogReader
+from evalstats.inputs.log_reader import Form, LogReader
 from evalstats.inputs.table import Row
 from evalstats.model.roles import WHOLE_REPLY
 
@@ -81,7 +81,10 @@ def _openai_rows(row: Row) -> list[Row]:
 
 
 OPENAI = LogReader(
-    "OpenAI Batch output, which lacks the requests that are in the batch's error file", _is_openai_row, _openai_rows
+    "OpenAI Batch output, which lacks the requests that are in the batch's error file",
+    _is_openai_row,
+    _openai_rows,
+    form=Form.JSON,
 )
 
 
@@ -123,4 +126,4 @@ def _anthropic_rows(row: Row) -> list[Row]:
     return [{**row, "id": request.custom_id, "pred": result.answer, WHOLE_REPLY: reply}]
 
 
-ANTHROPIC = LogReader("Anthropic Message Batches output", _is_anthropic_row, _anthropic_rows)
+ANTHROPIC = LogReader("Anthropic Message Batches output", _is_anthropic_row, _anthropic_rows, form=Form.JSON)

@@ -12,6 +12,7 @@ from evalstats.base.paths import value_at
 from evalstats.base.wording import numbered
 from evalstats.inputs.harnesses.directions import DEEPEVAL, HIGHER, UNKNOWN, looked_up
 from evalstats.inputs.harnesses.log import Log, offering, shaped, short_id, without_results
+from evalstats.inputs.log_reader import Form, LogReader
 from evalstats.inputs.table import Profile, Row, RowTable, Table
 from evalstats.model.roles import LoggedScore
 
@@ -68,7 +69,7 @@ class _Case(Struct):
         return None if failed and all(metric.error for metric in failed) else self.success
 
 
-def is_document(document: Row) -> bool:
+def _is_document(document: Row) -> bool:
     return any(
         isinstance(case, dict) and {"name", "success"} <= case.keys() and {"metricsData", "metrics_data"} & case.keys()
         for case in _cases_in(document)
@@ -81,7 +82,7 @@ def _cases_in(document: Row) -> list[Any]:
     return [case for cases in lists if isinstance(cases, list) for case in cases]
 
 
-def from_document(file: Table) -> Table:
+def _read_document(file: Table) -> Table:
     document, name = file.first_row() or {}, file.name
     origin = RowTable(name, lambda: enumerate(_cases_in(document), 1), unit="case")
     originals = dict(origin.rows())
@@ -90,9 +91,8 @@ def from_document(file: Table) -> Table:
         (position, _without_errors(row, case) | _columns(case) | {"id": case_id})
         for (position, row), case, case_id in zip(originals.items(), cases, _ids(cases), strict=True)
     ]
-    log = Log(
-        origin, "a DeepEval run", lambda: rows, Profile(offering("id", "gold", "pred", "score"), meaning_of=_meaning_of)
-    )
+    profile = Profile(offering("id", "gold", "pred", "score"), meaning_of=_meaning_of)
+    log = Log(origin, READER.name, lambda: rows, profile)
     names = dict.fromkeys(metric for case in cases for metric in case.metrics)
     log.name_scores("whether a case passed", [f"{group}.{name}" for group in ("metrics", "passed") for name in names])
     return log
@@ -140,3 +140,6 @@ def _ids(cases: list[_Case]) -> list[str]:
     own = {name for name, count in uses.items() if name and count == 1 and not _POSITIONAL_NAME.search(name)}
     names = [case.name if case.name in own else case.question or case.name for case in cases]
     return list(numbered(short_id(text_of(name)) or "case" for name in names))
+
+
+READER = LogReader("a DeepEval run", _is_document, form=Form.DOCUMENT, read=_read_document)

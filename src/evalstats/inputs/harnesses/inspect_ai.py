@@ -26,6 +26,7 @@ from evalstats.inputs.harnesses.log import (
     without_results,
 )
 from evalstats.inputs.json_document import parse
+from evalstats.inputs.log_reader import Form, LogReader
 from evalstats.inputs.table import Profile, Row, RowTable, Suggestion, Table
 from evalstats.model.notes import Code
 from evalstats.model.roles import LoggedScore
@@ -180,12 +181,12 @@ class _Kept(NamedTuple):
     original: Row
 
 
-def is_header(document: Any) -> bool:
+def _is_header(document: Any) -> bool:
     task = document.get("eval") if isinstance(document, dict) else None
     return isinstance(task, dict) and "version" in document and {"task", "model", "dataset", "created"} <= task.keys()
 
 
-def from_document(file: Table) -> Table:
+def _read_document(file: Table) -> Table:
     document, name = file.first_row() or {}, file.name
     origin: Table = RowTable(name, lambda: enumerate(header.samples or (), 1), unit="sample")
     header = shaped(document, _Header, origin)
@@ -194,7 +195,7 @@ def from_document(file: Table) -> Table:
 
 def from_archive(archive: "Archive") -> Table | None:
     header_member = next((member for member in _HEADERS if member in archive.members), None)
-    if header_member is None or not is_header(document := _parsed(archive, header_member)):
+    if header_member is None or not _is_header(document := _parsed(archive, header_member)):
         return None
     origin = RowTable(archive.source.name, list, unit="sample")
     # Not summaries.json, which shortens targets and metadata and has no output.
@@ -258,7 +259,7 @@ def _log(origin: Table, header: _Header, kept: list[_Kept]) -> Table:
         meaning_of=_meaning_of,
         declared=_declared(header, kept),
     )
-    log = Log(origin, "an Inspect log", rows, profile)
+    log = Log(origin, READER.name, rows, profile)
     for column in withheld:
         log.withhold(column, "--where scorer=NAME or --where metric=KEY")
     _remark_on_differences(log, header, samples, reducer)
@@ -490,3 +491,6 @@ def _reducer_named(name: str) -> _Reducer | None:
         of_counts, k = _OF_COUNTS[match[1]], int(match[2])
         return lambda scores: of_counts(k, sum(score >= 1 for score in scores), len(scores))
     return _OF_SCORES.get(name)
+
+
+READER = LogReader("an Inspect log", _is_header, form=Form.DOCUMENT, read=_read_document)

@@ -6,8 +6,9 @@ from xml.etree import ElementTree
 from xml.parsers.expat import ErrorString
 
 from evalstats.base.errors import InputError
-from evalstats.inputs.harnesses.export import Export, export_of, has
+from evalstats.inputs.harnesses.log import has, log_of
 from evalstats.inputs.json_document import read_whole
+from evalstats.inputs.log_reader import LogReader, NamedScores
 from evalstats.inputs.source import Source
 from evalstats.inputs.table import OneObject, Row, Table
 
@@ -31,7 +32,7 @@ def from_xml(source: Source) -> Table:
         raise InputError("this XML is no JUnit report", "Save the rows as JSONL or CSV.", file=source.name)
     report = OneObject(source.name, {"root": root})
     report.unit = "test"
-    return export_of(_JUNIT, report)
+    return log_of(_JUNIT, report)
 
 
 def _rows(report: Row) -> Iterator[Row]:
@@ -61,11 +62,11 @@ def _row(suite: ElementTree.Element, case: ElementTree.Element) -> Row:
     return properties | case.attrib | columns
 
 
-_JUNIT = Export(
+_JUNIT = LogReader(
     "JUnit XML",
     has("root"),
     _rows,
-    keeps={"skipped": ("false",)},
-    has_failed=lambda test: test["status"] == "error",
-    spent=("time",),
+    scores=NamedScores(
+        keeps={"skipped": ("false",)}, has_failed=lambda test: test["status"] == "error", spent=("time",)
+    ),
 )

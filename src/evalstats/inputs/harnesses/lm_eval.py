@@ -12,6 +12,7 @@ from evalstats.base.paths import value_at
 from evalstats.base.wording import listed
 from evalstats.inputs.harnesses.directions import LM_EVAL, UNKNOWN, looked_up, shared_by
 from evalstats.inputs.harnesses.log import SYSTEM, Log, offering, shaped, sole, system_names
+from evalstats.inputs.log_reader import Form, LogReader
 from evalstats.inputs.table import Profile, Row, Table
 from evalstats.model.roles import LoggedScore
 
@@ -48,14 +49,14 @@ class _Sample(Struct):
         return [float("-inf") if (number := number_of(pair[0])) is None else number for pair in pairs]
 
 
-def is_row(row: Row) -> bool:
+def _is_row(row: Row) -> bool:
     metrics = row.get("metrics")
     # Someone who added an answer or a score to these rows wants that one read.
     added = {"gold", "pred", "score"} & row.keys()
     return row.keys() >= _ALWAYS and all(isinstance(metrics, list) and key in metrics for key in added)
 
 
-def from_rows(origin: Table) -> Table:
+def _read_rows(origin: Table) -> Table:
     survey = _Survey(origin)
     names = dict(zip(survey.systems, system_names(survey.systems), strict=True))
     withheld = survey.averaged - _OUR_COLUMNS if len(survey.averaged) > 1 else set()
@@ -79,7 +80,7 @@ def from_rows(origin: Table) -> Table:
         item_column="doc_hash" if "doc_hash" in origin.columns else "doc",
         meaning_of=_meaning_of,
     )
-    log = Log(origin, "an lm-evaluation-harness samples file", rows, profile)
+    log = Log(origin, READER.name, rows, profile)
     for metric in sorted(withheld):
         log.withhold(metric, f"--where metric={metric}")
     if survey.is_by_length:
@@ -138,3 +139,6 @@ def _columns(sample: _Sample, row: Row) -> Row:
         likelihoods = likelihoods[: len(likelihoods) // 2]
     # Not "pred": the target may be a choice's index or its text, and acc_norm ranks the choices otherwise.
     return columns | ({"likeliest_choice": likelihoods.index(max(likelihoods))} if len(likelihoods) > 1 else {})
+
+
+READER = LogReader("an lm-evaluation-harness samples file", _is_row, form=Form.JSON, read=_read_rows)

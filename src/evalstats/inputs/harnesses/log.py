@@ -1,6 +1,8 @@
-"""What the harness readers share: the table they fill, checked access to a log's parts, and names for systems."""
+"""What the log readers share: the table that they fill, checked access to a log's parts, and names."""
 
+import re
 import zlib
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, repeat
@@ -8,16 +10,22 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from evalstats.base.cells import VERDICTS, is_missing, key_of, text_of
 from evalstats.base.errors import InputError
 from evalstats.base.hiding import without_credentials_in
+from evalstats.base.numbers import number_of
 from evalstats.base.wording import clipped, listed
-from evalstats.inputs.log_reader import LogReader
+from evalstats.inputs.harnesses.directions import HIGHER, UNKNOWN, looked_up
+from evalstats.inputs.log_reader import LogReader, NamedScores
 from evalstats.inputs.table import BLOCK_ROWS, SPENT_BEFORE_ERROR, OneObject, Profile, Row, RowBlock, RowTable, Table
 from evalstats.model.notes import Code
+from evalstats.model.roles import LoggedScore
+from evalstats.model.score_names import is_name_of_a_score
 
 Shape = TypeVar("Shape")
 
 SYSTEM = "system"
+_OUR_COLUMNS = ("id", "gold", "pred", "input", SYSTEM)
 _LONGEST_ID = 60
 
 
@@ -82,25 +90,6 @@ def _blanked(value: Any, steps: Sequence[str]) -> Any:
     return value if steps else None
 
 
-def log_of(reader: LogReader, origin: Table) -> Log:
-    def rows() -> Iterator[tuple[int, Row]]:
-        for line, record in origin.rows():
-            try:
-                found = list(reader.rows(record))
-            except InputError as error:
-                raise origin.error(error.cause, error.remedy, line) from None
-            yield from enumerate(found, 1) if isinstance(origin, OneObject) else zip(repeat(line), found)
-
-    head = {key for _, row in islice(rows(), BLOCK_ROWS) for key in row}
-    profile = Profile(
-        offering(*filter(head.__contains__, ("id", "gold", "pred", "score"))),
-        SYSTEM if SYSTEM in head else None,
-        reader.has_attempts,
-        reader.why_partial(origin.first_row() or {}),
-    )
-    return Log(origin, reader.name, rows, profile)
-
-
 def offering(*roles: str) -> dict[str, str]:
     """The columns named after these roles, as their defaults."""
     return {role: role for role in roles}
@@ -111,10 +100,10 @@ def shaped(record: Any, shape: type[Shape], origin: Table | None = None, line: i
     try:
         return msgspec.convert(record, shape)
     except (msgspec.ValidationError, UnicodeError) as error:
-        raise strange_log(str(error).replace("`", ""), origin, line) from None
+        raise _malformed(str(error).replace("`", ""), origin, line) from None
 
 
-def strange_log(fault: str, origin: Table | None, line: int | None) -> InputError:
+def _malformed(fault: str, origin: Table | None, line: int | None) -> InputError:
     cause = f"the log is not as its harness writes it ({clipped(fault, 160)})"
     remedy = "Export it again, or save the scores as plain rows."
     return origin.error(cause, remedy, line) if origin else InputError(cause, remedy)
@@ -156,3 +145,126 @@ def system_names(systems: Sequence[tuple[str, ...]]) -> list[str]:
     if all(names) and len(set(names)) == len(names):
         return names
     return [f"{name} #{position}".strip() for position, name in enumerate(names, 1)]
+
+
+def log_of(reader: LogReader, origin: Table) -> Log:
+    """The log that the reader's `rows` make of each record."""
+    if reader.scores:
+        return _log_with_scores(reader, reader.scores, origin)
+
+    def rows() -> Iterator[tuple[int, Row]]:
+        for line, record in origin.rows():
+            try:
+                found = list(reader.rows(record))
+            except InputError as error:
+                raise origin.error(error.cause, error.remedy, line) from None
+            yield from enumerate(found, 1) if isinstance(origin, OneObject) else zip(repeat(line), found)
+
+    head = {key for _, row in islice(rows(), BLOCK_ROWS) for key in row}
+    profile = Profile(
+        offering(*filter(head.__contains__, ("id", "gold", "pred", "score"))),
+        SYSTEM if SYSTEM in head else None,
+        reader.has_attempts,
+        reader.why_partial(origin.first_row() or {}),
+    )
+    return Log(origin, reader.name, rows, profile)
+
+
+def meaning_of_score(scores: NamedScores, column: str) -> LoggedScore | None:
+    path = re.fullmatch(scores.own_path, column)
+    return looked_up(path[1] if path else column, scores.directions)
+
+
+def has(*keys: str) -> Callable[[Row], bool]:
+    return lambda record: record.keys() >= set(keys)
+
+
+def _log_with_scores(reader: LogReader, named: NamedScores, origin: Table) -> Log:
+    survey = _Survey(reader, named, origin)
+    columns = {name: f"{name} score" if name in _OUR_COLUMNS else name for name in survey.scores}
+
+    def rows() -> Iterator[tuple[int, Row]]:
+        seen, shared = Counter[tuple[str, str]](), named.columns_of_file(origin.name)
+        for line, row in _scored_rows(reader, origin):
+            # Unless they are attempts, rows that share an id are numbered.
+            if "id" in row and not reader.has_attempts:
+                seen[key := (key_of(row.get(SYSTEM)), row["id"])] += 1
+                row["id"] += f" #{seen[key]}" if seen[key] > 1 else ""
+            if named.has_failed(row):
+                row = without_results(row, ["scores", *named.results], named.spent)
+            scores = row.pop("scores")
+            yield line, shared | row | {column: scores.get(name) for name, column in columns.items()}
+
+    scores = {columns[name]: score for name, score in survey.scores.items()}
+    where = {
+        column: next((value for value in values if value in survey.values[column]), values[0])
+        for column, values in named.keeps.items()
+    }
+    profile = Profile(
+        offering(*filter(survey.keys.__contains__, ("id", "gold", "pred"))),
+        SYSTEM if SYSTEM in survey.keys else None,
+        reader.has_attempts and survey.repeats_ids,
+        reader.why_partial(origin.first_row() or {}),
+        item_column="input" if "input" in survey.keys else None,
+        scores=scores,
+        meaning_of=lambda column, _: scores.get(column) or meaning_of_score(named, column),
+        declared=named.declared,
+        where=where,
+    )
+    log = Log(origin, f"{reader.name}. {named.remark}".rstrip(". "), rows, profile)
+    if survey.left_out:
+        log.remark(f"Left out, being no verdict or number: {listed(survey.left_out)}.")
+    if kept := [f"{column}={value}" for column, value in where.items() if len(survey.values[column]) > 1]:
+        log.remark(f"Unless you say otherwise, it is read with --where {' --where '.join(kept)}.")
+    return log
+
+
+def _scored_rows(reader: LogReader, origin: Table) -> Iterator[tuple[int, Row]]:
+    for line, record in origin.rows():
+        try:
+            found = [row | {"scores": dict(row["scores"])} for row in reader.rows(record)]
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            raise _malformed(f"it lacks {error}" if type(error) is KeyError else str(error), origin, line) from None
+        for place, row in enumerate(found, 1):
+            row |= {"id": short_id(text_of(row["id"]))} if "id" in row else {}
+            yield place if isinstance(origin, OneObject) else line, row
+
+
+class _Survey:
+    """A first pass, since a score may be absent from the first rows."""
+
+    def __init__(self, reader: LogReader, named: NamedScores, origin: Table) -> None:
+        types: dict[str, set[str]] = defaultdict(set)
+        self.values: dict[str, set[str]] = defaultdict(set)
+        self.keys, items = set[str](), Counter[tuple[str, ...]]()
+        for _, row in _scored_rows(reader, origin):
+            self.keys |= {key for key in _OUR_COLUMNS if not is_missing(row.get(key))}
+            items[tuple(key_of(row.get(column)) for column in ("id", SYSTEM, *named.keeps))] += 1
+            for column in named.keeps:
+                self.values[column].add(key_of(row.get(column)))
+            for name, value in row["scores"].items():
+                types[name].add(_type_of(value))
+        self.repeats_ids = items.total() > len(items)
+        self.left_out = [
+            name for name, found in types.items() if "other" in found and not found & {"number", "verdict"}
+        ]
+        self.scores = {name: _logged(named, name, found) for name, found in types.items() if name not in self.left_out}
+        if not self.scores:
+            raise no_samples(origin, f"It is {reader.name}, but has no verdict or number for an item.")
+
+
+def _logged(named: NamedScores, name: str, types: set[str]) -> LoggedScore:
+    is_higher = is_name_of_a_score(name) or (named.verdicts_are_passes and "number" not in types)
+    score = named.every_score or meaning_of_score(named, name) or (HIGHER if is_higher else UNKNOWN)
+    return score._replace(is_number=named.averages_numbers and "verdict" not in types)
+
+
+def _type_of(value: Any) -> str:
+    if number_of(value) is not None:
+        return "number"
+    word = text_of(value).strip().lower()
+    return "missing" if word in ("", "nan") else "verdict" if word in VERDICTS else "other"
+
+
+def is_score(value: Any) -> bool:
+    return _type_of(value) in ("number", "verdict")

@@ -26,6 +26,7 @@ from evalstats.inputs.harnesses.log import (
     system_names,
     without_results,
 )
+from evalstats.inputs.log_reader import Form, LogReader
 from evalstats.inputs.table import Profile, Row, RowTable, Table
 
 _ALWAYS = {"testIdx", "promptIdx", "testCase", "prompt", "provider", "success", "score", "namedScores"}
@@ -97,11 +98,11 @@ class _Summary(Struct):
     table: Any = None
 
 
-def is_row(row: Row) -> bool:
+def _is_row(row: Row) -> bool:
     return row.keys() >= _ALWAYS
 
 
-def is_document(document: Row) -> bool:
+def _is_document(document: Row) -> bool:
     summary = _summary_in(document)
     has_stats = all(value_at(summary, f"stats.{key}") is not None for key in ("successes", "failures", "tokenUsage"))
     return has_stats and {"version", "results"} <= summary.keys() and ("timestamp" in summary or "table" in summary)
@@ -113,16 +114,16 @@ def _summary_in(document: Row) -> Row:
     return inner if isinstance(inner, dict) else document
 
 
-def from_document(file: Table) -> Table:
+def _read_document(file: Table) -> Table:
     document, name = file.first_row() or {}, file.name
     origin: Table = RowTable(name, lambda: enumerate(results, 1))
     summary = shaped(_summary_in(document), _Summary, origin)
     results = summary.results if summary.table is None else _results_in_table(summary.table, origin)
     repeat = shaped(document.get("runtimeOptions") or {}, _Options, origin).repeat
-    return from_rows(origin, repeat, summary.stats.successes + summary.stats.failures + summary.stats.errors)
+    return _read_rows(origin, repeat, summary.stats.successes + summary.stats.failures + summary.stats.errors)
 
 
-def from_rows(origin: Table, repeat: int | None = None, total: int = 0) -> Log:
+def _read_rows(origin: Table, repeat: int | None = None, total: int = 0) -> Log:
     records = [(line, row, shaped(row, _Result, origin, line)) for line, row in origin.rows()]
     if not records:
         raise no_samples(origin, "Check that the config has tests, and let the run finish.")
@@ -147,7 +148,7 @@ def from_rows(origin: Table, repeat: int | None = None, total: int = 0) -> Log:
         meaning_of=lambda column, _: looked_up(column, _DIRECTIONS),
         orders_systems=True,
     )
-    log = Log(origin, "promptfoo results", rows, profile)
+    log = Log(origin, DOCUMENT.name, rows, profile)
     if has_attempts:
         log.remark("Tests with the same variables and assertions are repeats of one test.")
     return log
@@ -328,7 +329,7 @@ def from_grid(grid: Grid) -> Table | None:
     copies = Counter(tuple(cells[: groups[0].start]) for _, cells in tests)
     # Without assertions to tell tests apart, only copies of every test alike are taken for --repeat.
     repeat = math.gcd(*copies.values()) if len(copies) > 1 else 1
-    log = from_rows(origin, repeat)
+    log = _read_rows(origin, repeat)
     if any(count > repeat for count in copies.values()):
         log.remark("Some tests look alike without their assertions, so they pair in order. The JSON export has those.")
     for group in groups if len(groups) > 1 else ():
@@ -417,3 +418,7 @@ def _result_of_columns(heading: str, output: str, own: Row) -> Row:
         # JSON text, which a dotted path enters.
         "namedScores": own["Named Scores"],
     }
+
+
+DOCUMENT = LogReader("promptfoo results", _is_document, form=Form.DOCUMENT, read=_read_document)
+ROWS = LogReader("promptfoo results", _is_row, form=Form.JSON, read=_read_rows)

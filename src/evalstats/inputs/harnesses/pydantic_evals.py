@@ -8,6 +8,7 @@ from evalstats.base.paths import value_at
 from evalstats.base.wording import counted
 from evalstats.inputs.harnesses.directions import HIGHER
 from evalstats.inputs.harnesses.log import Log, no_samples, offering, shaped
+from evalstats.inputs.log_reader import Form, LogReader
 from evalstats.inputs.table import Profile, Row, RowTable, Table
 from evalstats.model.notes import Code, Note
 
@@ -61,7 +62,7 @@ class _Values(dict[str, Any]):
         return value_at(self._results, path)
 
 
-def is_document(document: Row) -> bool:
+def _is_document(document: Row) -> bool:
     if "name" not in document or not isinstance(document.get("cases"), list):
         return False
     if document["cases"]:
@@ -71,7 +72,7 @@ def is_document(document: Row) -> bool:
     return (isinstance(first, dict) and first.keys() >= keys) or document["cases"] == document.get("failures") == []
 
 
-def from_document(file: Table) -> Table:
+def _read_document(file: Table) -> Table:
     document, name = file.first_row() or {}, file.name
     origin: Table = RowTable(name, lambda: enumerate(report.cases + report.failures, 1), unit="case")
     report = shaped(document, _Report, origin)
@@ -97,7 +98,7 @@ def from_document(file: Table) -> Table:
         has_attempts=any(case.source_case_name for case in cases),
         meaning_of=lambda column, _: HIGHER if column.startswith("assertions.") else None,
     )
-    log = Log(origin, "a pydantic-evals report", lambda: rows, profile)
+    log = Log(origin, READER.name, lambda: rows, profile)
     if assertions:
         log.name_scores("whether all of a case's assertions passed", assertions + scores + labels)
     elif scores:
@@ -109,7 +110,7 @@ def from_document(file: Table) -> Table:
 
 def notes_on_cases(document: Row, name: str) -> list[Note]:
     failures = document.get("failures")
-    if not (failures and isinstance(failures, list) and is_document(document)):
+    if not (failures and isinstance(failures, list) and _is_document(document)):
         return []
     message = f"{name}: --rows cases leaves out {counted(len(failures), 'case')} in which the task raised."
     return [Code.HARNESS_ERRORS.note(f"{message} Without --rows, those are missing answers.")]
@@ -125,3 +126,6 @@ def _columns(case: _Case, row: Row) -> Row:
         **{group: _Values(row.get(group, {})) for group in _RESULTS},
         "reasons": {name: result.reason for name, result in results.items() if result.reason},
     }
+
+
+READER = LogReader("a pydantic-evals report", _is_document, form=Form.DOCUMENT, read=_read_document)
