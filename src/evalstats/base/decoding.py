@@ -2,8 +2,8 @@
 
 import io
 import json
+import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from evalstats.base import limits
@@ -12,6 +12,12 @@ from evalstats.base.errors import InputError
 # Small enough that a block's rows stay in the processor's cache.
 _BLOCK_CHARACTERS = 2**18
 _SAVE_AS_UTF8 = "Save the file as UTF-8."
+_UTF8, _WINDOWS = "utf-8", "windows-1252"
+# Latin-1 fits any bytes, so it stands for "unknown" and keeps the library from guessing or replacing characters.
+_ENCODINGS = [_UTF8, _WINDOWS, "iso-8859-1"]
+# In text that was read with surrogateescape: a byte that isn't UTF-8, and a line in UTF-8 that isn't plain ASCII.
+_OTHER_BYTE = re.compile("[\udc80-\udcff]")
+_UTF8_LINE = re.compile("^(?=.*[^\0-\x7f])[^\n\udc80-\udcff]*+$", re.MULTILINE)
 
 
 class TextBlock(NamedTuple):
@@ -35,18 +41,19 @@ def text_blocks(
 
     Without `whole_lines` a block may end anywhere, and a line may be of any length.
     """
+    # Lines can't be found without knowing whether a character takes one byte, two or four.
     encoding = json.detect_encoding(stream.peek(4)[:4])
     is_narrow = encoding.startswith("utf-8")
     if is_narrow and b"\0" in stream.peek(256)[:256]:
         remedy = "Give JSONL, JSON, CSV, TSV, .xlsx or Parquet; text may be gzipped."
         raise InputError("the file is binary, in no form that evalstats reads", remedy, file=name)
-    line, as_utf8 = 1, _Utf8Encoder(name, announce)
+    line, to_utf8 = 1, _Converter(name, announce)
     with io.TextIOWrapper(stream, encoding, "surrogateescape" if is_narrow else "strict") as reader:
         try:
             while text := reader.read(_BLOCK_CHARACTERS):
                 if whole_lines and not text.endswith("\n"):
                     text += reader.readline(limits.LINE_BYTES + 1).removesuffix("\n") + "\n"
-                data = as_utf8(text, line)
+                data = to_utf8(text, line)
                 lines = data.count(b"\n")
                 if whole_lines and len(data) - data.rfind(b"\n", 0, -1) - 2 > limits.LINE_BYTES:
                     raise LongLineError(name, line + lines - 1)
@@ -56,8 +63,8 @@ def text_blocks(
             raise InputError(f"the {encoding.upper()} text is damaged or cut off", _SAVE_AS_UTF8, file=name) from None
 
 
-class _Utf8Encoder:
-    """Bytes that are no UTF-8 are Windows-1252, as Excel saves it. A mixture would give one label two spellings."""
+class _Converter:
+    """Beautiful Soup decodes each block. A file that mixes encodings is refused, as one label would be read as two."""
 
     def __init__(self, name: str, announce: Callable[[str], None]) -> None:
         self._name, self._announce = name, announce
@@ -65,30 +72,22 @@ class _Utf8Encoder:
         self._first_windows_line = 0
 
     def __call__(self, text: str, first_line: int) -> bytes:
-        if text.isascii() or (self._has_utf8 and "\ufeff" not in text):
-            with suppress(UnicodeEncodeError):
-                return text.encode()
-        lines = text.split("\n")
-        for place, line in enumerate(lines):
-            if not line.isascii():
-                lines[place] = self._decoded(line, first_line + place)
-        return "\n".join(lines).encode()
+        data = text.encode(errors="surrogateescape")
+        if text.isascii():
+            return data
+        from bs4.dammit import UnicodeDammit
 
-    def _decoded(self, text: str, line: int) -> str:
-        try:
-            text.encode()
+        decoded = UnicodeDammit(data, user_encodings=_ENCODINGS)
+        if decoded.original_encoding == _UTF8 or _UTF8_LINE.search(text):
             self._has_utf8 = True
-        except UnicodeEncodeError:
-            if not self._first_windows_line:
-                self._first_windows_line = line
-                self._announce(f"{self._name} is not UTF-8 (line {line}), so it was read as Windows-1252.")
-        if not self._first_windows_line:
-            # Files joined with cat bring a byte-order mark each.
-            return text.removeprefix("\ufeff")
-        if self._has_utf8:
+        if decoded.original_encoding != _UTF8 and not self._first_windows_line:
+            self._first_windows_line = line = first_line + _OTHER_BYTE.split(text, 1)[0].count("\n")
+            self._announce(f"{self._name} is not UTF-8 (line {line}), so it was read as Windows-1252.")
+        if self._has_utf8 and self._first_windows_line:
             cause = "the file mixes UTF-8 with another encoding, or is cut off inside a character"
             raise InputError(cause, _SAVE_AS_UTF8, file=self._name, line=self._first_windows_line)
-        try:
-            return text.encode(errors="surrogateescape").decode("cp1252")
-        except UnicodeDecodeError:
-            raise InputError("the text is in no known encoding", _SAVE_AS_UTF8, file=self._name, line=line) from None
+        if decoded.original_encoding not in (_UTF8, _WINDOWS) or decoded.unicode_markup is None:
+            cause = "the text is in no known encoding"
+            raise InputError(cause, _SAVE_AS_UTF8, file=self._name, line=self._first_windows_line)
+        # Files joined with cat bring a byte-order mark each.
+        return decoded.unicode_markup.replace("\n\ufeff", "\n").encode()

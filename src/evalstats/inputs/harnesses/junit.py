@@ -20,7 +20,7 @@ _NOT_RUN = ("notrun", "skipped", "disabled", "suppressed")
 
 
 def from_xml(source: Source) -> Table:
-    text = read_whole(source, lambda _: None).decode(errors="replace")
+    text = read_whole(source, lambda _: None).decode()
     try:
         if "<!ENTITY" in text.partition("<testsuite")[0]:
             raise InputError("the XML declares entities, which aren't read", "Remove them.", file=source.name)
