@@ -3,6 +3,7 @@
 import copy
 import csv
 import gzip
+import io
 import json
 import random
 import struct
@@ -61,7 +62,7 @@ def load(path):
 
 
 def members_of(path):
-    archive = Archive(Source(LOGS / path))
+    archive = Archive(Source(LOGS / path), io.BytesIO((LOGS / path).read_bytes()))
     return {name: archive.read(name) for name in archive.members}
 
 
@@ -686,7 +687,7 @@ class TestArchive:
             struct.pack_into("<HH", data, entry + 8, flags, method)
             struct.pack_into("<III", data, entry + 16, zlib.crc32(declared), len(packed), len(declared))
             path.write_bytes(data)
-            return Archive(Source(path))
+            return Archive(Source(path), io.BytesIO(path.read_bytes()))
 
         return forge
 

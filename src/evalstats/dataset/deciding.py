@@ -41,16 +41,21 @@ class OpenInputs:
             raise InputError("--wide and --system both say what the systems are", "Give one of them.")
         self.scorer, self._shaper = scorer, Shaper(scorer, options)
         self.detected: list[Detected] = []
-        gold_checksums = [checksum for data in options.gold_files for checksum in checksums_of(data)]
-        self.checksums = {name: [*checksums_of(data), *gold_checksums] for name, data in inputs.items()}
+        self._decision: Decision | None = None
+        self._options_used, self._columns_used = options, 0
         self._gold = None if options.gold_file is None else self._shaper.gold(gold_role(scorer))
         self._answers = {name: self._shaper.answers(data, name) for name, data in inputs.items()}
+        known = self._shaper.checksums
+        gold_checksums = [checksum for data in options.gold_files for checksum in checksums_of(data, known)]
+        self.checksums = {name: [*checksums_of(data, known), *gold_checksums] for name, data in inputs.items()}
         own = {column: value for table in self._answers.values() for column, value in table.profile.where.items()}
         kept = [Filter(column, "=", value) for column, value in own.items() if column not in options.filters]
         system = WIDE_SYSTEM if options.wide else options.system
         self.options = replace(self._shaper.options, system=system, where=(*options.where, *kept))
 
     def apply(self, detected: Sequence[Detected]) -> None:
+        if not detected:
+            return
         self.detected += detected
         shared = {found.option: found.value for found in detected if found.option in vars(self.options)}
         self.options = replace(self.options, **shared)
@@ -73,6 +78,13 @@ class OpenInputs:
         return [*filter(None, [self._gold]), *self._answers.values()]
 
     def decided(self) -> Decision:
+        """Deciding can take a pass over the rows, so it is done again only if the options or the columns changed."""
+        if self._decision is None or self._options_used is not self.options or self._columns_used < self.known_columns:
+            self._options_used, self._columns_used = self.options, self.known_columns
+            self._decision = self._decide()
+        return self._decision
+
+    def _decide(self) -> Decision:
         try:
             sides = self._bound()
         except ColumnError:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from evalstats.base.cells import is_missing, key_of
+from evalstats.base.cells import is_missing, key_of, list_in
 from evalstats.base.errors import InputError
 from evalstats.base.hiding import Hider
 from evalstats.dataset.columns.binding import CLUSTER
@@ -20,6 +20,21 @@ from evalstats.model.roles import Purpose
 
 # The key of a baseline's pinned settings under which its detected options are.
 STORED_AS = "detected"
+
+
+def starts_with_prose(stream: Stream) -> bool:
+    """Whether one of the first replies is prose. Gold is then asked before any row is scored, which saves a pass."""
+    replies, options = stream.scorer.replies, stream.options
+    # Only the rows that are scored have a say.
+    if replies is None or replies.settings or options.where or options.weight or options.count:
+        return False
+    for role in (role for role in stream.binding.kind_roles if role.is_reply):
+        column = stream.binding.columns[role]
+        cells = (column.value_in(row.get(column.key)) for row in stream.table.first_rows)
+        texts = (cell for cell in cells if isinstance(cell, str) and list_in(cell) is None)
+        if any(replies.answer(answers_in(stream.scorer, {role: text})[role]).is_prose for text in texts):
+            return True
+    return False
 
 
 def from_gold(streams: Sequence[Stream]) -> list[Detected]:

@@ -19,7 +19,7 @@ from evalstats.dataset.columns.binding import (
 from evalstats.dataset.columns.codes import Codebook
 from evalstats.dataset.columns.finding import column_list
 from evalstats.dataset.deciding import Decision, OpenInputs
-from evalstats.dataset.detection import STORED_AS, from_gold, from_groups, refuse_another_reading
+from evalstats.dataset.detection import STORED_AS, from_gold, from_groups, refuse_another_reading, starts_with_prose
 from evalstats.dataset.encode.encoding import Encoded, compact, encoded, input_of, slice_columns
 from evalstats.dataset.encode.runs import Dataset, Origin, Run, SinceBaseline
 from evalstats.dataset.encode.stream import Stream
@@ -67,6 +67,8 @@ def _with_detected_options(opened: OpenInputs, inputs: Mapping[str, Any], baseli
     was_detected = baseline is not None and STORED_AS in baseline.heading.pinned
     # Going through all of gold takes a pass, which a file of bare labels has no need of.
     asks_first = reading.always_detects or was_detected or bool(replies and replies.has_idle_pick)
+    if not asks_first and opened.options.gold_file is None:
+        asks_first = any(map(starts_with_prose, _streams(opened.decided(), opened)))
     if asks_first or reading.prompt_names or opened.declares_groups:
         streams = _streams(opened.decided(), opened)
         opened.apply([*(from_gold(streams) if asks_first else ()), *from_groups(streams, baseline)])

@@ -1,8 +1,7 @@
 """Goes back to an input for the rows behind the numbers, so that no row has to be remembered."""
 
 import os
-import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -19,40 +18,37 @@ from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.join.gold_file import GoldFile
 from evalstats.inputs import table as tables
 from evalstats.inputs.folder import data_files
-from evalstats.inputs.source import STANDARD_INPUT, is_path
+from evalstats.inputs.source import STANDARD_INPUT, checksum_of, is_path
 from evalstats.inputs.table import Row
 from evalstats.model.roles import Role
 
-_PIECE = 2**20
 _GOLD_ROW = replace(WHOLE_ROW, name="gold row")
 
 
 class Checksum:
     """Of a file's bytes. Rows in memory and pipes are copied when they are read, and can't change."""
 
-    def __init__(self, data: Any) -> None:
+    def __init__(self, data: Any, known: Mapping[str, int]) -> None:
         is_file = is_path(data) and data != STANDARD_INPUT and os.path.isfile(data)
         self._name: str = os.fspath(data) if is_file else os.devnull
         self._path = os.path.abspath(self._name)
-        self._value = self._current()
+        self._value = known[self._path] if self._path in known else self._current()
 
     def _current(self) -> int | None:
-        value = 0
         try:
             with open(self._path, "rb") as file:
-                while piece := file.read(_PIECE):
-                    value = zlib.crc32(piece, value)
+                return checksum_of(file)
         except OSError:
             return None
-        return value
 
     def check(self) -> None:
         if self._current() != self._value:
             raise InputError("the file changed after it was scored", "Score it again.", file=self._name)
 
 
-def checksums_of(data: Any) -> list[Checksum]:
-    return list(map(Checksum, data_files(data)))
+def checksums_of(data: Any, known: Mapping[str, int]) -> list[Checksum]:
+    """`known` has those that were taken when the files were opened."""
+    return [Checksum(file, known) for file in data_files(data)]
 
 
 class FoundRow(NamedTuple):

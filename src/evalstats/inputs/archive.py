@@ -4,6 +4,7 @@ import os
 import struct
 import zipfile
 import zlib
+from typing import BinaryIO
 
 from evalstats.base import limits
 from evalstats.base.errors import InputError
@@ -17,10 +18,10 @@ _LOCAL_HEADER = struct.Struct("<26xHH")
 
 
 class Archive:
-    def __init__(self, source: Source) -> None:
-        self.source = source
+    def __init__(self, source: Source, file: BinaryIO) -> None:
+        self.source, self._file = source, file
         try:
-            with zipfile.ZipFile(source.path) as archive:
+            with zipfile.ZipFile(file) as archive:
                 # Of two members with one name the later stands, which is how Inspect replaces a sample.
                 self.members = {member.filename: member for member in archive.infolist()}
         except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError):
@@ -42,12 +43,11 @@ class Archive:
         return data
 
     def _packed(self, member: zipfile.ZipInfo) -> bytes:
-        if not 0 <= member.header_offset <= os.path.getsize(self.source.path) - member.compress_size:
+        if not 0 <= member.header_offset <= self.source.size - member.compress_size:
             raise self.damaged()
-        with open(self.source.path, "rb") as file:
-            file.seek(member.header_offset)
-            file.seek(sum(_LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size))), os.SEEK_CUR)
-            return file.read(member.compress_size)
+        self._file.seek(member.header_offset)
+        self._file.seek(sum(_LOCAL_HEADER.unpack(self._file.read(_LOCAL_HEADER.size))), os.SEEK_CUR)
+        return self._file.read(member.compress_size)
 
     def _unpacked(self, packed: bytes, method: int, most: int) -> bytes:
         if method == zipfile.ZIP_STORED:

@@ -8,7 +8,7 @@ from evalstats.base.decoding import LongLineError
 from evalstats.base.errors import InputError
 from evalstats.inputs import harnesses, json_document
 from evalstats.inputs.delimited import delimited_table
-from evalstats.inputs.frames import python_table
+from evalstats.inputs.frames import Parquet, python_table
 from evalstats.inputs.grid import Grid
 from evalstats.inputs.harnesses import inspect_ai, promptfoo, pydantic_evals
 from evalstats.inputs.jsonl import BETWEEN_ROWS, JsonLines
@@ -17,21 +17,25 @@ from evalstats.inputs.source import Source, is_path
 from evalstats.inputs.table import OneObject, Request, Table
 from evalstats.model.notes import Note
 
+_PARQUET, _ZIP, _OLD_EXCEL = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _JSON_ARRAY = re.compile(rb'\s*+\[\s*+(?:[{\["\]]|\Z)')
 # A line of plain text may start with a placeholder, such as {name}.
 _JSON_OBJECT = re.compile(rb"\s*+\{(?!\w+\})")
 _JSON_BEHIND_A_REMARK = re.compile(rb'(?:\s*+(?:```|//|#).*+\n)++\s*+(?:\[\s*+)?\{\s*+"')
 _XML = re.compile(rb"\s*+<(?:\?xml|!--|testsuites?[\s>/])")
+# A folder may hold thousands of files, whose starts mustn't all stay in memory.
+_STARTS_KEPT = 8
 _WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
 def open_table(data: Any, name: str, request: Request) -> Table:
-    """`data` is a path, a data frame or an iterable of dicts; `name` is for what has no path."""
+    """`data` is a path, a table in memory or an iterable of dicts; `name` is for what has no path."""
     if is_path(data):
-        source = Source(data)
-        table = _BY_FIRST_BYTES.get(source.magic, _text)(source, request)
+        source = Source(data, keeps_start=len(request.checksums) < _STARTS_KEPT)
+        request.checksums[source.path] = source.checksum
+        table = _file_table(source, request)
     else:
-        table = python_table(data, name)
+        table = python_table(data, name, request.keeps_nulls)
     if isinstance(table, Grid):
         table = promptfoo.from_grid(table) or table
     if table.first_row() is None:
@@ -45,32 +49,42 @@ def open_table(data: Any, name: str, request: Request) -> Table:
     return table
 
 
-def _parquet(source: Source, request: Request) -> Table:
-    from evalstats.inputs.frames import Parquet
+def _file_table(source: Source, request: Request) -> Table:
+    if source.magic == _PARQUET:
+        return Parquet(source, request.keeps_nulls)
+    if source.magic == _ZIP:
+        return _zip(source, request)
+    if source.magic == _OLD_EXCEL:
+        from evalstats.inputs.spreadsheet import spreadsheet_table
 
-    return Parquet(source, request.keeps_nulls)
+        return spreadsheet_table(source, request)
+    head = _head(source)
+    if table := _json(source, head, request):
+        return table
+    if _XML.match(head):
+        from evalstats.inputs.harnesses.junit import from_xml
 
+        return from_xml(source)
+    if request.reads_rankings:
+        from evalstats.inputs import trec
 
-def _workbook(source: Source, request: Request) -> Table:
-    from evalstats.inputs.spreadsheet import spreadsheet_table
-
-    return spreadsheet_table(source, request)
+        if table := trec.from_text(source, head):
+            return table
+    return from_lines(source, head, request) or delimited_table(source, head, request)
 
 
 def _zip(source: Source, request: Request) -> Table:
     from evalstats.inputs.archive import Archive
 
-    archive = Archive(source)
-    if log := inspect_ai.from_archive(archive):
-        return log
-    if not _WORKBOOK_MEMBERS & archive.members.keys():
-        raise InputError("this zip file is no workbook and no Inspect log", "Unpack it first.", file=source.name)
-    return _workbook(source, request)
+    with open(source.path, "rb") as file:
+        archive = Archive(source, file)
+        if log := inspect_ai.from_archive(archive):
+            return log
+        if not _WORKBOOK_MEMBERS & archive.members.keys():
+            raise InputError("this zip file is no workbook and no Inspect log", "Unpack it first.", file=source.name)
+        from evalstats.inputs.spreadsheet import spreadsheet_table
 
-
-def _text(source: Source, request: Request) -> Table:
-    head = _head(source)
-    return next(filter(None, (opened(source, head, request) for opened in _TEXT_FORMS)))
+        return spreadsheet_table(source, request, archive)
 
 
 def _json(source: Source, head: bytes, request: Request) -> Table | None:
@@ -102,27 +116,6 @@ def _object(source: Source, request: Request, notes: list[Note]) -> Table:
     notes += whole.notes.values()
     notes += pydantic_evals.notes_on_cases(document, source.name) if request.rows == "cases" else []
     return json_document.object_table(document, data, source.name, request)
-
-
-def _xml(source: Source, head: bytes, request: Request) -> Table | None:
-    if not _XML.match(head):
-        return None
-    from evalstats.inputs.harnesses.junit import from_xml
-
-    return from_xml(source)
-
-
-def _rankings(source: Source, head: bytes, request: Request) -> Table | None:
-    if not request.reads_rankings:
-        return None
-    from evalstats.inputs import trec
-
-    return trec.from_text(source, head)
-
-
-_BY_FIRST_BYTES = {b"PAR1": _parquet, b"PK\x03\x04": _zip, b"\xd0\xcf\x11\xe0": _workbook}
-# The first that gives a table counts, and the last always does.
-_TEXT_FORMS = (_json, _xml, _rankings, from_lines, delimited_table)
 
 
 def _head(source: Source) -> bytes:

@@ -1,8 +1,10 @@
 """Tables with typed columns: data frames, Arrow tables, DuckDB relations and Parquet files."""
 
+import io
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -18,16 +20,29 @@ _BATCH_ROWS = 8192
 _NARROW_FLOAT = re.compile(r"(?:List\(|Array\()*(?:[Ff]loat32|float(?=\[)|(?P<half>[Ff]loat16|halffloat)).*")
 
 
-def python_table(data: Any, name: str) -> Table:
-    if hasattr(data, "collect") and hasattr(data, "collect_schema"):
-        data = data.collect()
-    if hasattr(data, "columns") and hasattr(data, "shape"):
-        return Frame(data.clone() if hasattr(data, "clone") else data.copy(), name)
-    if isinstance(data, Mapping) or not hasattr(data, "__iter__"):
-        raise InputError(f"a {type(data).__name__} can't be scored", "Give a path, a list of dicts or a data frame.")
-    # A copy, like a frame's, so that mistakes are those of the rows as they were scored.
-    rows = [plain(row) for row in data]
+def python_table(data: Any, name: str, keeps_nulls: bool) -> Table:
+    """Each is copied, so that mistakes are those of the rows as they were scored."""
+    # The type is asked, since a frame or a relation also has its columns as attributes.
+    attributes = set(dir(type(data)))
+    if {"collect", "collect_schema"} <= attributes:
+        return Frame(data.collect(), name)
+    if {"columns", "clone"} <= attributes:
+        return Frame(data.clone(), name)
+    if {"columns", "iloc"} <= attributes:
+        return Frame(data.copy(), name)
+    if "__arrow_c_stream__" in attributes and attributes & {"columns", "schema"}:
+        return ArrowTable(data, name, keeps_nulls)
+    rows = [plain(row) for row in _iterator_of(data)]
     return RowTable(name, lambda: enumerate(rows, 1))
+
+
+def _iterator_of(data: Any) -> Iterator[Any]:
+    if isinstance(data, Iterable) and not isinstance(data, Mapping | bytes | bytearray | io.IOBase):
+        # An array without dimensions only claims to be iterable.
+        with suppress(TypeError):
+            return iter(data)
+    remedy = "Give a path, a list of dicts, a pandas or Polars frame, an Arrow table or a DuckDB relation."
+    raise InputError(f"an object of type {type(data).__name__} can't be scored", remedy)
 
 
 class Frame(Table):
@@ -65,7 +80,7 @@ class Frame(Table):
 def _widened(cell: Any, bits: int) -> Any:
     if isinstance(cell, list):
         return [_widened(item, bits) for item in cell]
-    return shortest_float(cell, bits) if isinstance(cell, float) else cell
+    return _shortest_float(cell, bits) if isinstance(cell, float) else cell
 
 
 def _widened_array(cell: Any) -> Any:
@@ -78,48 +93,89 @@ _Restorer = Callable[[Any], Any]
 _OnNullField = Callable[[], None] | None
 
 
-class Parquet(Table):
-    unit, has_header = "row", True
+class _ArrowBatches(Table):
+    """Rows that pyarrow gives in batches. `keeps_nulls` is for structs that are rows of a query."""
 
-    def __init__(self, source: Source, keeps_nulls: bool = False) -> None:
-        """`keeps_nulls` is for structs that are rows of a query, where a null is a value."""
-        super().__init__(source.name)
-        self._source = source
+    unit, has_header = "row", True
+    _format = "Arrow"
+
+    def __init__(self, name: str, keeps_nulls: bool) -> None:
+        super().__init__(name)
         self._keeps_nulls = keeps_nulls
-        with self._opened() as file:
-            self.columns = dict.fromkeys(file.schema_arrow.names)
+
+    @abstractmethod
+    def _batches(self, columns: list[str] | None) -> Iterator[Any]:
+        """With at least these columns; None asks for all."""
 
     def blocks(self, keys: Sequence[str]) -> Iterator[RowBlock]:
-        start = 1
-        with self._opened() as file:
-            wanted = None if WHOLE_ROW in keys else list(dict.fromkeys(keys))
-            for batch in file.iter_batches(_BATCH_ROWS, columns=wanted):
+        start, pyarrow = 1, self._pyarrow()
+        try:
+            for batch in self._batches(None if WHOLE_ROW in keys else list(dict.fromkeys(keys))):
                 if batch.num_rows:
                     yield RowBlock(range(start, start + batch.num_rows), [self._cells(batch, key) for key in keys])
                 start += batch.num_rows
+        except (pyarrow.ArrowException, OSError, KeyError, UnicodeError, OverflowError) as error:
+            raise self._unreadable(error) from None
 
     def _cells(self, batch: Any, key: str) -> list[Any]:
         if key == WHOLE_ROW:
             columns = [_restored(column, None if self._keeps_nulls else lambda: None) for column in batch.columns]
             return [dict(zip(batch.schema.names, row, strict=True)) for row in zip(*columns, strict=True)]
-        message = f"{self.name}: Parquet can't tell a null field of a struct from an absent one; read as absent."
+        message = f"{self.name}: {self._format} can't tell a null field of a struct from an absent one; read as absent."
         note = Code.STRUCT_NULLS.note(message)
         return _restored(batch.column(key), None if self._keeps_nulls else lambda: self.notify(note))
 
-    @contextmanager
-    def _opened(self) -> Iterator[Any]:
+    def _pyarrow(self) -> Any:
         try:
             import pyarrow
-            from pyarrow import parquet
         except ImportError:
             remedy = "Run: pip install pyarrow (with pipx: pipx inject evalstats pyarrow)"
-            raise self.error("reading Parquet needs the parquet extra", remedy) from None
+            raise self.error(f"reading {self._format} needs the parquet extra", remedy) from None
+        return pyarrow
+
+    def _unreadable(self, error: Exception) -> InputError:
+        return self.error(f"the table can't be read ({error})", "Check the query or the columns that it was made of.")
+
+
+class ArrowTable(_ArrowBatches):
+    """An Arrow table, or anything that gives one, such as a DuckDB relation. Its query runs once."""
+
+    def __init__(self, data: Any, name: str, keeps_nulls: bool) -> None:
+        super().__init__(name, keeps_nulls)
+        pyarrow = self._pyarrow()
         try:
-            # Given a name, pyarrow would take s3://… for an address.
-            with open(self._source.path, "rb") as file:
-                yield parquet.ParquetFile(file)
-        except (pyarrow.ArrowException, OSError, KeyError, UnicodeError, OverflowError) as error:
-            raise self.error(f"the Parquet file can't be read ({error})", "Write it again.") from None
+            self._table = pyarrow.table(data)
+        except Exception as error:
+            # Each database has its own errors.
+            raise self._unreadable(error) from None
+        self.columns = dict.fromkeys(self._table.column_names)
+        if len(self.columns) < self._table.num_columns:
+            raise self.error("two columns have the same name", "Rename or remove one of them.")
+
+    def _batches(self, columns: list[str] | None) -> Iterator[Any]:
+        yield from self._table.to_batches(_BATCH_ROWS)
+
+
+class Parquet(_ArrowBatches):
+    _format = "Parquet"
+
+    def __init__(self, source: Source, keeps_nulls: bool = False) -> None:
+        super().__init__(source.name, keeps_nulls)
+        self._path = source.path
+        # This finds the columns.
+        self.first_row()
+
+    def _batches(self, columns: list[str] | None) -> Iterator[Any]:
+        from pyarrow import parquet
+
+        # Given a name, pyarrow would take s3://… for an address.
+        with open(self._path, "rb") as file:
+            reader = parquet.ParquetFile(file)
+            self.columns = self.columns or dict.fromkeys(reader.schema_arrow.names)
+            yield from reader.iter_batches(_BATCH_ROWS, columns=columns)
+
+    def _unreadable(self, error: Exception) -> InputError:
+        return self.error(f"the Parquet file can't be read ({error})", "Write it again.")
 
 
 def _restored(column: Any, on_null_field: _OnNullField) -> list[Any]:
@@ -127,14 +183,14 @@ def _restored(column: Any, on_null_field: _OnNullField) -> list[Any]:
     return plain_cells(cells if restore is _unchanged else _each(restore, cells))
 
 
-def _restorer(kind: Any, on_null_field: _OnNullField) -> _Restorer:
+def _restorer(arrow_type: Any, on_null_field: _OnNullField) -> _Restorer:
     """What turns a value of this Arrow type, other than null, back into the JSON that it was made from."""
     from pyarrow import types
 
-    if types.is_float32(kind) or types.is_float16(kind):
-        return lambda number: shortest_float(number, kind.bit_width)
-    if types.is_struct(kind):
-        fields = {field.name: _restorer(field.type, on_null_field) for field in kind}
+    if types.is_float32(arrow_type) or types.is_float16(arrow_type):
+        return lambda number: _shortest_float(number, arrow_type.bit_width)
+    if types.is_struct(arrow_type):
+        fields = {field.name: _restorer(field.type, on_null_field) for field in arrow_type}
 
         def restore_struct(struct: dict[str, Any]) -> dict[str, Any]:
             # A struct has every key that any row has.
@@ -146,13 +202,13 @@ def _restorer(kind: Any, on_null_field: _OnNullField) -> _Restorer:
             return kept
 
         return restore_struct
-    if types.is_map(kind):
-        item = _restorer(kind.item_type, on_null_field)
+    if types.is_map(arrow_type):
+        item = _restorer(arrow_type.item_type, on_null_field)
         return lambda pairs: {text_of(plain(key)): None if value is None else item(value) for key, value in pairs}
-    if types.is_dictionary(kind):
-        return _restorer(kind.value_type, on_null_field)
-    if hasattr(kind, "value_type"):
-        item = _restorer(kind.value_type, on_null_field)
+    if types.is_dictionary(arrow_type):
+        return _restorer(arrow_type.value_type, on_null_field)
+    if hasattr(arrow_type, "value_type"):
+        item = _restorer(arrow_type.value_type, on_null_field)
         return _unchanged if item is _unchanged else lambda items: _each(item, items)
     return _unchanged
 
@@ -165,10 +221,10 @@ def _unchanged(value: Any) -> Any:
     return value
 
 
-def shortest_float(number: float, bits: int) -> float:
+def _shortest_float(number: float, bits: int) -> float:
     """The shortest decimal that gives this number.
 
-    >>> shortest_float(0.699999988079071, 32)
+    >>> _shortest_float(0.699999988079071, 32)
     0.7
     """
     return float(str(np.float32(number) if bits == 32 else np.float16(number)))

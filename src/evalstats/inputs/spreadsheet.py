@@ -63,10 +63,10 @@ class Sheet(Grid):
             yield self._lines[block], [plain_cells(row) for row in self._rows[block]]
 
 
-def spreadsheet_table(source: Source, request: Request) -> Table:
+def spreadsheet_table(source: Source, request: Request, archive: Archive | None = None) -> Table:
     request.used.add("sheet")
     try:
-        sheets = _filled_sheets(source, request)
+        sheets = _filled_sheets(source, request, archive)
     except CalamineError as error:
         remedy = "Save it again as .xlsx, without a password, or as CSV."
         raise InputError(f"the workbook can't be read ({error})", remedy, file=source.name) from None
@@ -79,11 +79,11 @@ def spreadsheet_table(source: Source, request: Request) -> Table:
     return sheets[choices[0]]
 
 
-def _filled_sheets(source: Source, request: Request) -> dict[str, Sheet]:
+def _filled_sheets(source: Source, request: Request, archive: Archive | None) -> dict[str, Sheet]:
     with open(source.path, "rb") as file:
         workbook = CalamineWorkbook.from_filelike(file)
     names = _wanted_sheets(workbook.sheet_names, request.sheet, source.name)
-    layouts, closed_up = _layouts(Archive(source), names) if source.magic.startswith(b"PK") else ({}, None)
+    layouts, closed_up = _layouts(archive, names) if archive else ({}, None)
     sheets = {}
     with CalamineWorkbook.from_filelike(closed_up) if closed_up else workbook as workbook:
         for name in names:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from evalstats.model.roles import LoggedScore
 # Asked for in place of a key, it gives each row whole, as a dict.
 WHOLE_ROW = "\0row"
 BLOCK_ROWS = 1024
+_FIRST_ROWS = 20
 # In the row of a sample that errored: the time and tokens that it took, which are a cost but no score.
 SPENT_BEFORE_ERROR = "spent_before_error"
 
@@ -36,6 +38,8 @@ class Request:
     rows: str | None = None
     # Which of those two options a format has acted on.
     used: set[str] = field(default_factory=set)
+    # The checksum of each file that was opened, by its absolute path.
+    checksums: dict[str, int] = field(default_factory=dict)
     # Whether the keys of the object that a file holds are ids.
     is_keyed: Callable[[dict[str, Any]], bool] = lambda _: False
     # Whether a null field of a Parquet struct is a value.
@@ -122,8 +126,13 @@ class Table(ABC):
         for block in self.blocks([WHOLE_ROW]):
             yield from zip(block.lines, block.cells[0], strict=True)
 
+    @cached_property
+    def first_rows(self) -> list[Row]:
+        """A few rows of the first block, which are kept so that a look at them costs no read."""
+        return next((block.cells[0][:_FIRST_ROWS] for block in self.blocks([WHOLE_ROW])), [])
+
     def first_row(self) -> Row | None:
-        return next((row for _, row in self.rows()), None)
+        return self.first_rows[0] if self.first_rows else None
 
     def find_late_columns(self) -> None:
         """Look through every row's keys, unless `columns` is complete already."""

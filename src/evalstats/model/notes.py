@@ -94,7 +94,7 @@ class Code(Enum):
     SKEWED = "A few extreme numbers carry the mean, so its interval may be too narrow."
     SLICES_DIFFER = "Items that are in another slice on each side stayed out of the slices' differences."
     SMALL_SAMPLE = "There are under 30 items or 10 clusters, so the intervals are wide."
-    STRUCT_NULLS = "Null fields of a Parquet struct were read as absent."
+    STRUCT_NULLS = "Null fields of a Parquet or Arrow struct were read as absent."
     TARGET_OUT_OF_REACH = "No threshold meets `--target`."
     THIN_LABELS = "Some labels have under 10 gold items, so their own scores say little."
     THRESHOLD_CHOSEN = "Gives the threshold that `--target` chose, to use on other rows."

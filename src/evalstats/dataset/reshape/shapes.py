@@ -32,6 +32,7 @@ class Shaper:
         self._scorer, self._options = scorer, options
         # Which of --sheet and --rows an input had a use for.
         self.used_options: set[str] = set()
+        self.checksums: dict[str, int] = {}
         self._tables: list[Table] = []
 
     @property
@@ -69,6 +70,7 @@ class Shaper:
             sheet=options.sheet,
             rows=options.rows,
             used=self.used_options,
+            checksums=self.checksums,
             is_keyed=wanted.is_keyed,
             keeps_nulls=scorer.reading.keeps_nulls,
             reads_rankings=scorer.reading.reads_rankings,
