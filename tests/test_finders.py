@@ -104,5 +104,5 @@ def test_an_earlier_number_never_stands_in_and_the_note_shows_what_was_seen():
 
 
 def test_boxes():
-    assert boxes_in(r"\boxed{1}, \boxed{\{a\}^{2}}") == ["1", r"\{a\}^{2}"]
+    assert [box.content for box in boxes_in(r"\boxed{1}, \boxed{\{a\}^{2}}")] == ["1", r"\{a\}^{2}"]
     assert boxes_in(r"\boxed{1}, \boxed{\frac{1}{") == []

@@ -193,7 +193,7 @@ def unfenced(text: str) -> str:
     return fenced[1] if (fenced := _ONE_FENCE.fullmatch(text.strip())) else text
 
 
-_ASCII_BREAKS = str.maketrans(dict.fromkeys((it for it in map(chr, range(128)) if not it.isalnum() and it != "_"), " "))
+_ASCII_BREAKS = str.maketrans({chr(code): " " for code in range(128) if not chr(code).isalnum() and chr(code) != "_"})
 # These scripts have no spaces, so each character is a word.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 

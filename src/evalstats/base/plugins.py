@@ -25,7 +25,7 @@ def _entry_points() -> "Sequence[EntryPoint]":
 
 
 def plugin_names(of_readers: bool = False) -> list[str]:
-    return list(dict.fromkeys(it.name for it in _entry_points() if it.name.startswith(READER) == of_readers))
+    return list(dict.fromkeys(entry.name for entry in _entry_points() if entry.name.startswith(READER) == of_readers))
 
 
 def load_plugin(name: str) -> Any:

@@ -114,7 +114,7 @@ def _with_unique_ids(opened: OpenInputs, inputs: Mapping[str, Any], baseline: Sa
             *(opened.options.by if len(inputs) > 1 or options.system or options.wide else ()),
         ]
         given = opened.options
-        for task in (it for it in tasks if it and it not in error.ids):
+        for task in (name for name in tasks if name and name not in error.ids):
             opened.options = replace(given, id=(task, *error.ids))
             with suppress(InputError):
                 dataset, sources = _dataset(opened, inputs, baseline)
@@ -130,9 +130,9 @@ def _dataset(opened: OpenInputs, inputs: Mapping[str, Any], baseline: SavedTable
     # The one reason to read again: a key that first appeared below the head has a better claim to a role.
     if opened.known_columns > known and (better := opened.decided()) != decision:
         decision, tables = better, _read(better, opened, baseline is not None)
-    sources = {it.run.origin: Rereader(it.stream, opened.checksums[it.run.name]) for it in tables}
+    sources = {table.run.origin: Rereader(table.stream, opened.checksums[table.run.name]) for table in tables}
     notes = [*decision.notes, *(decision.gold.table.notes.values() if decision.gold else ())]
-    notes += [note for it in tables for note in _unheeded_notes(it.stream)]
+    notes += [note for table in tables for note in _unapplied_hints(table.stream)]
     if baseline:
         tables.insert(0, _read_baseline(baseline, tables))
         sources[tables[0].run.origin] = Rereader(tables[0].stream, [])
@@ -233,7 +233,7 @@ def _read_baseline(table: SavedTable, today: Sequence[Encoded]) -> Encoded:
     return encoded(stream, "saved baseline" if "baseline" in names else "baseline", not options.unpaired)
 
 
-def _unheeded_notes(stream: Stream) -> list[Note]:
+def _unapplied_hints(stream: Stream) -> list[Note]:
     given = {f"{role.flag} {column}" for role, column in stream.binding.columns.items()}
     given.add(f"--invalid {stream.options.invalid}")
     if stream.with_own_id and not stream.scorer.reading.drops_own_id:

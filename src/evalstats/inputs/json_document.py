@@ -62,10 +62,8 @@ def _decoded(data: bytes, name: str) -> Any:
     except (ValueError, RecursionError) as error:
         found = syntax_error(error, name, None)
         if isinstance(error, json.JSONDecodeError) and error.msg == "Extra data":
-            found.cause, found.remedy = (
-                "more follows the first JSON value",
-                "Give one array, or an object on each line.",
-            )
+            found.cause = "more follows the first JSON value"
+            found.remedy = "Give one array, or an object on each line."
         raise NotOneValueError(found.cause, found.remedy, file=name, line=found.line) from None
 
 
@@ -103,7 +101,7 @@ class Entries(RowTable):
     """An object that is keyed by id, as rows of `key` and `value`."""
 
     def __init__(self, document: dict[str, Any], data: bytes, name: str, is_whole_file: bool) -> None:
-        super().__init__(name, lambda: enumerate(({"key": key, "value": it} for key, it in document.items()), 1))
+        super().__init__(name, lambda: enumerate(({"key": key, "value": document[key]} for key in document), 1))
         self.document, self.is_whole_file = document, is_whole_file
         # A parser keeps the last of equal keys, and would drop the other rows without a word.
         json.loads(data, object_pairs_hook=self._refuse_repeated_keys)

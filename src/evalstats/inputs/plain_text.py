@@ -24,7 +24,7 @@ def from_lines(source: Source, head: bytes, request: Request) -> Table | None:
     if not (column := request.bare_column) or suffix_of(Path(source.name)) in DATA_SUFFIXES:
         return None
     lines = head.decode().split("\n")[:_LINES_SEEN]
-    if any(_is_table(lines, it, request) for it in DELIMITERS):
+    if any(_is_table(lines, delimiter, request) for delimiter in DELIMITERS):
         return None
     first, *others = (line.strip().strip('"').lower() for line in lines)
     if request.fits([first]):

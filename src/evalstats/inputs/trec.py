@@ -238,5 +238,5 @@ class _Run(Table):
     def blocks(self, keys: Sequence[str]) -> Iterator[RowBlock]:
         unpacks = "pred" in keys or WHOLE_ROW in keys
         for batch in self._batches():
-            rows = [{"id": query.decode(), "pred": unpacks and self._answer(it)} for query, it in batch.items()]
+            rows = [{"id": query.decode(), "pred": unpacks and self._answer(found)} for query, found in batch.items()]
             yield self.block_of([results.line for results in batch.values()], rows, keys)

@@ -59,12 +59,13 @@ def _evalplus_rows(results: Row) -> Iterator[Row]:
         if isinstance(samples, dict):
             # The older form has a list of [status, details] for each set of tests.
             pluses = samples["plus"] or [[None]] * len(samples["base"])
-            samples = [{"base_status": a[0], "plus_status": b[0]} for a, b in zip(samples["base"], pluses, strict=True)]
+            pairs = zip(samples["base"], pluses, strict=True)
+            samples = [{"base_status": base[0], "plus_status": plus[0]} for base, plus in pairs]
         if not samples:
             yield {"id": task, "scores": {}}
         for sample in samples:
             # A status that isn't known stays as it is, and is unmatched.
-            base, plus = (_EVALPLUS_STATUSES.get(it, it) for it in (sample["base_status"], sample["plus_status"]))
+            base, plus = (_EVALPLUS_STATUSES.get(word, word) for word in (sample["base_status"], sample["plus_status"]))
             # The extra tests count only on top of the base ones.
             scores = {"base": base} | ({} if plus is None else {"plus": plus if base is True else base})
             yield sample | {"id": task, "pred": sample.get("solution"), "scores": scores}
@@ -87,7 +88,7 @@ SWE_BENCH = LogReader(
 )
 TAU2 = LogReader(
     "tau2-bench's results",
-    lambda it: has("info", "tasks")(it) and bool(it.keys() & {"simulations", "simulation_index"}),
+    lambda results: has("info", "tasks")(results) and bool(results.keys() & {"simulations", "simulation_index"}),
     _tau2_rows,
     has_attempts=True,
     why_partial=_tau2_partial,
@@ -274,6 +275,7 @@ _RAGAS_FIELDS = re.compile(
     r"user_input|question|(?:retrieved_|reference_)?context(?:s|_ids)|response|answer|references?|ground_truths?"
     r"|rubrics|multi_responses|persona_name|query_\w+|synthesizer_name|(?:\w+_)?id|index|Unnamed: 0|"
 )
+_ONE_PAGE = "This is one page of the run's items, and there are more."
 _MLFLOW_SCORE = re.compile(r"(.+?)(?:/v[0-9]+)?/score")
 
 
@@ -318,6 +320,10 @@ def _azure_rows(row: Row) -> Iterator[Row]:
     yield row | own | {name: row[key] for name, key in texts.items() if key in row} | {"scores": scores}
 
 
+def _is_bedrock(row: Row) -> bool:
+    return has("automatedEvaluationResult", "inputRecord")(row) or bool(value_at(row, "conversationTurns.0.results"))
+
+
 def _bedrock_rows(record: Row) -> Iterator[Row]:
     turns: list[Row] = record.get("conversationTurns", [record])
     for turn in turns:
@@ -330,7 +336,7 @@ def _bedrock_rows(record: Row) -> Iterator[Row]:
             "category": asked.get("category"),
             "input": prompt,
             "pred": reply.get("text") or reply.get("response"),
-            "scores": {it["metricName"].removeprefix("Builtin."): it.get("result") for it in results},
+            "scores": {result["metricName"].removeprefix("Builtin."): result.get("result") for result in results},
         }
 
 
@@ -341,7 +347,7 @@ def _is_ragas(row: Row) -> bool:
 
 def _ragas_rows(row: Row) -> Iterator[Row]:
     question = next(row[key] for key in _RAGAS_INPUTS if key in row)
-    yield row | {"id": question, "scores": {key: it for key, it in row.items() if not _RAGAS_FIELDS.fullmatch(key)}}
+    yield row | {"id": question, "scores": {key: cell for key, cell in row.items() if not _RAGAS_FIELDS.fullmatch(key)}}
 
 
 def _mlflow_table_rows(row: Row) -> Iterator[Row]:
@@ -354,10 +360,10 @@ def _mlflow_trace_rows(record: Row) -> Iterator[Row]:
     trace = record.get("info", record)
     request = trace["request_preview"] if "request_preview" in trace else trace["request"]
     assessments: Any = container_in(trace.get("assessments")) or ()
-    judged = [it for it in assessments if it.get("feedback") and it.get("valid", True)]
-    judged.sort(key=lambda it: it["assessment_name"])
-    names = numbered(it["assessment_name"] for it in judged)
-    scores = {name: it["feedback"].get("value") for name, it in zip(names, judged, strict=True)}
+    judged = [entry for entry in assessments if entry.get("feedback") and entry.get("valid", True)]
+    judged.sort(key=lambda entry: entry["assessment_name"])
+    names = numbered(entry["assessment_name"] for entry in judged)
+    scores = {name: entry["feedback"].get("value") for name, entry in zip(names, judged, strict=True)}
     yield trace | {"id": text_of(container_in(request) or request), "scores": scores}
 
 
@@ -375,9 +381,9 @@ OPENAI_DASHBOARD = LogReader(
 )
 OPENAI_OUTPUT_ITEMS = replace(
     OPENAI_DASHBOARD,
-    recognises=lambda it: "eval.run.output_item" in (it.get("object"), value_at(it, "data.0.object")),
+    recognises=lambda item: "eval.run.output_item" in (item.get("object"), value_at(item, "data.0.object")),
     rows=_output_item_rows,
-    why_partial=lambda it: "This is one page of the run's items, and there are more." if it.get("has_more") else None,
+    why_partial=lambda page: _ONE_PAGE if page.get("has_more") else None,
 )
 OPENAI_OUTPUT_PAGE = replace(OPENAI_OUTPUT_ITEMS, form=Form.DOCUMENT)
 AZURE = LogReader(
@@ -389,7 +395,7 @@ AZURE = LogReader(
 )
 BEDROCK = LogReader(
     "the output of a Bedrock evaluation job",
-    lambda it: has("automatedEvaluationResult", "inputRecord")(it) or bool(value_at(it, "conversationTurns.0.results")),
+    _is_bedrock,
     _bedrock_rows,
     scores=NamedScores(averages_numbers=True, directions=directions.BEDROCK),
 )
@@ -404,7 +410,9 @@ MLFLOW_TABLE = LogReader(
 )
 MLFLOW_TRACES = LogReader(
     "MLflow's traces",
-    lambda it: has("trace_id", "request", "assessments")(it) or bool(value_at(it, "info.trace_id") and "data" in it),
+    lambda row: (
+        has("trace_id", "request", "assessments")(row) or bool(value_at(row, "info.trace_id") and "data" in row)
+    ),
     _mlflow_trace_rows,
     scores=NamedScores(averages_numbers=True, directions=directions.MLFLOW),
 )

@@ -36,7 +36,7 @@ def from_xml(source: Source) -> Table:
 
 
 def _rows(report: Row) -> Iterator[Row]:
-    for suite in (it for it in report["root"].iter() if it.tag in ("testsuites", "testsuite")):
+    for suite in (node for node in report["root"].iter() if node.tag in ("testsuites", "testsuite")):
         rows = [_row(suite, case) for case in suite.findall("testcase")]
         # A suite that couldn't start has the error itself, and stands for the tests that it would have run.
         if suite.find("error") is not None or suite.find("failure") is not None:
@@ -47,9 +47,11 @@ def _rows(report: Row) -> Iterator[Row]:
 
 def _row(suite: ElementTree.Element, case: ElementTree.Element) -> Row:
     said = (case.get("result") if case.get("status", "run") == "run" else None) or case.get("status", "")
-    found = next((it for name in _STATUSES if (it := case.find(name)) is not None), None)
+    found = next((child for name in _STATUSES if (child := case.find(name)) is not None), None)
     status = "skipped" if said.lower() in _NOT_RUN else "passed" if said.lower() in _PASSED else said
-    status = found.tag if found is not None else next((it.tag for it in case if it.tag not in _HARMLESS), status)
+    status = (
+        found.tag if found is not None else next((child.tag for child in case if child.tag not in _HARMLESS), status)
+    )
     columns = {
         "id": "::".join(filter(None, [case.get("classname"), case.get("name")])),
         "suite": suite.get("name"),
@@ -58,7 +60,9 @@ def _row(suite: ElementTree.Element, case: ElementTree.Element) -> Row:
         "message": None if found is None else found.get("message") or found.text,
         "scores": {"passed": status == "passed" or _STATUSES.get(status, status)},
     }
-    properties = {it.get("name", ""): it.get("value", it.text) for it in case.iterfind("properties/property")}
+    properties = {
+        entry.get("name", ""): entry.get("value", entry.text) for entry in case.iterfind("properties/property")
+    }
     return properties | case.attrib | columns
 
 

@@ -5,9 +5,9 @@ import re
 from evalstats.base.numbers import MULTIPLIERS
 from evalstats.kinds.answers.formulas import CONSTANTS, FUNCTIONS, LONGEST, QUALIFIERS, formula_of, words_in
 from evalstats.kinds.answers.units import is_unit_word
+from evalstats.matching.replies.finders import boxes_in
 
-_BOX = re.compile(r"\\(?:boxed|fbox)(?![a-z])\s*+(?:(\{)|([^\s$]++))?")
-_BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
+_BOX = re.compile(r"\\(?:boxed|fbox)(?![a-z])\s*+(?:\{|(?P<bare>[^\s$]++))?")
 # All that may stand between two boxes of one answer, such as "$ and $x_2 = ".
 _BETWEEN_BOXES = re.compile(
     r"(?:[\s$,;&*{}]|\\(?:q?quad|text|[()\[\],;\\ ])|\b(?:and|or)\b|(?m:^ *- )|[A-Za-z](?:_\{?\w\}?)? *+=)*+"
@@ -83,19 +83,13 @@ def _last_boxes(reply: str) -> str | None:
     """The last box, with those next to it. When it is cut off, the drafts before it don't stand in."""
     boxes: list[str] = []
     end = 0
-    while box := _BOX.search(reply, end):
-        if not _BETWEEN_BOXES.fullmatch(reply, end, box.start()):
+    for box in boxes_in(reply, _BOX):
+        if not _BETWEEN_BOXES.fullmatch(reply, end, box.start):
             boxes = []
-        content, end, depth = box[2] or "", box.end(), 1
-        if box[1]:
-            for brace in _BRACE.finditer(reply, end):
-                depth += (brace[0] == "{") - (brace[0] == "}")
-                if not depth:
-                    content, end = reply[end : brace.start()], brace.end()
-                    break
-            else:
-                return None
-        boxes.append(content.strip())
+        boxes.append(box.content)
+        end = box.end
+    if not boxes:
+        return None
     unit = re.match(r"\\?%|[ $]*(?:\\[,) ] ?)?(\\text\{[^{}]{1,30}\}|[A-Za-z]+\b)(?:\^\d)?", reply[end : end + 60])
     has_unit = unit and (not unit[1] or _continues_a_value(unit[1].removeprefix("\\text{").strip("} ")))
     answer = ", ".join(dict.fromkeys(filter(None, boxes)))

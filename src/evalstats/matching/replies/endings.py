@@ -45,8 +45,8 @@ FAILURE_KEYS = (
     "aborted",
     "timedout",
 )
-_BESIDE = ("meta", "metadata")
-_KEYS = {*REASON_KEYS, *FAILURE_KEYS, *_BESIDE, "done"}
+_METADATA_KEYS = ("meta", "metadata")
+_KEYS = {*REASON_KEYS, *FAILURE_KEYS, *_METADATA_KEYS, "done"}
 # Vertex's lowest layer writes STOP as its number.
 _NUMBERED_STOP = 1
 
@@ -61,11 +61,13 @@ def folded(key: str) -> str:
 
 
 def endings_in(fields: Mapping[str, Any]) -> dict[Ending, str]:
-    """Each with what says so."""
+    """How the reply ended, each ending with the value or key that shows it."""
     if _KEYS.isdisjoint(fields):
         return {}
-    for beside in (it for key in _BESIDE if isinstance(it := fields.get(key), dict)):
-        fields = {folded(key): it for key, it in beside.items() if it and folded(key).endswith("reason")} | {**fields}
+    for metadata in [fields.get(key) for key in _METADATA_KEYS]:
+        if isinstance(metadata, dict):
+            reasons = {folded(key): value for key, value in metadata.items() if value}
+            fields = {key: value for key, value in reasons.items() if key.endswith("reason")} | {**fields}
     # vLLM puts the text that it stopped at under stop_reason, beside the real reason.
     keys = [key for key in REASON_KEYS if key in fields and (key != "stopreason" or "finishreason" not in fields)]
     found = {_ending(key, fields[key]): str(fields[key]) for key in keys}

@@ -79,28 +79,32 @@ def unwrapped(text: str, *, keeps_brackets: bool = False) -> str:
     return text
 
 
-def boxes_in(text: str) -> list[str]:
-    r"""What each \boxed{} holds. When the last is cut off, the drafts before it don't stand in.
+def boxes_in(text: str, opening: re.Pattern[str] = _BOX) -> list[Box]:
+    r"""Each \boxed{}, or none if the last is cut off, since the drafts before it mustn't stand in for it.
 
-    >>> boxes_in(r"\boxed{5}; no, \boxed{{2}+1}"), boxes_in(r"\boxed{5}; no, \boxed{7")
+    `opening` matches up to the brace. It may also match a box without braces, whose content is its group `bare`.
+
+    >>> [box.content for box in boxes_in(r"\boxed{5}; no, \boxed{{2}+1}")], boxes_in(r"\boxed{5}; no, \boxed{7")
     (['5', '{2}+1'], [])
     """
-    return [box.content for box in _boxes(text)]
-
-
-def _boxes(text: str) -> list[Box]:
-    found, position = [], 0
-    while box := _BOX.search(text, position):
-        depth = 1
-        for brace in _BRACE.finditer(text, box.end()):
-            depth += (brace[0] == "{") - (brace[0] == "}")
-            if not depth:
-                position = brace.end()
-                found.append(Box(box.start(), position, text[box.end() : brace.start()].strip()))
-                break
-        else:
-            return []
+    found, end = [], 0
+    while box := opening.search(text, end):
+        content, end = box.groupdict().get("bare"), box.end()
+        if content is None and box[0].endswith("{"):
+            if (closing := _closing_brace(text, end)) is None:
+                return []
+            content, end = text[end:closing], closing + 1
+        found.append(Box(box.start(), end, (content or "").strip()))
     return found
+
+
+def _closing_brace(text: str, start: int) -> int | None:
+    depth = 1
+    for brace in _BRACE.finditer(text, start):
+        depth += (brace[0] == "{") - (brace[0] == "}")
+        if not depth:
+            return brace.start()
+    return None
 
 
 def boxed_answers(text: str) -> list[Box]:
@@ -110,7 +114,7 @@ def boxed_answers(text: str) -> list[Box]:
     ['1', '2, 6']
     """
     rows: list[list[Box]] = []
-    for box in _boxes(text):
+    for box in boxes_in(text):
         if rows and _BETWEEN_BOXES.fullmatch(text, rows[-1][-1].end, box.start):
             rows[-1].append(box)
         else:
