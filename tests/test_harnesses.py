@@ -23,7 +23,6 @@ from evalstats.base import limits
 from evalstats.base.errors import InputError
 from evalstats.inputs.archive import Archive
 from evalstats.inputs.detect import open_table
-from evalstats.inputs.source import Source
 from evalstats.inputs.table import Request
 
 LOGS = Path(__file__).parents[1] / "fixtures" / "harnesses"
@@ -62,7 +61,7 @@ def load(path):
 
 
 def members_of(path):
-    archive = Archive(Source(LOGS / path), io.BytesIO((LOGS / path).read_bytes()))
+    archive = Archive(str(path), io.BytesIO((LOGS / path).read_bytes()))
     return {name: archive.read(name) for name in archive.members}
 
 
@@ -687,7 +686,7 @@ class TestArchive:
             struct.pack_into("<HH", data, entry + 8, flags, method)
             struct.pack_into("<III", data, entry + 16, zlib.crc32(declared), len(packed), len(declared))
             path.write_bytes(data)
-            return Archive(Source(path), io.BytesIO(path.read_bytes()))
+            return Archive(str(path), io.BytesIO(path.read_bytes()))
 
         return forge
 

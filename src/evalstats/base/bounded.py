@@ -89,18 +89,18 @@ _WORD_ESCAPES = {r"\w": f"[{_WORD}]", r"\W": f"[^{_WORD}]", r"\b": _EDGE, r"\B":
 _WORD_ESCAPES_IN_A_SET = {r"\w": _WORD, r"\W": _NOT_WORD}
 
 
-def _respelt(pattern: str, is_verbose: bool) -> str:
+def _translated(pattern: str, is_verbose: bool) -> str:
     """For the regex package, which would also take {e} for fuzzy matching and [[:a:]] for a POSIX class."""
     is_ascii = _ASKS_FOR_ASCII.search(pattern)
     outside = {"{": r"\{"} | ({} if is_ascii else _WORD_ESCAPES)
     inside = {"[": r"\["} | ({} if is_ascii else _WORD_ESCAPES_IN_A_SET)
 
-    def respelt(token: re.Match[str]) -> str:
+    def translate(token: re.Match[str]) -> str:
         if token[0].startswith("["):
             return "[" + _IN_A_SET.sub(lambda member: inside.get(member[0], member[0]), token[0][1:])
         return outside.get(token[0], token[0])
 
-    return re.sub(_TOKEN + (r"|#[^\n]*+" if is_verbose else ""), respelt, pattern, flags=re.DOTALL)
+    return re.sub(_TOKEN + (r"|#[^\n]*+" if is_verbose else ""), translate, pattern, flags=re.DOTALL)
 
 
 class Match(NamedTuple):
@@ -127,9 +127,9 @@ class BoundedPattern:
             # `re` warns of sets that it may one day read otherwise.
             with warnings.catch_warnings(action="ignore"):
                 is_verbose = bool(re.compile(pattern).flags & re.VERBOSE)
-            self._pattern = regex.compile(_respelt(pattern, is_verbose), regex.VERSION0)
+            self._pattern = regex.compile(_translated(pattern, is_verbose), regex.VERSION0)
         except (re.error, regex.error, RecursionError, OverflowError) as error:
-            raise InputError(f"{flag} {pattern} is not a regular expression ({error})", "Mend it.") from None
+            raise InputError(f"{flag} {pattern} is not a regular expression ({error})", "Fix it.") from None
 
     def matches(self, text: str) -> list[Match]:
         try:

@@ -179,12 +179,12 @@ def too_deep(file: str | None = None, line: int | None = None) -> InputError:
 
 
 def has_no_value(cell: Any) -> bool:
-    """By what R, pandas and people write for a number or a date that isn't there."""
+    """Whether it is empty, or a word that R, pandas and people write for a missing number or date."""
     return key_of(cell).lower() in ("", "na", "n/a", "nan", "nat", "null", "none")
 
 
 def name_in(cell: Any) -> str:
-    """The same however its accents were typed."""
+    """A cell as a name, which is the same however its accents were typed."""
     return unicodedata.normalize("NFC", key_of(cell))
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 class Standing(IntEnum):
     """How a reply presents a candidate, weakest first."""
 
-    # Never the answer itself, but no other value can be while it is there.
+    # Can't be chosen, but makes the reply ambiguous if the chosen value differs from it.
     RIVAL = auto()
     MENTIONED = auto()
     # The reply's form points to it: the result of a worked sum, "B is correct", JSON in a fence.

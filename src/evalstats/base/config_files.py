@@ -164,7 +164,7 @@ def _scalar(node: yaml.ScalarNode, document: ConfigFile) -> Any:
     value = _plain_scalar(node.value)
     if type(value) not in _TAGGED_TYPES[tag]:
         cause, line = f"{quoted(node.value)} is no !!{tag}", node.start_mark.line + 1
-        raise InputError(cause, "Mend the value, or remove the tag.", file=document.name, line=line)
+        raise InputError(cause, "Fix the value, or remove the tag.", file=document.name, line=line)
     return value
 
 

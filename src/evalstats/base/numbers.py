@@ -43,33 +43,33 @@ _TEX = {
     r"\\\$": "$",
     r"\\%": "%",
 }
-_TEX_DRESS, _PLAIN = re.compile("|".join(f"({pattern})" for pattern in _TEX)), ["", *_TEX.values()]
+_TEX_FORMATTING = re.compile("|".join(f"({pattern})" for pattern in _TEX))
+_TEX_REPLACEMENTS = ["", *_TEX.values()]
 
 
-def written_out(text: str) -> str:
+def with_ascii_math(text: str) -> str:
     """
-    >>> written_out("１0⁻² − 1½")
+    >>> with_ascii_math("１0⁻² − 1½")
     '10^-2 - 1 1/2'
     """
     if text.isascii():
         return text
     text = _FRACTION_SIGN.sub(r" \g<0>", _SUPERSCRIPT.sub(r"^\g<0>", text))
-    return re.sub(r"(?<![0-9]) (?= [0-9]⁄)|(?<=-) (?=[0-9]⁄)", "", unicodedata.normalize("NFKC", text)).translate(
-        _AS_ASCII
-    )
+    text = unicodedata.normalize("NFKC", text)
+    return re.sub(r"(?<![0-9]) (?= [0-9]⁄)|(?<=-) (?=[0-9]⁄)", "", text).translate(_AS_ASCII)
 
 
-def without_tex_dress(text: str) -> str:
+def strip_tex_formatting(text: str) -> str:
     r"""Without the commands that only choose a font, a size or a space.
 
-    >>> print(without_tex_dress(r"\boxed{\dfrac{1}{2}\,\text{m}}"))
+    >>> print(strip_tex_formatting(r"\boxed{\dfrac{1}{2}\,\text{m}}"))
     \frac{1}{2} m
     """
     if "\\" not in text and "{" not in text:
         return text
     for _ in range(_DEEPEST_FONTS):
         text = _FONT.sub(r"\1", text)
-    return _TEX_DRESS.sub(lambda match: _PLAIN[match.lastindex or 0], text)
+    return _TEX_FORMATTING.sub(lambda match: _TEX_REPLACEMENTS[match.lastindex or 0], text)
 
 
 PLAIN_NUMBER = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]+)?")
@@ -108,7 +108,7 @@ _POWER = re.compile(r"(?:(.+?) ?[×x·*] ?(?=10\^))?([0-9]+)\^[{(]?([-+]?[0-9]{1
 _MULTIPLIED = re.compile(rf"(.+?) ?({'|'.join(MULTIPLIERS)})")
 # Squares and cubes of anything larger overflow.
 LARGEST = 1e100
-_LONGEST_DRESSED = 64
+_LONGEST_NUMBER = 64
 
 
 def number_of(cell: Any) -> float | None:
@@ -137,7 +137,7 @@ def numbers_of(cells: list[Any]) -> list[float] | None:
 
 
 def number_in(cell: Any, *, takes_percent: bool = False) -> float | None:
-    """A cell's number, also as a model, a keyboard or a spreadsheet may dress it.
+    """A cell's number, also as a model, a keyboard or a spreadsheet may format it.
 
     >>> [number_in(cell) for cell in ("**4**", "３.５", "4,0", "1,250.5", "1,250", "10²", "85%")]
     [4.0, 3.5, 4.0, 1250.5, None, None, None]
@@ -145,14 +145,14 @@ def number_in(cell: Any, *, takes_percent: bool = False) -> float | None:
     0.85
     """
     number = number_of(cell)
-    if number is not None or not isinstance(cell, str) or len(cell.strip()) > _LONGEST_DRESSED:
+    if number is not None or not isinstance(cell, str) or len(cell.strip()) > _LONGEST_NUMBER:
         return number
     if _has_superscript(cell):
         return None
     text, scale = normalised(cell), 1
     if takes_percent and text.endswith("%"):
         text, scale = text[:-1], 100
-    if not doubtful_mark(text):
+    if not ambiguous_separator(text):
         text = _ungrouped(text) or with_decimal_point(text) or text
     number = number_of(text)
     return None if number is None else number / scale
@@ -174,7 +174,7 @@ def amount_in(cell: Any) -> float | None:
     [31, 45000, -1.5, 1250.5, 2500, None, None]
     """
     text = text_of(cell).strip()
-    if len(text) > _LONGEST_DRESSED or _NO_PUNCTUATION.search(text := without_tex_dress(written_out(text))):
+    if len(text) > _LONGEST_NUMBER or _NO_PUNCTUATION.search(text := strip_tex_formatting(with_ascii_math(text))):
         return None
     match = _AMOUNT.fullmatch(normalised(_TEX_FRACTION.sub(r"\1/\2", _BEFORE_FRACTION.sub(" ", text))))
     if not match or (match["sign"] and match["inner_sign"]):
@@ -238,7 +238,7 @@ def verdict_or_number(value: Any) -> float | None:
 
 
 def with_decimal_point(text: str) -> str | None:
-    """A number that has a decimal comma, respelt.
+    """A number that has a decimal comma, rewritten with a point.
 
     >>> with_decimal_point("1.250,5"), with_decimal_point("1.5")
     ('1250.5', None)
@@ -246,7 +246,7 @@ def with_decimal_point(text: str) -> str | None:
     return re.sub(r"[. ]", "", text).replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else None
 
 
-def doubtful_mark(text: str) -> str | None:
+def ambiguous_separator(text: str) -> str | None:
     """The mark in 1,250 or 1.250, which could be a decimal one or separate thousands."""
     match = _MAYBE_THOUSANDS.fullmatch(text)
     return match[1] if match else None
@@ -254,7 +254,7 @@ def doubtful_mark(text: str) -> str | None:
 
 def count_of(cell: Any) -> int:
     """How many items a row stands for."""
-    if isinstance(cell, str) and doubtful_mark(cell) == ".":
+    if isinstance(cell, str) and ambiguous_separator(cell) == ".":
         raise InputError(f"the count {cell} is ambiguous", "Save counts without thousands separators.")
     number = number_of(cell)
     if number is None or number < 0 or number >= limits.ITEMS or not number.is_integer():

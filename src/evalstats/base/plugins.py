@@ -37,12 +37,12 @@ def load_plugin(name: str) -> Any:
 
 
 def plugin_error(name: str, why: str) -> InputError:
-    return InputError(f"the plug-in {name} is broken: {why}", "Mend it, upgrade it or uninstall it.")
+    return InputError(f"the plug-in {name} is broken: {why}", "Fix it, upgrade it or uninstall it.")
 
 
 @contextmanager
 def blaming(name: str, passes: tuple[type[Exception], ...] = (InputError, MemoryError)) -> Iterator[None]:
-    """For a plug-in's code, whose faults are neither ours nor the input's."""
+    """Turns an exception in a plug-in's code into an error that names the plug-in, unless its type is in `passes`."""
     try:
         yield
     except passes:

@@ -1,69 +1,59 @@
 """Zip files, which is what .xlsx workbooks and Inspect logs are."""
 
-import os
-import struct
-import zipfile
 import zlib
-from typing import BinaryIO
+from copy import copy
+from typing import Any, BinaryIO
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from evalstats.base import limits
 from evalstats.base.errors import InputError
 from evalstats.inputs.json_document import too_large
-from evalstats.inputs.source import Source
 
 _ZSTANDARD = 93
 _ENCRYPTED_FLAG = 1
-# Of a member's own header only the lengths of its name and its extra field matter; the directory has the rest.
-_LOCAL_HEADER = struct.Struct("<26xHH")
+_DAMAGE = (BadZipFile, EOFError, OSError, OverflowError, ValueError, NotImplementedError, zlib.error)
 
 
 class Archive:
-    def __init__(self, source: Source, file: BinaryIO) -> None:
-        self.source, self._file = source, file
+    def __init__(self, name: str, file: BinaryIO) -> None:
+        self.name = name
         try:
-            with zipfile.ZipFile(file) as archive:
-                # Of two members with one name the later stands, which is how Inspect replaces a sample.
-                self.members = {member.filename: member for member in archive.infolist()}
-        except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError):
+            self._zip = ZipFile(file)
+        except _DAMAGE:
             raise self.damaged() from None
+        # Of two members with one name the later stands, which is how Inspect replaces a sample.
+        self.members = {member.filename: member for member in self._zip.infolist()}
         if any(member.file_size > limits.DOCUMENT_BYTES for member in self.members.values()):
-            raise too_large(source.name)
+            raise too_large(name)
 
     def read(self, name: str) -> bytes:
         """A member's bytes. Unpacking stops just past the declared size, so a false size can't evade the limit."""
         member = self.members[name]
         if member.flag_bits & _ENCRYPTED_FLAG:
-            raise InputError("the zip file is encrypted", "Save it without a password.", file=self.source.name)
+            raise InputError("the zip file is encrypted", "Save it without a password.", file=self.name)
+        if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED, _ZSTANDARD):
+            cause = f"the zip file is packed by method {member.compress_type}, which is neither deflate nor zstd"
+            raise InputError(cause, "Pack it again with deflate.", file=self.name)
         try:
-            data = self._unpacked(self._packed(member), member.compress_type, member.file_size + 1)
-        except (OSError, OverflowError, struct.error, zlib.error):
+            is_zstandard = member.compress_type == _ZSTANDARD
+            data = self._unzstd(member) if is_zstandard else self._zip.open(member).read(member.file_size + 1)
+        except _DAMAGE:
             raise self.damaged() from None
         if len(data) != member.file_size or zlib.crc32(data) != member.CRC:
             raise self.damaged()
         return data
 
-    def _packed(self, member: zipfile.ZipInfo) -> bytes:
-        if not 0 <= member.header_offset <= self.source.size - member.compress_size:
-            raise self.damaged()
-        self._file.seek(member.header_offset)
-        self._file.seek(sum(_LOCAL_HEADER.unpack(self._file.read(_LOCAL_HEADER.size))), os.SEEK_CUR)
-        return self._file.read(member.compress_size)
-
-    def _unpacked(self, packed: bytes, method: int, most: int) -> bytes:
-        if method == zipfile.ZIP_STORED:
-            return packed
-        if method == zipfile.ZIP_DEFLATED:
-            return zlib.decompressobj(-zlib.MAX_WBITS).decompress(packed, most)
-        if method != _ZSTANDARD:
-            cause = f"the zip file is packed by method {method}, which is neither deflate nor zstd"
-            raise InputError(cause, "Pack it again with deflate.", file=self.source.name)
-        # zipfile reads this method only from Python 3.14.
+    def _unzstd(self, member: ZipInfo) -> bytes:
+        """zipfile unpacks this method only from Python 3.14, so it is asked for the bytes as they are stored."""
         import zstandard
 
+        stored: Any = copy(member)
+        stored.compress_type, stored.file_size, stored.CRC = ZIP_STORED, member.compress_size, None
+        reader = zstandard.ZstdDecompressor().stream_reader(self._zip.open(stored), read_across_frames=True)
         try:
-            return zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True).read(most)
+            return reader.read(member.file_size + 1)
         except zstandard.ZstdError:
             raise self.damaged() from None
 
     def damaged(self) -> InputError:
-        return InputError("the zip data is damaged or cut off", "Copy or save the file again.", file=self.source.name)
+        return InputError("the zip data is damaged or cut off", "Copy or save the file again.", file=self.name)

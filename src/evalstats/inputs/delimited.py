@@ -12,7 +12,7 @@ from typing import Any
 from evalstats.base import limits
 from evalstats.base.decoding import LongLineError
 from evalstats.base.errors import InputError
-from evalstats.base.numbers import doubtful_mark, number_of, with_decimal_point
+from evalstats.base.numbers import ambiguous_separator, number_of, with_decimal_point
 from evalstats.base.wording import quoted
 from evalstats.inputs.grid import HEADER_SEARCH_ROWS, Grid, GridRows, find_header
 from evalstats.inputs.source import Source
@@ -53,15 +53,15 @@ class Delimited(Grid):
         self._has_decimal_commas: set[str] = set()
         self._has_plain_numbers: set[str] = set()
         # Each column's first number such as 1.250, and its first such as 1,250, with their lines.
-        self._doubtful: dict[str, tuple[int, str]] = {}
-        self._doubtful_commas: dict[str, tuple[int, str]] = {}
+        self._ambiguous_points: dict[str, tuple[int, str]] = {}
+        self._ambiguous_commas: dict[str, tuple[int, str]] = {}
         self.prefers_decimal_commas = delimiter == ";"
 
     def blocks(self, keys: Sequence[str]) -> Iterator[RowBlock]:
         yield from super().blocks(keys)
         # Semicolons speak for a decimal comma, but 980 or 0.5 beside 1,250 speaks against it.
-        for key in sorted(self._doubtful_commas.keys() & self._has_plain_numbers - self._has_decimal_commas):
-            raise self._ambiguous(*self._doubtful_commas[key])
+        for key in sorted(self._ambiguous_commas.keys() & self._has_plain_numbers - self._has_decimal_commas):
+            raise self._ambiguous(*self._ambiguous_commas[key])
 
     def is_blank(self, row: list[Any]) -> bool:
         if self._delimiter == "|" and _MARKDOWN_RULE.fullmatch("|".join(row)):
@@ -112,25 +112,25 @@ class Delimited(Grid):
         """Decimal commas become points, unless the column leaves open whether a mark groups thousands."""
         if self._delimiter == ",":
             return cells
-        respelt = {}
+        with_points = {}
         for cell in dict.fromkeys(cells):
-            mark = doubtful_mark(cell)
+            mark = ambiguous_separator(cell)
             if mark == ".":
-                self._doubtful.setdefault(key, (lines[cells.index(cell)], cell))
+                self._ambiguous_points.setdefault(key, (lines[cells.index(cell)], cell))
             elif number := with_decimal_point(cell):
-                respelt[cell] = number
+                with_points[cell] = number
                 if not mark:
                     self._has_decimal_commas.add(key)
             elif key not in self._has_plain_numbers and number_of(cell):
                 self._has_plain_numbers.add(key)
-        if key in self._has_decimal_commas and key in self._doubtful:
-            raise self._ambiguous(*self._doubtful[key])
-        if respelt and key not in self._has_decimal_commas:
-            cell = next(iter(respelt))
-            if self._delimiter != ";" or key in self._doubtful:
+        if key in self._has_decimal_commas and key in self._ambiguous_points:
+            raise self._ambiguous(*self._ambiguous_points[key])
+        if with_points and key not in self._has_decimal_commas:
+            cell = next(iter(with_points))
+            if self._delimiter != ";" or key in self._ambiguous_points:
                 raise self._ambiguous(lines[cells.index(cell)], cell)
-            self._doubtful_commas.setdefault(key, (lines[cells.index(cell)], cell))
-        return [respelt.get(cell, cell) for cell in cells] if respelt else cells
+            self._ambiguous_commas.setdefault(key, (lines[cells.index(cell)], cell))
+        return [with_points.get(cell, cell) for cell in cells] if with_points else cells
 
     def _ambiguous(self, line: int, cell: str) -> InputError:
         cause = f"{quoted(cell)} is ambiguous: the mark could be a decimal one or separate thousands"

@@ -42,6 +42,8 @@ def open_table(data: Any, name: str, request: Request) -> Table:
         raise table.error("there are no rows", "Check that the run wrote its results to this file.")
     if not table.profile.is_log:
         table = harnesses.as_log(table, request)
+        # A table made of another learns its columns here.
+        table.first_row()
     if request.reads_rankings:
         from evalstats.inputs import trec
 
@@ -77,7 +79,7 @@ def _zip(source: Source, request: Request) -> Table:
     from evalstats.inputs.archive import Archive
 
     with open(source.path, "rb") as file:
-        archive = Archive(source, file)
+        archive = Archive(source.name, file)
         if log := inspect_ai.from_archive(archive):
             return log
         if not _WORKBOOK_MEMBERS & archive.members.keys():

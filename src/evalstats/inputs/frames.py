@@ -12,7 +12,7 @@ import numpy as np
 from evalstats.base.cells import SCALARS, plain, plain_cells, text_of
 from evalstats.base.errors import InputError
 from evalstats.inputs.source import Source
-from evalstats.inputs.table import WHOLE_ROW, RowBlock, RowTable, Table
+from evalstats.inputs.table import WHOLE_ROW, RowBlock, Table, list_table
 from evalstats.model.notes import Code
 
 _BATCH_ROWS = 8192
@@ -32,8 +32,7 @@ def python_table(data: Any, name: str, keeps_nulls: bool) -> Table:
         return Frame(data.copy(), name)
     if "__arrow_c_stream__" in attributes and attributes & {"columns", "schema"}:
         return ArrowTable(data, name, keeps_nulls)
-    rows = [plain(row) for row in _iterator_of(data)]
-    return RowTable(name, lambda: enumerate(rows, 1))
+    return list_table(name, [plain(row) for row in _iterator_of(data)])
 
 
 def _iterator_of(data: Any) -> Iterator[Any]:

@@ -113,7 +113,7 @@ class Grid(Table):
         for line, row in zip(lines, rows, strict=True):
             if len(row) < len(self._names) or len(names_in(row)) > len(self._header):
                 cause = f"the row has {counted(len(row), 'cell')} where the header has {len(self._names)}"
-                remedy = "Put double quotes around a cell that holds a comma or a line break, or mend the row."
+                remedy = "Put double quotes around a cell that holds a comma or a line break, or fix the row."
                 raise self.error(cause, remedy, line)
 
 
@@ -130,15 +130,15 @@ def find_header(top: Sequence[Sequence[Any]], request: Request) -> tuple[int, bo
     rows = [names_in(row) for row in top]
     fitting: list[int] = []
     for index, names in enumerate(rows):
-        telling = _telling_names(names, rows[index + 1 :])
-        readings = [names] if fitting and not telling else [names, column_names(top, index)]
+        likely = _likely_names(names, rows[index + 1 :])
+        readings = [names] if fitting and not likely else [names, column_names(top, index)]
         if not names or not any(request.fits([name for name in reading if name]) for reading in readings):
             continue
         # A row of data can look like a header: "pass" is a verdict as well as a column's name.
         is_widest = all(len(above) < len(names) for above in rows[:index])
-        if index - 1 in fitting and telling - VERDICTS.keys():
+        if index - 1 in fitting and likely - VERDICTS.keys():
             fitting[-1] = index
-        elif is_widest or not any(map(_is_score, names)) or (telling and not fitting):
+        elif is_widest or not any(map(_is_score, names)) or (likely and not fitting):
             fitting.append(index)
     if fitting:
         return max(fitting, key=lambda index: len(rows[index])), True
@@ -169,9 +169,9 @@ def _is_score(text: str) -> bool:
     return text.casefold() in VERDICTS or number_of(text) is not None
 
 
-def _telling_names(names: list[str], below: list[list[str]]) -> set[str]:
+def _likely_names(names: list[str], below: list[list[str]]) -> set[str]:
     """The usual column names in a row that can hardly be values, given the cells under them."""
-    telling = set()
+    likely = set()
     for column, name in enumerate(map(str.casefold, names)):
         cells = {row[column].casefold() for row in below if column < len(row)} - {""}
         if not cells or name in cells:
@@ -181,5 +181,5 @@ def _telling_names(names: list[str], below: list[list[str]]) -> set[str]:
         is_score_name = name == "score" or name in USUAL_NAMES["score"]
         heads_scores = is_score_name and all(map(_is_score, cells)) and _OPPOSITES.get(name) not in cells
         if heads_ids or heads_scores or name in _NEVER_VALUES:
-            telling.add(name)
-    return telling
+            likely.add(name)
+    return likely

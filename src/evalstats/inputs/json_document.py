@@ -21,7 +21,7 @@ from evalstats.inputs.folder import suffix_of
 from evalstats.inputs.jsonl import syntax_error
 from evalstats.inputs.nesting import array_cuts, first_too_deep
 from evalstats.inputs.source import Source
-from evalstats.inputs.table import OneObject, Request, RowBlock, RowTable, Table
+from evalstats.inputs.table import OneObject, Request, RowBlock, RowTable, Table, list_table
 from evalstats.model.notes import Note
 
 _SEARCH_DEPTH = 4
@@ -94,7 +94,7 @@ class JsonArray(Table):
                 return list(rows)
         # Only the whole text can say on which line the fault is.
         parse(self._data, self.name)
-        raise self.error("this is not valid JSON", "Mend it.")
+        raise self.error("this is not valid JSON", "Fix it.")
 
 
 class Entries(RowTable):
@@ -127,7 +127,7 @@ def object_table(document: dict[str, Any], data: bytes, name: str, request: Requ
             places = [*lists, *(key for key, value in document.items() if isinstance(value, dict))]
             remedy = f"The lists of objects, and the objects, are: {listed(places, 25) or 'none'}."
             raise InputError(f"there is no list at --rows {request.rows}", remedy, file=name)
-        return _list_table(rows, name)
+        return list_table(name, rows)
     if _is_split(document) and not request.fits(list(document)):
         return _split_table(document, name)
 
@@ -145,7 +145,7 @@ def object_table(document: dict[str, Any], data: bytes, name: str, request: Requ
     if len(choices) > 1:
         remedy = "Pick one with --rows PATH. If each list holds the attempts at one item, use --repeats."
         raise InputError(f"the rows could be in any of {listed(choices, 25)}", remedy, file=name)
-    return _list_table(lists[choices[0]], name)
+    return list_table(name, lists[choices[0]])
 
 
 def _may_be_columns(document: dict[str, Any]) -> bool:
@@ -154,10 +154,6 @@ def _may_be_columns(document: dict[str, Any]) -> bool:
     are_lists = all(isinstance(column, list) for column in columns)
     are_numbered = all(isinstance(column, dict) and all(map(str.isdigit, column)) for column in columns)
     return (are_lists or are_numbered) and len(lengths := set(map(len, columns))) == 1 and min(lengths) > 1
-
-
-def _list_table(rows: list[Any], name: str) -> Table:
-    return RowTable(name, lambda: enumerate(rows, 1))
 
 
 def _is_split(value: dict[str, Any]) -> bool:

@@ -19,7 +19,7 @@ from evalstats.inputs.table import WHOLE_ROW, RowBlock, Table
 
 # Inside a value a comma would stand between the braces, and a string can't hold a line break.
 BETWEEN_ROWS = re.compile(rb"\}[ \t]*+\n\s*+(?=\{)")
-_SPACE = re.compile(r"\s*")
+_NOT_SPACE = re.compile(r"\S")
 _UNFIT_FOR_A_STRUCT = re.compile(r'["\\\x00-\x1f\ud800-\udfff]')
 _MOST_STRUCT_FIELDS = 200
 _ROWS_TO_LEARN_FROM, _MOST_LABELS = 500, 50
@@ -83,19 +83,14 @@ class JsonLines(Table):
         """The slow way, which knows each value's line and accepts the NaN and lone surrogates that Python writes."""
         text, decode = block.data.decode(), json.JSONDecoder().raw_decode
         line, start, end = block.first_line, 0, 0
-        while (end := _end_of_space(text, end)) < len(text):
-            line += text.count("\n", start, end)
-            start = end
+        while opening := _NOT_SPACE.search(text, end):
+            line += text.count("\n", start, opening.start())
+            start = opening.start()
             try:
                 value, end = decode(text, start)
             except (ValueError, RecursionError) as error:
                 raise syntax_error(error, self.name, line, block.first_line) from None
             yield line, value
-
-
-def _end_of_space(text: str, start: int) -> int:
-    space = _SPACE.match(text, start)
-    return space.end() if space else start
 
 
 def syntax_error(error: Exception, file: str, line: int | None, first_line: int = 1) -> InputError:
@@ -110,7 +105,7 @@ def syntax_error(error: Exception, file: str, line: int | None, first_line: int 
         return InputError("the JSON is cut off", remedy, file=file, line=line or error_line)
     where = f"column {error.colno}" if line in (None, error_line) else f"line {error_line}"
     cause = f"this is not valid JSON ({error.msg.removesuffix(' at').lower()} at {where})"
-    remedy = "Mend or remove it; JSON has double quotes, no comments and no comma after a last item or between rows."
+    remedy = "Fix or remove it; JSON has double quotes, no comments and no comma after a last item or between rows."
     return InputError(cause, remedy, file=file, line=line or error_line)
 
 

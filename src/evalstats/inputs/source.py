@@ -57,7 +57,7 @@ class Source:
                     self._spool(pipe)
             with open(self.path, "rb") as file:
                 start = file.read(_START_BYTES)
-                self.checksum, self.size = checksum_of(file, start), file.tell()
+                self.checksum, self._size = checksum_of(file, start), file.tell()
         self.magic = start[:4]
         self._start = start if keeps_start else b""
 
@@ -73,19 +73,19 @@ class Source:
         return self.magic.startswith(b"\x1f\x8b")
 
     def _bytes(self) -> io.BufferedReader:
-        return io.BufferedReader(_FromStart(self.path, self._start, self.size))
+        return io.BufferedReader(_FromStart(self.path, self._start, self._size))
 
     def text(self, notify: Callable[[Note], None], whole_lines: bool = True) -> Iterator[TextBlock]:
         with self._explaining_failures(), self._bytes() as file:
             stream = gzip.GzipFile(fileobj=file) if self.is_gzipped else file
             for block in text_blocks(stream, self.name, lambda text: notify(Code.ENCODING.note(text)), whole_lines):
-                progress.announce(f"Reading {self.name}", file.tell() / max(self.size, 1))
+                progress.announce(f"Reading {self.name}", file.tell() / max(self._size, 1))
                 yield block
 
     def is_larger_than(self, limit: int) -> bool:
         """Once unpacked; found without holding the bytes."""
         if not self.is_gzipped:
-            return self.size > limit
+            return self._size > limit
         with self._explaining_failures(), self._bytes() as file, gzip.open(file) as stream:
             return stream.seek(limit + 1) > limit
 

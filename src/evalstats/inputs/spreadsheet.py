@@ -147,7 +147,7 @@ def _layouts(archive: Archive, names: Sequence[str]) -> tuple[dict[str, Layout],
         rows, columns = _filled(xml)
         if len(rows) * len(columns) > limits.SHEET_CELLS:
             cause = f"the rows and columns in use on {name} span more than the limit of {limits.SHEET_CELLS:,} cells"
-            raise InputError(cause, "Save the sheet as CSV.", file=archive.source.name)
+            raise InputError(cause, "Save the sheet as CSV.", file=archive.name)
         area = (rows[-1] + 1) * (columns[-1] + 1) if rows else 0
         # A cell without an address follows the one before it, so that one can't be moved.
         if area > max(_SMALL_AREA, 2 * len(rows) * len(columns)) and not _UNPLACED_CELL.search(xml):

@@ -172,6 +172,10 @@ class RowTable(Table):
             yield self.block_of([line for line, _ in batch], [row for _, row in batch], keys)
 
 
+def list_table(name: str, rows: Sequence[Any], unit: str = "row") -> RowTable:
+    return RowTable(name, lambda: enumerate(rows, 1), unit)
+
+
 class OneObject(RowTable):
     """A file that is a single JSON object, as its only row."""
 

@@ -87,7 +87,7 @@ class _Column:
         self.step = min(self.step, *(_figure_of(number).step for number in first))
         self.values.update(wanted & distinct.keys(), first if len(self.values) < 3 else ())
 
-    def is_foreign(self, figure: _Figure) -> bool:
+    def is_unlike_items(self, figure: _Figure) -> bool:
         """Whether no item above is so precise, or nearly so large."""
         is_far = not self.count or abs(figure.value) > 2 * max(self.largest, 0.5)
         return is_far or _figure_of(figure.value).step < self.step
@@ -97,7 +97,7 @@ class _Column:
         mean = self.sum / max(self.count, 1)
         summaries = [self.sum, mean] if self.count else []
         if is_named:
-            summaries += [self.filled, 100 * mean] if self.is_foreign(figure) else []
+            summaries += [self.filled, 100 * mean] if self.is_unlike_items(figure) else []
         gap = min((abs(figure.value - summary) for summary in summaries), default=math.inf)
         is_exact = gap <= 1e-9 * abs(figure.value)
         is_coarse = abs(figure.value) < 10 * figure.step
@@ -105,12 +105,12 @@ class _Column:
         slack = figure.step if is_named and not is_coarse and self.step < 1 else figure.step / 2
         if not is_exact and gap > slack * (1 + 1e-9):
             return None
-        if not is_exact and is_coarse and not self.is_foreign(figure):
+        if not is_exact and is_coarse and not self.is_unlike_items(figure):
             return 0
         if figure.value in self.values:
             return int(len(self.values) > 2)
-        is_telling = self.is_foreign(figure) and (figure.digits > 2 or self.count >= 10)
-        return 3 if is_telling else 2
+        is_convincing = self.is_unlike_items(figure) and (figure.digits > 2 or self.count >= 10)
+        return 3 if is_convincing else 2
 
 
 def _name_points(name: str) -> int:
@@ -185,24 +185,24 @@ class LastRows:
     def _aligned_points(self, row: list[str], start: int, is_short: bool) -> int:
         figures = {place: figure for place, text in enumerate(row) if (figure := self._figure(text))}
         naming = self._naming(row)
-        if not figures or (looks := self._look_points(row, self._last[:start], naming, is_short)) is None:
+        if not figures or (appearance := self._appearance_points(row, self._last[:start], naming, is_short)) is None:
             return _ITEM
         columns = self._columns_above(start)
         fits = [columns[place].points(figure, naming == 2) for place, figure in figures.items()]
         best = max((points for points in fits if points is not None), default=0)
         if None not in fits:
-            return naming + looks + best
+            return naming + appearance + best
         if naming < 2:
             return _ITEM
         # One figure may be weighted, or out of date, where the others add up.
         if best > 1:
             return _TOTAL
-        is_foreign = any(
-            columns[place].count and columns[place].is_foreign(figure) for place, figure in figures.items()
+        is_unlike_items = any(
+            columns[place].count and columns[place].is_unlike_items(figure) for place, figure in figures.items()
         )
-        return _TOTAL if looks > 1 else _DOUBT if looks or is_foreign else _ITEM
+        return _TOTAL if appearance > 1 else _DOUBT if appearance or is_unlike_items else _ITEM
 
-    def _look_points(self, row: list[str], above: list[list[str]], naming: int, is_short: bool) -> int | None:
+    def _appearance_points(self, row: list[str], above: list[list[str]], naming: int, is_short: bool) -> int | None:
         """One for a name unlike the items', and one for lacking a cell of theirs. None if it is plainly an item."""
         columns = [[cells[place] if place < len(cells) else "" for cells in above] for place in range(self._width)]
         names = self._names(row)

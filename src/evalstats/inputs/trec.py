@@ -18,7 +18,7 @@ from evalstats.base.decoding import TextBlock
 from evalstats.base.numbers import number_of
 from evalstats.base.wording import counted, quoted
 from evalstats.inputs.source import Source
-from evalstats.inputs.table import BLOCK_ROWS, WHOLE_ROW, RowBlock, Table
+from evalstats.inputs.table import BLOCK_ROWS, WHOLE_ROW, Row, RowBlock, RowTable, Table
 
 _RUN_FIELDS = ("query", "Q0", "document", "rank", "score", "name")
 _QRELS_FIELDS = ("query", "0", "document", "grade")
@@ -49,8 +49,8 @@ def from_beir(table: Table) -> Table | None:
     columns = {column.casefold(): column for column in table.columns}
     if not columns.keys() >= set(_BEIR_COLUMNS):
         return None
-    judgments = _Judgments(table.name)
-    judgments.unit, judgments.notes = table.unit, table.notes
+    judgments = _Judgments(table.name, table.unit)
+    judgments.notes = table.notes
     for lines, cells in table.blocks([columns[name] for name in _BEIR_COLUMNS]):
         for line, *fields in zip(lines, *cells, strict=True):
             judgments.add(line, *(text_of(cell).strip() for cell in fields))
@@ -89,11 +89,11 @@ def _wrong_width(fields: list[bytes], what: str, names: Sequence[str]) -> tuple[
     return cause, f"Write it as: {' '.join(names)}, with no space inside an id."
 
 
-class _Judgments(Table):
+class _Judgments(RowTable):
     """Rows of `id` and `gold`, which is {document: grade}. A row's line is its query's first."""
 
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
+    def __init__(self, name: str, unit: str = "line") -> None:
+        super().__init__(name, self._numbered_rows, unit)
         self._rows: dict[str, tuple[int, dict[str, float]]] = {}
 
     def add(self, line: int, query: str, document: str, text: str) -> None:
@@ -108,11 +108,9 @@ class _Judgments(Table):
         if len(grades) > limits.RANKED_IDS:
             raise self.error(*limits.TOO_MANY_IDS, line)
 
-    def blocks(self, keys: Sequence[str]) -> Iterator[RowBlock]:
-        queries = iter(self._rows.items())
-        while batch := list(islice(queries, BLOCK_ROWS)):
-            rows = [{"id": query, "gold": grades} for query, (_, grades) in batch]
-            yield self.block_of([line for _, (line, _) in batch], rows, keys)
+    def _numbered_rows(self) -> Iterator[tuple[int, Row]]:
+        for query, (line, grades) in self._rows.items():
+            yield line, {"id": query, "gold": grades}
 
 
 def _qrels(source: Source) -> Table:

@@ -9,7 +9,7 @@ import numpy as np
 from evalstats.base.arrays import Floats
 from evalstats.base.cells import has_no_value, is_missing, text_of
 from evalstats.base.errors import InputError
-from evalstats.base.numbers import amount_in, doubtful_mark, number_in, number_of, numbers_of
+from evalstats.base.numbers import ambiguous_separator, amount_in, number_in, number_of, numbers_of
 from evalstats.base.wording import quoted
 from evalstats.dataset.columns.batches import Batch, each_cell
 from evalstats.dataset.columns.binding import WEIGHT
@@ -43,7 +43,7 @@ def costs_in(batch: Batch, roles: Sequence[Role], table: Table) -> Floats:
 
 def _cost_of(cell: Any) -> float:
     cost = math.nan if has_no_value(cell) else number_in(cell)
-    if cost is None and not doubtful_mark(text_of(cell)):
+    if cost is None and not ambiguous_separator(text_of(cell)):
         cost = amount_in(cell)
     if cost is None or cost < 0:
         raise InputError(

@@ -15,7 +15,7 @@ from evalstats.inputs.harnesses import batches, deepeval, exports, inspect_ai, l
 from evalstats.inputs.harnesses.log import log_of, meaning_of_score, without_results
 from evalstats.inputs.log_reader import Form, LogReader, NamedScores
 from evalstats.inputs.source import Source
-from evalstats.inputs.table import OneObject, Request, Row, RowTable, Table
+from evalstats.inputs.table import OneObject, Request, Row, RowTable, Table, list_table
 from evalstats.model.notes import Code
 from evalstats.model.roles import USUAL_NAMES, LoggedScore
 
@@ -105,7 +105,6 @@ def _without_failed_results(scores: NamedScores, table: Table) -> Table:
 
     cleaned = RowTable(table.name, rows, table.unit)
     cleaned.notes, cleaned.is_array = table.notes, table.is_array
-    cleaned.first_row()
     return cleaned
 
 
@@ -162,7 +161,7 @@ def _harbor_job(job: Path, fits: Callable[[Sequence[str]], bool]) -> Table | Non
         return None
     planned = _object_at(job / _HARBOR_RESULT).get("n_total_trials")
     partial = f"The job has results for {len(trials):,} of its {planned} trials." if planned != len(trials) else None
-    origin = RowTable(str(job), lambda: enumerate(trials, 1), "trial")
+    origin = list_table(str(job), trials, "trial")
     return log_of(replace(exports.HARBOR, why_partial=lambda _: partial), origin)
 
 

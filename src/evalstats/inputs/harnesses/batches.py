@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from evalstats.inputs.harnesses.log import shaped
+from evalstats.inputs.harnesses.log import validated
 from evalstats.inputs.log_reader import Form, LogReader
 from evalstats.inputs.table import Row
 from evalstats.model.roles import WHOLE_REPLY
@@ -73,9 +73,9 @@ def _is_openai_row(row: Row) -> bool:
 
 
 def _openai_rows(row: Row) -> list[Row]:
-    request, answer, reply = shaped(row, _Request), None, None
+    request, answer, reply = validated(row, _Request), None, None
     if request.response and request.response.status_code == _HTTP_OK and not request.error:
-        answer, reply = shaped(request.response.body, _Body).answer, request.response.body
+        answer, reply = validated(request.response.body, _Body).answer, request.response.body
     whole = {"error": "failed"} if reply is None else reply
     return [{**row, "id": request.custom_id, "pred": answer or None, WHOLE_REPLY: whole}]
 
@@ -119,7 +119,7 @@ def _is_anthropic_row(row: Row) -> bool:
 
 
 def _anthropic_rows(row: Row) -> list[Row]:
-    request = shaped(row, _AnthropicRequest)
+    request = validated(row, _AnthropicRequest)
     result = request.result
     has_reply = result.type == "succeeded" and result.message is not None
     reply = row["result"]["message"] if has_reply else {"error": result.type}

@@ -11,9 +11,9 @@ from evalstats.base.cells import text_of
 from evalstats.base.paths import value_at
 from evalstats.base.wording import numbered
 from evalstats.inputs.harnesses.directions import DEEPEVAL, HIGHER, UNKNOWN, looked_up
-from evalstats.inputs.harnesses.log import Log, offering, shaped, short_id, without_results
+from evalstats.inputs.harnesses.log import Log, default_columns, short_id, validated, without_results
 from evalstats.inputs.log_reader import Form, LogReader
-from evalstats.inputs.table import Profile, Row, RowTable, Table
+from evalstats.inputs.table import Profile, Row, Table, list_table
 from evalstats.model.roles import LoggedScore
 
 _LISTS = ("testCases", "conversationalTestCases", "test_results")
@@ -83,15 +83,14 @@ def _cases_in(document: Row) -> list[Any]:
 
 
 def _read_document(file: Table) -> Table:
-    document, name = file.first_row() or {}, file.name
-    origin = RowTable(name, lambda: enumerate(_cases_in(document), 1), unit="case")
+    origin = list_table(file.name, _cases_in(file.first_row() or {}), "case")
     originals = dict(origin.rows())
-    cases = [shaped(_in_snake_case(row), _Case, origin, position) for position, row in originals.items()]
+    cases = [validated(_in_snake_case(row), _Case, origin, position) for position, row in originals.items()]
     rows = [
         (position, _without_errors(row, case) | _columns(case) | {"id": case_id})
         for (position, row), case, case_id in zip(originals.items(), cases, _ids(cases), strict=True)
     ]
-    profile = Profile(offering("id", "gold", "pred", "score"), meaning_of=_meaning_of)
+    profile = Profile(default_columns("id", "gold", "pred", "score"), meaning_of=_meaning_of)
     log = Log(origin, READER.name, lambda: rows, profile)
     names = dict.fromkeys(metric for case in cases for metric in case.metrics)
     log.name_scores("whether a case passed", [f"{group}.{name}" for group in ("metrics", "passed") for name in names])
@@ -104,7 +103,7 @@ def _meaning_of(column: str, rows: Iterable[Row]) -> LoggedScore | None:
         return HIGHER if group == "passed" else None
     if known := looked_up(name, DEEPEVAL):
         return known
-    metrics = (shaped(_in_snake_case(row), _Case).metrics.get(name) for row in rows)
+    metrics = (validated(_in_snake_case(row), _Case).metrics.get(name) for row in rows)
     directions = {metric.direction for metric in metrics if metric} - {0}
     return LoggedScore(direction=directions.pop(), bounds=(0, 1)) if len(directions) == 1 else UNKNOWN
 

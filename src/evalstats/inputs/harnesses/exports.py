@@ -10,7 +10,7 @@ from evalstats.base.cells import container_in, is_missing, text_of
 from evalstats.base.paths import value_at
 from evalstats.base.wording import counted, numbered
 from evalstats.inputs.harnesses import directions
-from evalstats.inputs.harnesses.log import has, is_score, log_of, sole
+from evalstats.inputs.harnesses.log import has, is_score, log_of, only_item
 from evalstats.inputs.log_reader import Form, LogReader, NamedScores
 from evalstats.inputs.table import OneObject, Row, Table
 
@@ -171,7 +171,7 @@ def _old_evalscope_rows(record: Row) -> Iterator[Row]:
         review = choice["review"]
         scores = review["result"] if isinstance(review["result"], dict) else {"score": review["result"]}
         # A list has a verdict for each instruction, and those are pooled over the items.
-        scores = {name: value if name.startswith("inst_") else sole(value) for name, value in scores.items()}
+        scores = {name: value if name.startswith("inst_") else only_item(value) for name, value in scores.items()}
         own = {"id": record["index"], "gold": review.get("gold"), "pred": review.get("pred"), "scores": scores}
         yield {key: cell for key, cell in record.items() if key != "model_spec"} | own
 
@@ -218,7 +218,7 @@ def _lighteval_rows(row: Row) -> Iterator[Row]:
     yield row | {
         "id": value_at(row, "doc.id") or prompt,
         "input": prompt,
-        "pred": sole(value_at(row, "model_response.text") or row.get("predictions")),
+        "pred": only_item(value_at(row, "model_response.text") or row.get("predictions")),
         "scores": {name: [value] if _OF_THE_CORPUS.search(name) else value for name, value in metrics.items()},
     }
 

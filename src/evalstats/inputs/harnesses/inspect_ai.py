@@ -18,16 +18,16 @@ from evalstats.inputs.harnesses.directions import HIGHER, HIGHER_SHARE, INSPECT,
 from evalstats.inputs.harnesses.log import (
     SYSTEM,
     Log,
+    default_columns,
     no_samples,
-    offering,
-    shaped,
-    sole,
+    only_item,
     system_names,
+    validated,
     without_results,
 )
 from evalstats.inputs.json_document import parse
 from evalstats.inputs.log_reader import Form, LogReader
-from evalstats.inputs.table import Profile, Row, RowTable, Suggestion, Table
+from evalstats.inputs.table import Profile, Row, Suggestion, Table, list_table
 from evalstats.model.notes import Code
 from evalstats.model.roles import LoggedScore
 from evalstats.model.score_names import is_name_of_a_score
@@ -187,9 +187,8 @@ def _is_header(document: Any) -> bool:
 
 
 def _read_document(file: Table) -> Table:
-    document, name = file.first_row() or {}, file.name
-    origin: Table = RowTable(name, lambda: enumerate(header.samples or (), 1), unit="sample")
-    header = shaped(document, _Header, origin)
+    header = validated(file.first_row(), _Header, file)
+    origin = list_table(file.name, header.samples or (), "sample")
     return _log(origin, header, [_kept(sample, origin, position) for position, sample in origin.rows()])
 
 
@@ -197,17 +196,17 @@ def from_archive(archive: "Archive") -> Table | None:
     header_member = next((member for member in _HEADERS if member in archive.members), None)
     if header_member is None or not _is_header(document := _parsed(archive, header_member)):
         return None
-    origin = RowTable(archive.source.name, list, unit="sample")
+    origin = list_table(archive.name, [], "sample")
     # Not summaries.json, which shortens targets and metadata and has no output.
     members = [member for member in archive.members if member.startswith("samples/") and member.endswith(".json")]
-    samples = [_kept(_parsed(archive, member), RowTable(_place(archive, member), list)) for member in members]
+    samples = [_kept(_parsed(archive, member), list_table(_place(archive, member), [])) for member in members]
     # Members stand in the order in which they finished; Inspect's own reader sorts them like this.
     samples.sort(key=lambda kept: (kept.sample.epoch, _padded(kept.sample.id)))
-    return _log(origin, shaped(document, _Header, origin), samples)
+    return _log(origin, validated(document, _Header, origin), samples)
 
 
 def _place(archive: "Archive", member: str) -> str:
-    return f"{archive.source.name}, {member}"
+    return f"{archive.name}, {member}"
 
 
 def _parsed(archive: "Archive", member: str) -> Any:
@@ -219,7 +218,7 @@ def _padded(sample_id: int | str) -> str:
 
 
 def _kept(record: Any, origin: Table, position: int | None = None) -> _Kept:
-    sample = shaped(record, _Sample, origin, position)
+    sample = validated(record, _Sample, origin, position)
     return _Kept(sample, {key: cell for key, cell in record.items() if key not in _TRANSCRIPT})
 
 
@@ -248,7 +247,7 @@ def _log(origin: Table, header: _Header, kept: list[_Kept]) -> Table:
                 yield position, without_results(row, _RESULTS, _SPENT) if sample.error else row
 
     profile = Profile(
-        offering("id", "gold", "pred", *["score"] * bool(systems)),
+        default_columns("id", "gold", "pred", *["score"] * bool(systems)),
         SYSTEM if systems else None,
         has_attempts=has_attempts,
         partial=_why_partial(header, len(samples)),
@@ -322,7 +321,7 @@ def _systems(samples: list[_Sample]) -> list[tuple[str, str]]:
 def _sample_columns(sample: _Sample) -> Row:
     return {
         "input": sample.input if isinstance(sample.input, str) else "\n".join(part.text for part in sample.input),
-        "gold": sole(sample.target) if sample.target != [] else None,
+        "gold": only_item(sample.target) if sample.target != [] else None,
         "pred": sample.output.text,
         "completion": sample.output.text,
     }

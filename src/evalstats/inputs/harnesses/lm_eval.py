@@ -11,7 +11,7 @@ from evalstats.base.numbers import number_of, verdict_or_number
 from evalstats.base.paths import value_at
 from evalstats.base.wording import listed
 from evalstats.inputs.harnesses.directions import LM_EVAL, UNKNOWN, looked_up, shared_by
-from evalstats.inputs.harnesses.log import SYSTEM, Log, offering, shaped, sole, system_names
+from evalstats.inputs.harnesses.log import SYSTEM, Log, default_columns, only_item, system_names, validated
 from evalstats.inputs.log_reader import Form, LogReader
 from evalstats.inputs.table import Profile, Row, Table
 from evalstats.model.roles import LoggedScore
@@ -57,24 +57,24 @@ def _is_row(row: Row) -> bool:
 
 
 def _read_rows(origin: Table) -> Table:
-    survey = _Survey(origin)
-    names = dict(zip(survey.systems, system_names(survey.systems), strict=True))
-    withheld = survey.averaged - _OUR_COLUMNS if len(survey.averaged) > 1 else set()
+    first_pass = _FirstPass(origin)
+    names = dict(zip(first_pass.systems, system_names(first_pass.systems), strict=True))
+    withheld = first_pass.averaged - _OUR_COLUMNS if len(first_pass.averaged) > 1 else set()
 
     def rows() -> Iterator[tuple[int, Row]]:
         for line, row in origin.rows():
-            sample = shaped(row, _Sample, origin, line)
+            sample = validated(row, _Sample, origin, line)
             shared = {key: cell for key, cell in row.items() if key not in withheld} | _columns(sample, row)
-            if survey.is_by_length:
+            if first_pass.is_by_length:
                 length = next(iter(sample.lengths_in(row)), "")
                 yield line, shared | _score_columns(row, length) | {SYSTEM: names[sample.filter, ""]}
                 continue
-            for metric in sample.metrics_in(row) if survey.averaged else [""]:
+            for metric in sample.metrics_in(row) if first_pass.averaged else [""]:
                 if name := names.get((sample.filter, metric)):
                     yield line, shared | (_score_columns(row, metric) if metric else {}) | {SYSTEM: name}
 
     profile = Profile(
-        offering("id", "gold", *["pred"] * survey.has_text, *["score"] * bool(survey.averaged)),
+        default_columns("id", "gold", *["pred"] * first_pass.has_text, *["score"] * bool(first_pass.averaged)),
         SYSTEM,
         task=match[1] if (match := _FILE_NAME.search(origin.name)) else None,
         item_column="doc_hash" if "doc_hash" in origin.columns else "doc",
@@ -83,14 +83,14 @@ def _read_rows(origin: Table) -> Table:
     log = Log(origin, READER.name, rows, profile)
     for metric in sorted(withheld):
         log.withhold(metric, f"--where metric={metric}")
-    if survey.is_by_length:
+    if first_pass.is_by_length:
         log.remark("-1 marks a context length that a document doesn't have, and is no score. --by metric shows each.")
-    if survey.left_out:
-        log.remark(f"Left out, being no mean of a score per document: {listed(survey.left_out)}.")
+    if first_pass.left_out:
+        log.remark(f"Left out, being no mean of a score per document: {listed(first_pass.left_out)}.")
     return log
 
 
-class _Survey:
+class _FirstPass:
     """A first pass, since the harness writes one filter after another and a metric may be absent from some lines."""
 
     def __init__(self, origin: Table) -> None:
@@ -99,7 +99,7 @@ class _Survey:
         left_out = set()
         self.has_text = has_placeholders = has_several_scores = False
         for line, row in origin.rows():
-            sample = shaped(row, _Sample, origin, line)
+            sample = validated(row, _Sample, origin, line)
             filters[sample.filter] = None
             self.has_text = self.has_text or sample.log_likelihoods is None
             has_several_scores = has_several_scores or len(sample.lengths_in(row)) > 1
@@ -130,10 +130,10 @@ def _score_columns(row: Row, metric: str) -> Row:
 
 def _columns(sample: _Sample, row: Row) -> Row:
     prompt = value_at(row, "arguments.gen_args_0.arg_0") or value_at(row, "arguments.0.0")
-    columns = {"id": sample.doc_id, "input": sole(prompt), "gold": row.get("target"), "filter": sample.filter}
+    columns = {"id": sample.doc_id, "input": only_item(prompt), "gold": row.get("target"), "filter": sample.filter}
     likelihoods = sample.log_likelihoods
     if likelihoods is None:
-        return columns | {"pred": sole(sample.filtered_resps)}
+        return columns | {"pred": only_item(sample.filtered_resps)}
     if "acc_mutual_info" in row:
         # The second half repeats the choices without the question.
         likelihoods = likelihoods[: len(likelihoods) // 2]

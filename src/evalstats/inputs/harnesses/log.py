@@ -39,13 +39,13 @@ class Log(RowTable):
         # The notes are shared and not copied, since reading the origin may add to them.
         self.profile, self.notes = replace(profile, is_log=True), origin.notes
         self._withheld: dict[str, tuple[str, str]] = {}
-        self._account = f"{self.name}:"
+        self._message = f"{self.name}:"
         self.remark(f"read as {harness}.")
 
     def remark(self, sentence: str) -> None:
         """Adds to the one note that says how the log was read."""
-        self._account += f" {sentence}"
-        self.notify(Code.HARNESS.note(self._account))
+        self._message += f" {sentence}"
+        self.notify(Code.HARNESS.note(self._message))
 
     def name_scores(self, default: str, others: Sequence[str]) -> None:
         also = f" Other columns: {listed(others, 12)}." if others else ""
@@ -90,12 +90,12 @@ def _blanked(value: Any, steps: Sequence[str]) -> Any:
     return value if steps else None
 
 
-def offering(*roles: str) -> dict[str, str]:
+def default_columns(*roles: str) -> dict[str, str]:
     """The columns named after these roles, as their defaults."""
     return {role: role for role in roles}
 
 
-def shaped(record: Any, shape: type[Shape], origin: Table | None = None, line: int | None = None) -> Shape:
+def validated(record: Any, shape: type[Shape], origin: Table | None = None, line: int | None = None) -> Shape:
     """The parts of a record that a reader relies on, with their types checked."""
     try:
         return msgspec.convert(record, shape)
@@ -113,7 +113,7 @@ def no_samples(origin: Table, remedy: str) -> InputError:
     return origin.error("the log has no samples", remedy)
 
 
-def sole(value: Any) -> Any:
+def only_item(value: Any) -> Any:
     """The only item of a list, however deep; anything else as it is."""
     while isinstance(value, list) and len(value) == 1:
         value = value[0]
@@ -162,7 +162,7 @@ def log_of(reader: LogReader, origin: Table) -> Log:
 
     head = {key for _, row in islice(rows(), BLOCK_ROWS) for key in row}
     profile = Profile(
-        offering(*filter(head.__contains__, ("id", "gold", "pred", "score"))),
+        default_columns(*filter(head.__contains__, ("id", "gold", "pred", "score"))),
         SYSTEM if SYSTEM in head else None,
         reader.has_attempts,
         reader.why_partial(origin.first_row() or {}),
@@ -180,8 +180,8 @@ def has(*keys: str) -> Callable[[Row], bool]:
 
 
 def _log_with_scores(reader: LogReader, named: NamedScores, origin: Table) -> Log:
-    survey = _Survey(reader, named, origin)
-    columns = {name: f"{name} score" if name in _OUR_COLUMNS else name for name in survey.scores}
+    first_pass = _FirstPass(reader, named, origin)
+    columns = {name: f"{name} score" if name in _OUR_COLUMNS else name for name in first_pass.scores}
 
     def rows() -> Iterator[tuple[int, Row]]:
         seen, shared = Counter[tuple[str, str]](), named.columns_of_file(origin.name)
@@ -195,26 +195,26 @@ def _log_with_scores(reader: LogReader, named: NamedScores, origin: Table) -> Lo
             scores = row.pop("scores")
             yield line, shared | row | {column: scores.get(name) for name, column in columns.items()}
 
-    scores = {columns[name]: score for name, score in survey.scores.items()}
+    scores = {columns[name]: score for name, score in first_pass.scores.items()}
     where = {
-        column: next((value for value in values if value in survey.values[column]), values[0])
+        column: next((value for value in values if value in first_pass.values[column]), values[0])
         for column, values in named.keeps.items()
     }
     profile = Profile(
-        offering(*filter(survey.keys.__contains__, ("id", "gold", "pred"))),
-        SYSTEM if SYSTEM in survey.keys else None,
-        reader.has_attempts and survey.repeats_ids,
+        default_columns(*filter(first_pass.keys.__contains__, ("id", "gold", "pred"))),
+        SYSTEM if SYSTEM in first_pass.keys else None,
+        reader.has_attempts and first_pass.repeats_ids,
         reader.why_partial(origin.first_row() or {}),
-        item_column="input" if "input" in survey.keys else None,
+        item_column="input" if "input" in first_pass.keys else None,
         scores=scores,
         meaning_of=lambda column, _: scores.get(column) or meaning_of_score(named, column),
         declared=named.declared,
         where=where,
     )
     log = Log(origin, f"{reader.name}. {named.remark}".rstrip(". "), rows, profile)
-    if survey.left_out:
-        log.remark(f"Left out, being no verdict or number: {listed(survey.left_out)}.")
-    if kept := [f"{column}={value}" for column, value in where.items() if len(survey.values[column]) > 1]:
+    if first_pass.left_out:
+        log.remark(f"Left out, being no verdict or number: {listed(first_pass.left_out)}.")
+    if kept := [f"{column}={value}" for column, value in where.items() if len(first_pass.values[column]) > 1]:
         log.remark(f"Unless you say otherwise, it is read with --where {' --where '.join(kept)}.")
     return log
 
@@ -230,7 +230,7 @@ def _scored_rows(reader: LogReader, origin: Table) -> Iterator[tuple[int, Row]]:
             yield place if isinstance(origin, OneObject) else line, row
 
 
-class _Survey:
+class _FirstPass:
     """A first pass, since a score may be absent from the first rows."""
 
     def __init__(self, reader: LogReader, named: NamedScores, origin: Table) -> None:

@@ -19,18 +19,18 @@ from evalstats.inputs.harnesses.log import (
     SYSTEM,
     Log,
     checksum,
+    default_columns,
     no_samples,
-    offering,
-    shaped,
     short_id,
     system_names,
+    validated,
     without_results,
 )
 from evalstats.inputs.log_reader import Form, LogReader
-from evalstats.inputs.table import Profile, Row, RowTable, Table
+from evalstats.inputs.table import Profile, Row, RowTable, Table, list_table
 
 _ALWAYS = {"testIdx", "promptIdx", "testCase", "prompt", "provider", "success", "score", "namedScores"}
-FAILED_BY_ERROR = 2
+_FAILED_BY_ERROR = 2
 _DIRECTIONS = {HIGHER: r"weighted_score gradingResult\.(pass|score) gradingResult\.componentResults.+\.pass"}
 # With the CSV export's columns.
 _RESULT = re.compile(
@@ -82,7 +82,7 @@ class _Result(Struct, rename="camel"):
     def is_error(self) -> bool:
         # `error` also explains a failed assertion, and older versions give no reason.
         if self.failure_reason:
-            return self.failure_reason == FAILED_BY_ERROR
+            return self.failure_reason == _FAILED_BY_ERROR
         return not self.success and bool(self.error) and not self.grading_result
 
 
@@ -115,16 +115,17 @@ def _summary_in(document: Row) -> Row:
 
 
 def _read_document(file: Table) -> Table:
-    document, name = file.first_row() or {}, file.name
-    origin: Table = RowTable(name, lambda: enumerate(results, 1))
-    summary = shaped(_summary_in(document), _Summary, origin)
-    results = summary.results if summary.table is None else _results_in_table(summary.table, origin)
-    repeat = shaped(document.get("runtimeOptions") or {}, _Options, origin).repeat
+    document = file.first_row() or {}
+    summary = validated(_summary_in(document), _Summary, file)
+    origin = list_table(file.name, summary.results)
+    if summary.table is not None:
+        origin = list_table(file.name, _results_in_table(summary.table, origin))
+    repeat = validated(document.get("runtimeOptions") or {}, _Options, origin).repeat
     return _read_rows(origin, repeat, summary.stats.successes + summary.stats.failures + summary.stats.errors)
 
 
 def _read_rows(origin: Table, repeat: int | None = None, total: int = 0) -> Log:
-    records = [(line, row, shaped(row, _Result, origin, line)) for line, row in origin.rows()]
+    records = [(line, row, validated(row, _Result, origin, line)) for line, row in origin.rows()]
     if not records:
         raise no_samples(origin, "Check that the config has tests, and let the run finish.")
     # Results stand in the order in which they finished, which must not decide which system is first.
@@ -141,7 +142,7 @@ def _read_rows(origin: Table, repeat: int | None = None, total: int = 0) -> Log:
 
     has_attempts, partial = len(set(ids.values())) < len(ids), _why_partial(results, tests, total)
     profile = Profile(
-        offering("id", "pred", "score"),
+        default_columns("id", "pred", "score"),
         SYSTEM,
         has_attempts,
         partial,
@@ -207,7 +208,7 @@ def _names(tests: dict[int, _Test]) -> dict[int, str]:
         for index, test in tests.items()
     }
     namesakes = Counter(name for name, _ in set(contents.values()))
-    # Assertions count only where they must, so that mending one doesn't make a test another.
+    # Assertions count only where they must, so that fixing one doesn't make a test another.
     return {
         index: name if namesakes[name] == 1 else f"{name} {checksum(content)}"
         for index, (name, content) in contents.items()
@@ -260,7 +261,7 @@ class _Table(Struct):
 
 def _results_in_table(table: Any, origin: Table) -> list[Row]:
     """In version 2 of the JSON, only the table says which test a result belongs to. Each cell becomes a result."""
-    checked = shaped(table, _Table, origin)
+    checked = validated(table, _Table, origin)
     results: list[Row] = []
     for test_index, test in enumerate(checked.body):
         if test is None:
@@ -272,7 +273,7 @@ def _results_in_table(table: Any, origin: Table) -> list[Row]:
         shared = {"testIdx": test_index, "testCase": case, "vars": case["vars"]}
         for prompt_index, (column, output) in enumerate(zip(checked.head.prompts, test.outputs, strict=False)):
             if output is not None:
-                cell = shaped(output, _Cell, origin, len(results) + 1)
+                cell = validated(output, _Cell, origin, len(results) + 1)
                 results.append(output | shared | {"promptIdx": prompt_index} | _result_of_cell(cell, column))
     return results
 
@@ -303,7 +304,7 @@ def _without_reasons(text: str, reasons: Iterable[str]) -> str:
 _AFTER_OUTPUT = ["Status", "Score", "Named Scores"]
 _DETAIL = re.compile(r"Metric: .*|Grader Reason|Comment", re.DOTALL)
 _HEADING = re.compile(r"\[(.*?)\] (.*)", re.DOTALL)
-_FAILURE_REASONS = {"PASS": 0, "FAIL": 1, "ERROR": FAILED_BY_ERROR}
+_FAILURE_REASONS = {"PASS": 0, "FAIL": 1, "ERROR": _FAILED_BY_ERROR}
 # Older versions pack a result into one cell: "[FAIL] (0.50, name: 1.00)", the output, and "Fail Reason: …".
 _PACKED = re.compile(r"\[(PASS|FAIL|ERROR)\] \(([^,\n]*)(.*)\)(?:\n\n|\Z)")
 _PACKED_SCORE = re.compile(r", ([^,]+): ([^,:]+)")
@@ -387,7 +388,7 @@ def _results_in_row(header: list[str], cells: list[str], groups: list[range], gr
             output, own = _unpacked(output)
         if own["Status"] not in _FAILURE_REASONS:
             cause = f"the status of {quoted(heading)} is {quoted(own['Status'])}, not PASS, FAIL or ERROR"
-            raise grid.error(cause, "Mend it, or export the run again.", line)
+            raise grid.error(cause, "Fix it, or export the run again.", line)
         yield shared | _result_of_columns(heading, output, own) | {"promptIdx": position}
 
 

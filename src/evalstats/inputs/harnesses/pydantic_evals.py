@@ -7,9 +7,9 @@ from msgspec import Struct
 from evalstats.base.paths import value_at
 from evalstats.base.wording import counted
 from evalstats.inputs.harnesses.directions import HIGHER
-from evalstats.inputs.harnesses.log import Log, no_samples, offering, shaped
+from evalstats.inputs.harnesses.log import Log, default_columns, no_samples, validated
 from evalstats.inputs.log_reader import Form, LogReader
-from evalstats.inputs.table import Profile, Row, RowTable, Table
+from evalstats.inputs.table import Profile, Row, Table, list_table
 from evalstats.model.notes import Code, Note
 
 _RESULTS = ("assertions", "scores", "labels")
@@ -73,10 +73,9 @@ def _is_document(document: Row) -> bool:
 
 
 def _read_document(file: Table) -> Table:
-    document, name = file.first_row() or {}, file.name
-    origin: Table = RowTable(name, lambda: enumerate(report.cases + report.failures, 1), unit="case")
-    report = shaped(document, _Report, origin)
-    records = [(position, row, shaped(row, _Case, origin, position)) for position, row in origin.rows()]
+    report = validated(file.first_row(), _Report, file)
+    origin = list_table(file.name, report.cases + report.failures, "case")
+    records = [(position, row, validated(row, _Case, origin, position)) for position, row in origin.rows()]
     if not records:
         raise no_samples(origin, "Check that the dataset has cases.")
     cases = [case for *_, case in records]
@@ -92,7 +91,9 @@ def _read_document(file: Table) -> Table:
         list(dict.fromkeys(f"{group}.{name}" for case in finished for name in getattr(case, group)))
         for group in _RESULTS
     )
-    defaults = offering("id", "gold", "pred") | dict(zip(["score"], ["score"] if has_score else scores, strict=False))
+    defaults = default_columns("id", "gold", "pred") | dict(
+        zip(["score"], ["score"] if has_score else scores, strict=False)
+    )
     profile = Profile(
         defaults,
         has_attempts=any(case.source_case_name for case in cases),

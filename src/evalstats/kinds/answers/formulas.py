@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from evalstats.base.numbers import MULTIPLIERS, without_tex_dress, written_out
+from evalstats.base.numbers import MULTIPLIERS, strip_tex_formatting, with_ascii_math
 from evalstats.kinds.answers.units import is_unit_word
 
 LONGEST = 1_000
@@ -99,7 +99,7 @@ def words_in(text: str) -> str | None:
     >>> words_in(r"\text{No solution}."), words_in(r"\textbf{(C)}"), words_in("xy")
     ('no solution', 'c', None)
     """
-    bare = " ".join(re.sub(r"\\[()]", "", without_tex_dress(text)).strip("$*.{} \n").split())
+    bare = " ".join(re.sub(r"\\[()]", "", strip_tex_formatting(text)).strip("$*.{} \n").split())
     if letter := re.fullmatch(r"\(([A-Za-z])\)|([A-Z])", bare):
         return (letter[1] or letter[2]).lower()
     if re.fullmatch(CONSTANTS, bare) or re.search(rf"\b(?:{FUNCTIONS}|pi)\b", bare):
@@ -117,8 +117,8 @@ def formula_of(text: str, letters_are_units: bool | None = None) -> Formula | No
     if len(text) > LONGEST:
         return None
     is_either = bool(re.search(r"\bor\b", text))
-    text = re.sub(r"(?<=\d)(?:,\\! *|\{,\})(?=\d{3}(?!\d))", "", written_out(text))
-    text = _respelt(without_tex_dress(_TEXT_COMMAND.sub(rf"\\text{{{_TEXT}", text)), _BEFORE_UNITS).strip()
+    text = re.sub(r"(?<=\d)(?:,\\! *|\{,\})(?=\d{3}(?!\d))", "", with_ascii_math(text))
+    text = _respelt(strip_tex_formatting(_TEXT_COMMAND.sub(rf"\\text{{{_TEXT}", text)), _BEFORE_UNITS).strip()
     # A prompt's template can leave a second pair of braces in a box.
     if re.fullmatch(r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})++\}", text):
         text = _respelt(text[1:-1], _BEFORE_UNITS).strip()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import regex
 
 from evalstats.base.cells import UNSPACED
-from evalstats.base.numbers import amount_in, without_tex_dress, written_out
+from evalstats.base.numbers import amount_in, strip_tex_formatting, with_ascii_math
 from evalstats.matching.replies.finders import unwrapped
 
 _UNIT = regex.compile(r"[\p{Sc}%°]")
@@ -76,7 +76,7 @@ def safely(text: str) -> Normalised:
     >>> [safely(text).tokens for text in ("The U.S.A.", "vitamin A", "-2.5 km", "C++", "北京")]
     [('usa',), ('vitamin', 'a'), ('-2.5', 'km'), ('c', '+', '+'), ('北', '京')]
     """
-    text = unwrapped(without_tex_dress(written_out(text)).strip().removesuffix("."), keeps_brackets=True)
+    text = unwrapped(strip_tex_formatting(with_ascii_math(text)).strip().removesuffix("."), keeps_brackets=True)
     interval = _INTERVAL.fullmatch(text)
     text = unwrapped(text.replace(",", ", ") if interval else text)
     if text[:1] + text[-1:] == "{}" and "}" not in text[:-1]:

@@ -25,7 +25,7 @@ from evalstats.kinds.contract.easy import (
 from evalstats.kinds.contract.kind import Description, Reading
 from evalstats.kinds.structured.fields import LACKING, RIGHT, WRONG, FieldChecker, Findings
 from evalstats.matching.values.equality import ABSENT, MatchingOptions, canonical_text
-from evalstats.matching.values.meanings import Respelling, refuse_unmet
+from evalstats.matching.values.meanings import Respelling, refuse_unknown_paths
 from evalstats.matching.values.near_misses import near_miss, near_miss_notes
 from evalstats.model.notes import Note
 from evalstats.model.options import COMMA_LIST, INPUT, Form, Option, flag, option, several
@@ -176,8 +176,8 @@ class Structured(MatchingOptions, EasyKind):
 
     def metrics_of(self, statistics: Collection[Any]) -> list[Mean]:
         paths = sorted(names_after(statistics, "asked"))
-        self._checker.refuse_unmet(paths, names_after(statistics, "right entries"))
-        refuse_unmet(self.ways, names_after(statistics, "compared"))
+        self._checker.refuse_unknown_paths(paths, names_after(statistics, "right entries"))
+        refuse_unknown_paths(self.ways, names_after(statistics, "compared"))
         return [
             *([_EXACT] if paths or not self._schema else []),
             *([_COMPLIANCE] if self._schema else []),

@@ -71,7 +71,7 @@ class FieldChecker:
     def is_of_entries(self, path: str) -> bool:
         return any(_is_within(path, below(outer, ANY_ENTRY)) for outer in self.keys)
 
-    def refuse_unmet(self, fields: Collection[str], lists: Collection[str]) -> None:
+    def refuse_unknown_paths(self, fields: Collection[str], lists: Collection[str]) -> None:
         """Given those that all of gold has."""
         if unknown := [path for path in self.keys if path not in lists]:
             among = " among --fields" if self.picks else ""

@@ -27,7 +27,7 @@ from evalstats.kinds.tools.reading import calls_in, typed_as
 from evalstats.kinds.tools.rows import CallRow
 from evalstats.matching.replies.endings import folded
 from evalstats.matching.values.equality import ABSENT, MatchingOptions, canonical_text
-from evalstats.matching.values.meanings import refuse_unmet
+from evalstats.matching.values.meanings import refuse_unknown_paths
 from evalstats.matching.values.near_misses import near_miss_notes
 from evalstats.model.notes import Code
 from evalstats.model.options import TEXTS, flag, option
@@ -222,7 +222,7 @@ class Tools(MatchingOptions, EasyKind):
         return Outcome(ANSWERED, counts)
 
     def metrics_of(self, statistics: Collection[Any]) -> list[Rate]:
-        refuse_unmet(self.ways, names_after(statistics, "compared"))
+        refuse_unknown_paths(self.ways, names_after(statistics, "compared"))
         for flag_name, patterns in (("--ignore-tool", self.ignore_tool), ("--forbid", self.forbid)):
             _refuse_misspelt(flag_name, patterns, names_after(statistics, "named"))
         rates = [_EXACT, _NAMES, *([_FORBIDDEN] if self.forbid else []), *entry_rates("calls", "call_{}", "calls")]

@@ -11,7 +11,7 @@ _OTHER_MARKERS = (
     rf"|(?:[故我]|所以|因此)[应應]?[选選][择擇]?:?|{HEADING}|(?=\[\[[A-J]\]\])|####(?= ?\(?[A-J]\)? *+$)"
     r"|\b(?:(?:selected|chosen) option|rating|score)\**:|^correct:|\banswer [-–—] "
 )
-_DRESS = r"""(?:[\s*_`"'$(\[{【「]|\\(?:boxed|text|textbf|mathrm|mathbf)\{|\\[(\[]){0,12}+"""
+_FORMATTING = r"""(?:[\s*_`"'$(\[{【「]|\\(?:boxed|text|textbf|mathrm|mathbf)\{|\\[(\[]){0,12}+"""
 # Chinese, Japanese and Korean set a letter beside their own without a space.
 _WORD = r"[0-9A-Za-zÀ-ɏ]"
 _ALONE = rf"(?!{_WORD}|['’][a-z]|[_+#-])"
@@ -26,7 +26,7 @@ _ANOTHER = (
     rf"""|(?<!\))[,;]?(?: (?!not )[a-z]{{1,4}})?{_NEXT}(?![)\]*]*+ [a-z])|(?<=\)),? ?\([A-J]\)(?! [a-z]))"""
 )
 _STATED = re.compile(
-    rf"(?:(?im:(?<![a-z])(?:{MARKER})|{_OTHER_MARKERS})){_DRESS}(?i:option |choice |[选選][项項])?{_DRESS}"
+    rf"(?:(?im:(?<![a-z])(?:{MARKER})|{_OTHER_MARKERS})){_FORMATTING}(?i:option |choice |[选選][项項])?{_FORMATTING}"
     rf"(?<!{_WORD})(?P<letter>{_LETTER})(?P<another>{_ANOTHER})?"
 )
 _DOUBT_BEFORE = re.compile(DOUBT_BEFORE, re.IGNORECASE)
@@ -34,7 +34,7 @@ _DOUBT_BEFORE = re.compile(DOUBT_BEFORE, re.IGNORECASE)
 _DOUBT_AFTER = re.compile(r"[)\]*]*+ ?(?:\?|不|是?[错錯]|は(?:誤|間違|不)|is (?:not|wrong|incorrect)\b)")
 # As when a reply repeats the options.
 _NEXT_OPTION = re.compile(r"[).:][^\n]*+\n\s*+[(*]*+B[).:]")
-_PRAISED = re.compile(
+_CALLED_CORRECT = re.compile(
     r"(?P<another>\b[A-J][)*]*+(?:,|,? (?:and|or)) [(*]*+)?\b(?P<letter>[A-J])[)*]*+"
     r" is (?:correct|the (?:correct |right |best )?answer)\b"
 )
@@ -60,7 +60,7 @@ _JUDGED = re.compile(
     r"\b(?:is|was|es|est|ist|è|é)\b|[).:] [^\x00-\x7f]|, |;|\([A-J]\).*\([A-J]\)|\) (?:or|and|wrong|incorrect)\b"
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<![A-J]\.) |[\n。]")
-_DOUBT_REACH = 40
+_LOOKED_BACK = 40
 
 
 def choices_in(text: str) -> list[Candidate]:
@@ -73,12 +73,13 @@ def choices_in(text: str) -> list[Candidate]:
     marked = [_candidate(match, Standing.MARKED) for match in _STATED.finditer(text) if not _is_doubted(match)]
     if marked:
         return opening + marked
-    # Praise for another letter takes an opening answer back.
+    # Calling another letter correct takes an opening answer back.
     standing = Standing.MARKED if opening else Standing.IMPLIED
-    praised = [
-        _candidate(match, Standing.RIVAL if _follows_a_doubt(match) else standing) for match in _PRAISED.finditer(text)
+    called_correct = [
+        _candidate(match, Standing.RIVAL if _follows_a_doubt(match) else standing)
+        for match in _CALLED_CORRECT.finditer(text)
     ]
-    return opening + _option_line(text) + praised or _mentioned(text)
+    return opening + _option_line(text) + called_correct or _mentioned(text)
 
 
 def _candidate(match: re.Match[str], standing: Standing) -> Candidate:
@@ -115,7 +116,7 @@ def _mentioned(text: str) -> list[Candidate]:
 
 
 def _follows_a_doubt(match: re.Match[str]) -> bool:
-    return bool(_DOUBT_BEFORE.search(match.string[max(match.start() - _DOUBT_REACH, 0) : match.start()]))
+    return bool(_DOUBT_BEFORE.search(match.string[max(match.start() - _LOOKED_BACK, 0) : match.start()]))
 
 
 def _is_doubted(match: re.Match[str]) -> bool:

@@ -5,7 +5,7 @@ import unicodedata
 
 from evalstats.base.cells import text_of
 from evalstats.base.choosing import Candidate, Standing
-from evalstats.base.numbers import MULTIPLIERS, amount_in, without_tex_dress, written_out
+from evalstats.base.numbers import MULTIPLIERS, amount_in, strip_tex_formatting, with_ascii_math
 from evalstats.matching.replies.finders import DOUBT_BEFORE, HEADING, MARKER, boxed_answers
 
 # Those that may touch the digits, or have a power of their own.
@@ -15,7 +15,7 @@ _UNITS = (
 )
 _CURRENCIES = r"[$€£¥₹₩₽₺₪฿¢]|\b[A-Z]{1,2}(?=\$)|\b(?:USD|EUR|GBP|INR|CHF|JPY|RMB|RM|Rp|Rs\.?)(?=[0-9])"
 # Each is replaced in turn, which leaves the digits beside what really touches them.
-_RESPELLINGS = [
+_SIMPLIFICATIONS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (r"<<[^<>\n]{1,80}>>|\\\\(?=\s|\Z)|(?m:^> )|(?<!\w)__(?=[-0-9])|(?<=[0-9])__(?!\w)", ""),
@@ -103,22 +103,22 @@ _CONTEXT, _SHOWN = 40, 12
 Quantity = re.Match[str]
 
 
-def _respelled(text: str) -> str:
+def _simplified(text: str) -> str:
     r"""With the digits beside what really touches them.
 
-    >>> _respelled(r"So **\$７\,250**.")
+    >>> _simplified(r"So **\$７\,250**.")
     'So 7 250.'
     """
-    text = without_tex_dress(written_out(text))
+    text = strip_tex_formatting(with_ascii_math(text))
     if not text.isascii():
         text = re.sub(r"\d", lambda digit: str(unicodedata.decimal(digit[0])), text)
-    for pattern, replacement in _RESPELLINGS:
+    for pattern, replacement in _SIMPLIFICATIONS:
         text = pattern.sub(replacement, text)
     return text
 
 
 def _quantities_in(text: str) -> list[Quantity]:
-    """Of text that has been respelled."""
+    """Of text that has been simplified."""
     return [match for match in _QUANTITY.finditer(text) if not _is_in_a_name(match)]
 
 
@@ -302,12 +302,12 @@ def ratings_in(text: str) -> list[Candidate]:
 
 
 def _prepared(text: str) -> str:
-    """Respelled, with boxes and tags as markers, and without the numbers of a list's entries."""
+    """Simplified, with boxes and tags as markers, and without the numbers of a list's entries."""
     pieces, position = [], 0
     for box in boxed_answers(text):
         pieces += [text[position : box.start], "\nAnswer: ", box.content]
         position = box.end
-    text = _respelled(_ANSWER_TAG.sub("\nAnswer: ", "".join(pieces) + text[position:]))
+    text = _simplified(_ANSWER_TAG.sub("\nAnswer: ", "".join(pieces) + text[position:]))
     numbers = [entry[1] for entry in _LIST_NUMBER.finditer(text)]
     if "1" not in numbers or "2" not in numbers:
         return text

@@ -285,19 +285,19 @@ class CellReader:
         return Picked(self.renamed(cell), is_prose=is_prose)
 
     def _found(self, text: str, finder: Search) -> Picked:
-        """An answer that is only dressed, as 50% and (B) are, is read as it is without --find."""
+        """An answer that is only formatted, as 50% and (B) are, is read as it is without --find."""
         plain = normalised(unwrapped(normalised(text))) if len(text) <= _LONGEST_BARE else None
         is_known = plain in self._labels or self.renamed(text) is not text
         is_exact_letter = self._options.is_exact and plain is not None and len(plain) == 1
         if is_known or is_exact_letter or number_in(text, takes_percent=True) is not None:
             return Picked(self.renamed(text))
         chosen = finder.answer_despite_running_on(text)
-        is_dressed = plain is not None and (is_bare(plain) or amount_in(text) is not None)
+        is_only_formatted = plain is not None and (is_bare(plain) or amount_in(text) is not None)
         if isinstance(chosen, Doubt) or not chosen.is_clear:
-            return Picked(self.renamed(text)) if is_dressed else self._picked(text, chosen)
+            return Picked(self.renamed(text)) if is_only_formatted else self._picked(text, chosen)
         if self._sought == "number" and not self._options.keeps_percent:
             chosen = chosen._replace(value=chosen.value.removesuffix("%"))
-        return self._picked(text, chosen)._replace(needed_finder=not is_dressed)
+        return self._picked(text, chosen)._replace(needed_finder=not is_only_formatted)
 
     def gold(self, cell: Any) -> Picked:
         """A list holds several accepted answers."""

@@ -9,7 +9,7 @@ from evalstats.base.errors import InputError
 # A place in gold, and one in the answer.
 Pair: TypeAlias = tuple[int, int]
 # Of such a pair: whether it is right as a whole, and how many of its parts are.
-Worth: TypeAlias = Callable[[int, int], tuple[bool, int]]
+PairScore: TypeAlias = Callable[[int, int], tuple[bool, int]]
 
 
 def grouped(golds: Sequence[Hashable], answers: Sequence[Hashable]) -> list[tuple[list[int], list[int]]]:
@@ -21,16 +21,16 @@ def grouped(golds: Sequence[Hashable], answers: Sequence[Hashable]) -> list[tupl
     return list(groups.values())
 
 
-def assigned(golds: Sequence[int], answers: Sequence[int], worth: Worth) -> list[Pair]:
+def assigned(golds: Sequence[int], answers: Sequence[int], score: PairScore) -> list[Pair]:
     """Pairs these places one to one, for the most right entries and then the most right parts.
 
     >>> assigned([0, 1], [0, 1], lambda gold, answer: (gold != answer, 0))
     [(0, 1), (1, 0)]
     """
     in_place = list(zip(golds, answers, strict=False))
-    if len(golds) == len(answers) == 1 or all(worth(*pair)[0] for pair in in_place):
+    if len(golds) == len(answers) == 1 or all(score(*pair)[0] for pair in in_place):
         return in_place
-    gains = _gains(golds, answers, worth)
+    gains = _gains(golds, answers, score)
     if len(in_place) == 1:
         _, row, column = max((gain, row, column) for row, line in enumerate(gains) for column, gain in enumerate(line))
         return [(golds[row], answers[column])]
@@ -41,13 +41,13 @@ def assigned(golds: Sequence[int], answers: Sequence[int], worth: Worth) -> list
 
 
 def aligned(
-    golds: Sequence[int], answers: Sequence[int], worth: Worth, may_pair: Callable[[int, int], bool]
+    golds: Sequence[int], answers: Sequence[int], score: PairScore, may_pair: Callable[[int, int], bool]
 ) -> list[Pair]:
     """As `assigned`, but no two pairs cross: a weighted longest common subsequence."""
     in_place = list(zip(golds, answers, strict=False))
-    if all(may_pair(*pair) and worth(*pair)[0] for pair in in_place):
+    if all(may_pair(*pair) and score(*pair)[0] for pair in in_place):
         return in_place
-    gains = _gains(golds, answers, lambda *pair: worth(*pair) if may_pair(*pair) else (False, -1))
+    gains = _gains(golds, answers, lambda *pair: score(*pair) if may_pair(*pair) else (False, -1))
     # The most to be had from these places on.
     best = [[0] * (len(answers) + 1) for _ in range(len(golds) + 1)]
     for row in reversed(range(len(golds))):
@@ -66,14 +66,14 @@ def aligned(
     return pairs
 
 
-def _gains(golds: Sequence[int], answers: Sequence[int], worth: Worth) -> list[list[int]]:
+def _gains(golds: Sequence[int], answers: Sequence[int], score: PairScore) -> list[list[int]]:
     if len(golds) * len(answers) > limits.PAIRED_ENTRIES**2:
         cause = (
             f"pairing {len(golds):,} entries or calls with {len(answers):,} is past the limit of "
             f"{limits.PAIRED_ENTRIES} with {limits.PAIRED_ENTRIES}"
         )
         raise InputError(cause, "Split the item, or pair a list's entries by a key: --match PATH=KEY.")
-    worths = [[worth(gold, answer) for answer in answers] for gold in golds]
+    scores = [[score(gold, answer) for answer in answers] for gold in golds]
     # One more right entry outweighs all parts together.
-    whole = 1 + sum(max(1 + parts for _, parts in line) for line in worths)
-    return [[whole * is_right + 1 + parts for is_right, parts in line] for line in worths]
+    whole = 1 + sum(max(1 + parts for _, parts in line) for line in scores)
+    return [[whole * is_right + 1 + parts for is_right, parts in line] for line in scores]

@@ -103,10 +103,10 @@ class Matching:
                 groups.setdefault(key, ([], []))[side].append(item)
         missing: list[Any] = []
         extra: list[Any] = []
-        doubtful: list[Links] = []
+        within_tolerance: list[Links] = []
         for golds, answers in groups.values():
             if self.tolerance and golds and answers:
-                doubtful += self._links(golds, answers)
+                within_tolerance += self._links(golds, answers)
                 continue
             if one_to_one:
                 golds, answers = golds[len(answers) :], answers[len(golds) :]
@@ -115,7 +115,7 @@ class Matching:
                 golds, answers = ([], []) if golds and answers else (golds[:1], answers[:1])
             missing += golds
             extra += answers
-        golds, answers = _unpaired(doubtful, one_to_one) if doubtful else ([], [])
+        golds, answers = _unpaired(within_tolerance, one_to_one) if within_tolerance else ([], [])
         return missing + golds, extra + answers
 
     def _links(self, golds: list[Any], answers: list[Any]) -> "list[Links]":

@@ -34,13 +34,13 @@ def ways_by_path(compare: Iterable[tuple[str, str]]) -> dict[str, str]:
     return ways
 
 
-def refuse_unmet(ways: Iterable[str], met: Collection[str]) -> None:
+def refuse_unknown_paths(ways: Iterable[str], met: Collection[str]) -> None:
     if unknown := [path for path in ways if path not in met]:
         remedy = "Check its spelling in --compare; a list's entries are *, as in items.*.price."
         raise InputError(f"no gold value has the field {listed(unknown)}", remedy)
 
 
-def spelt(value: Any, way: str) -> Any:
+def canonical_form(value: Any, way: str) -> Any:
     """The one spelling of what a value means. A value that can't be read that way stays as it is."""
     if way == "text" and type(value) in (str, int, float):
         return " ".join(normalised(text_of(value)).split())
@@ -82,4 +82,4 @@ class Respelling:
             return value
         if self.ways[rule] == "date" and isinstance(value, str) and len(dates_in(value)) > 1:
             self.doubts.add((rule, value))
-        return spelt(value, self.ways[rule])
+        return canonical_form(value, self.ways[rule])

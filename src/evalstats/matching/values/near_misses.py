@@ -11,7 +11,7 @@ from evalstats.base.errors import InputError
 from evalstats.base.numbers import currencies_differ
 from evalstats.base.wording import counted, listed, quoted
 from evalstats.matching.values.equality import ABSENT, Matching
-from evalstats.matching.values.meanings import ANY_ENTRY, Respelling, below, spelt
+from evalstats.matching.values.meanings import ANY_ENTRY, Respelling, below, canonical_form
 from evalstats.model.notes import Code, Note
 
 _YEAR = re.compile(r"(?<![0-9])[12][0-9]{3}(?![0-9])")
@@ -45,21 +45,23 @@ def near_miss(
     # A date that both sides spell alike has matched.
     doubt = min(gold.doubts ^ answer.doubts, default=None)
     found: set[Remedy] = set()
-    is_mended = all(_mend(matching, *failure, found) for failure in failures)
-    return NearMiss(frozenset(found if is_mended else ()), doubt)
+    is_fixable = all(_options_would_match(matching, *failure, found) for failure in failures)
+    return NearMiss(frozenset(found if is_fixable else ()), doubt)
 
 
-def _mend(matching: Matching, gold: Any, answer: Any, path: str, found: set[Remedy]) -> bool:
+def _options_would_match(matching: Matching, gold: Any, answer: Any, path: str, found: set[Remedy]) -> bool:
     """Whether options would make the two the same; those are added to `found`."""
     if matching.same(gold, answer):
         return True
     if isinstance(gold, dict) and isinstance(answer, dict):
         parts = ((gold.get(key, ABSENT), answer.get(key, ABSENT), below(path, key)) for key in gold | answer)
-        return all(_mend(matching, *part, found) for part in parts)
+        return all(_options_would_match(matching, *part, found) for part in parts)
     if isinstance(gold, list) and isinstance(answer, list) and len(gold) == len(answer):
         if matching.tolerance or not replace(matching, ignore_order=True).same(gold, answer):
             entries = zip(gold, answer, strict=True)
-            return all(_mend(matching, one, other, below(path, ANY_ENTRY), found) for one, other in entries)
+            return all(
+                _options_would_match(matching, one, other, below(path, ANY_ENTRY), found) for one, other in entries
+            )
         found.add(("--ignore-order", ""))
     elif all(value is None or value is ABSENT for value in (gold, answer)):
         if not matching.null_is_absent:
@@ -78,14 +80,14 @@ def _way_between(matching: Matching, gold: Any, answer: Any) -> str | None:
     if not texts or max(map(len, texts)) > _LONGEST_NAME:
         return None
     if len(texts) == 1 and not any(map(str.isnumeric, texts[0])):
-        # A word against a number or a null, which no spelling mends.
+        # A word against a number or a null, which no spelling fixes.
         return None
     if len(texts) == 2 and currencies_differ(gold, answer):
         return None
     # Reading dates is slow, and most wrong texts have no year in common.
     may_be_dates = len(texts) == 2 and set(_YEAR.findall(gold)) & set(_YEAR.findall(answer))
     ways = ("number", "date", "text") if may_be_dates else ("number", "text")
-    return next((way for way in ways if matching.same(spelt(gold, way), spelt(answer, way))), None)
+    return next((way for way in ways if matching.same(canonical_form(gold, way), canonical_form(answer, way))), None)
 
 
 def near_miss_notes(rows: Counter[NearMiss], compared: Iterable[str]) -> list[Note]:
@@ -101,11 +103,11 @@ def near_miss_notes(rows: Counter[NearMiss], compared: Iterable[str]) -> list[No
     for option, value in sorted(+uses, key=lambda remedy: (-uses[remedy], remedy)):
         if len(chosen) < _MOST_OPTIONS:
             chosen.setdefault(option, value)
-    mended = [miss for miss in +rows if miss.remedies and miss.remedies <= chosen.items()]
+    fixable = [miss for miss in +rows if miss.remedies and miss.remedies <= chosen.items()]
     notes = []
-    if mended:
-        options = " ".join(sorted({"".join(remedy) for miss in mended for remedy in miss.remedies}))
-        answers = counted(sum(rows[miss] for miss in mended), "answer")
+    if fixable:
+        options = " ".join(sorted({"".join(remedy) for miss in fixable for remedy in miss.remedies}))
+        answers = counted(sum(rows[miss] for miss in fixable), "answer")
         notes.append(Code.DIFFERS_IN_FORM.note(f"{answers} failed only in form, and would match with {options}."))
     if doubts := +doubts:
         path, text = min(doubts)
