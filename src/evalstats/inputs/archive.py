@@ -35,23 +35,26 @@ class Archive:
             cause = f"the zip file is packed by method {member.compress_type}, which is neither deflate nor zstd"
             raise InputError(cause, "Pack it again with deflate.", file=self.name)
         try:
-            is_zstandard = member.compress_type == _ZSTANDARD
-            data = self._unzstd(member) if is_zstandard else self._zip.open(member).read(member.file_size + 1)
+            data = self._unpacked(member, member.file_size + 1)
         except _DAMAGE:
             raise self.damaged() from None
         if len(data) != member.file_size or zlib.crc32(data) != member.CRC:
             raise self.damaged()
         return data
 
-    def _unzstd(self, member: ZipInfo) -> bytes:
-        """zipfile unpacks this method only from Python 3.14, so it is asked for the bytes as they are stored."""
+    def _unpacked(self, member: ZipInfo, most: int) -> bytes:
+        # Left to itself, zipfile drops any bytes past the declared size without a word.
+        unchecked: Any = copy(member)
+        unchecked.file_size, unchecked.CRC = most, None
+        if member.compress_type != _ZSTANDARD:
+            return self._zip.open(unchecked).read(most)
         import zstandard
 
-        stored: Any = copy(member)
-        stored.compress_type, stored.file_size, stored.CRC = ZIP_STORED, member.compress_size, None
-        reader = zstandard.ZstdDecompressor().stream_reader(self._zip.open(stored), read_across_frames=True)
+        # zipfile unpacks this method only from Python 3.14, so it is asked for the bytes as they are stored.
+        unchecked.compress_type, unchecked.file_size = ZIP_STORED, member.compress_size
+        reader = zstandard.ZstdDecompressor().stream_reader(self._zip.open(unchecked), read_across_frames=True)
         try:
-            return reader.read(member.file_size + 1)
+            return reader.read(most)
         except zstandard.ZstdError:
             raise self.damaged() from None
 
