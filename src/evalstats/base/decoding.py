@@ -89,5 +89,7 @@ class _Converter:
         if decoded.original_encoding not in (_UTF8, _WINDOWS) or decoded.unicode_markup is None:
             cause = "the text is in no known encoding"
             raise InputError(cause, _SAVE_AS_UTF8, file=self._name, line=self._first_windows_line)
+        if decoded.original_encoding == _UTF8 and "\ufeff" not in text:
+            return data
         # Files joined with cat bring a byte-order mark each.
         return decoded.unicode_markup.replace("\n\ufeff", "\n").encode()

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import accumulate, chain, islice
+from operator import itemgetter
 from typing import Any
 
 from evalstats.base import limits
@@ -68,6 +69,12 @@ class Delimited(Grid):
             return True
         # In a file of one column, "" is how an empty cell differs from an empty line.
         return not "".join(row).strip() and not (self._is_one_column and row == [""])
+
+    def _not_blank(self, rows: list[list[Any]]) -> list[bool]:
+        # Usually every row starts with a filled cell, which is much quicker to check.
+        if self._delimiter != "|" and all(rows) and all(map(str.strip, map(itemgetter(0), rows))):
+            return [True] * len(rows)
+        return super()._not_blank(rows)
 
     def row_groups(self) -> Iterator[GridRows]:
         lines = chain.from_iterable(io.StringIO(block.data.decode()) for block in self._source.text(self.notify))

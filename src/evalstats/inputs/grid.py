@@ -51,6 +51,9 @@ class Grid(Table):
     def is_blank(self, row: list[Any]) -> bool:
         return row.count("") == len(row) or not names_in(row)
 
+    def _not_blank(self, rows: list[list[Any]]) -> list[bool]:
+        return [not self.is_blank(row) for row in rows]
+
     def blocks(self, keys: Sequence[str]) -> Iterator[RowBlock]:
         for key in keys:
             if self._names.count(key) > 1:
@@ -64,7 +67,7 @@ class Grid(Table):
         for lines, rows in self.row_groups():
             if above:
                 above, lines, rows = max(above - len(rows), 0), lines[above:], rows[above:]
-            keep = [not self.is_blank(row) for row in rows]
+            keep = self._not_blank(rows)
             # With one column a row can equal the header by right: "pass" again.
             if len(self._names) > 1 and self._header in rows:
                 keep = [kept and row != self._header for kept, row in zip(keep, rows, strict=True)]
