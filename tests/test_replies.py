@@ -14,7 +14,8 @@ from evalstats.analysis.evaluate import evaluate
 from evalstats.base import limits
 from evalstats.base.bounded import BoundedPattern
 from evalstats.base.chat_markup import HARMLESS, after_reasoning
-from evalstats.kinds.contract.easy import EasyKind, Outcome, Rate
+from evalstats.kinds.contract.kind import GoldAndPred
+from evalstats.kinds.contract.row_kind import Outcome, Rate, RowKind
 from evalstats.kinds.registry import scorer_of
 from evalstats.layout.blocks import Medium
 from evalstats.matching.replies.options import ReplyOptions
@@ -163,7 +164,7 @@ def test_refusals(options, cause):
 
 def test_a_kind_needs_only_to_mix_the_options_in():
     @dataclass(frozen=True, kw_only=True)
-    class Accepted(ReplyOptions, EasyKind):
+    class Accepted(ReplyOptions, GoldAndPred, RowKind):
         gold_key = repr
 
         def metrics_of(self, statistics):

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from evalstats.analysis.compare.coverage import Shortfall
-from evalstats.analysis.evaluate import Evaluation, comparison_gates
+from evalstats.analysis.evaluate import Evaluation
+from evalstats.analysis.gates.planning import comparison_gates
 from evalstats.analysis.gates.regressions import Regression, expression_of
 from evalstats.api.suites.baselines import Baseline
 from evalstats.api.suites.file import Eval
@@ -147,7 +148,7 @@ class Scoring:
         if gates:
             notes.append(
                 Code.GATES_NOT_TESTED.note(
-                    f"These gates were skipped, because there is no baseline to compare with: {listed(gates)}."
+                    f"These gates were skipped, because there is nothing to compare with: {listed(gates)}."
                 )
             )
         return notes

@@ -92,6 +92,10 @@ class Run:
         arrays = {name: getattr(self, name)[rows] for name in _ARRAYS if getattr(self, name) is not None}
         return replace(self, rows=self.origin_rows(rows), **arrays)
 
+    def with_ids(self, ids: Ints) -> "Run":
+        assert self.ids is not None
+        return self.select(np.flatnonzero(np.isin(self.ids, ids)))
+
     def split(self, codes: Ints) -> dict[int, "Run"]:
         order = np.argsort(codes, kind="stable")
         parts = np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
@@ -183,6 +187,10 @@ class Dataset:
     reworded: Ints = field(default_factory=_no_ids)
     baseline: SinceBaseline | None = None
     detected: Sequence[Detected] = ()
+
+    @property
+    def todays_runs(self) -> list[Run]:
+        return self.runs[1:] if self.baseline else self.runs
 
     @cached_property
     def counts(self) -> Ints:

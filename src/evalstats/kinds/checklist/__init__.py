@@ -9,8 +9,8 @@ from typing import Any
 from evalstats.base.cells import is_missing
 from evalstats.base.wording import counted, in_natural_order
 from evalstats.kinds.checklist.criteria import Criterion, criteria_in, names_in, status_of_all
-from evalstats.kinds.contract.easy import NO_GOLD, Mean, Occurring, Outcome, Rate, RowKind, names_after, totals_of
 from evalstats.kinds.contract.kind import Description, Reading, Worth
+from evalstats.kinds.contract.row_kind import NO_GOLD, Mean, Occurring, Outcome, Rate, RowKind, names_after, totals_of
 from evalstats.model.notes import Code
 from evalstats.model.options import TEXTS, column, option
 from evalstats.model.roles import Columns, Gathering, Purpose, Role
@@ -127,9 +127,9 @@ class Checklist(RowKind):
         if count := totals["only penalties"]:
             message = f"For {counted(count, 'row')} there are no points to earn, so score leaves them out"
             notes.append(Code.CHECKS_LEFT_OUT.note(f"{message}; all_met and check_rate count their penalties."))
-        left_out = {"check_rate": unread, "check": unread, "score": totals["unscored penalty"]}
-        details = {"penalties": sorted(+totals_of(totals, "penalty")), "left_out_of": dict(+Counter(left_out))}
-        return Description(notes, details)
+        left_out = dict(+Counter(check_rate=unread, check=unread, score=totals["unscored penalty"]))
+        details = {"penalties": sorted(+totals_of(totals, "penalty")), "left_out_of": left_out}
+        return Description(notes, details, left_out=left_out)
 
     def explain(self, gold: Any, pred: Any) -> dict[str, Any]:
         criteria = enumerate(self._criteria(gold, pred)[1], 1)

@@ -5,14 +5,14 @@ A command's `--help` loads its kind, so neither this module nor a kind's first o
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from evalstats.base.errors import InputError
 from evalstats.base.numbers import LARGEST
 from evalstats.model.notes import Note
 from evalstats.model.options import Options, column, flag
 from evalstats.model.results import Confusion
-from evalstats.model.roles import USUAL_NAMES, Purpose, Role
+from evalstats.model.roles import USUAL_NAMES, Columns, Purpose, Role
 
 GOLD, PRED = Role(Purpose.GOLD, "gold"), Role(Purpose.ANSWER, "pred")
 
@@ -45,6 +45,17 @@ class Description:
     notes: list[Note] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
     confusion: Confusion | None = None
+    # For a metric, by its name before any bracket: how many invalid answers it leaves out. Its gates then fail.
+    left_out: dict[str, int] = field(default_factory=dict)
+    # How many answers are right only thanks to an option, by that option's name.
+    needing: dict[str, int] = field(default_factory=dict)
+
+
+class AnswerEditor(Protocol):
+    def edited(self, answer: Any, item_id: str | None) -> Any: ...
+
+    def notes(self, input_name: str) -> list[Note]:
+        """On the answers so far."""
 
 
 @dataclass(frozen=True)
@@ -65,10 +76,8 @@ class Reading:
     no_reply: Any = None
     # Whether special tokens can be part of an answer, and are the kind's to judge.
     reads_special_tokens: bool = False
-    # Given an answer's cell and its row's id: the cell without that id among its results, or None where it isn't.
-    without_own_id: Callable[[Any, str], Any] | None = None
-    # Whether that cell takes the answer's place. Otherwise a note counts such rows.
-    drops_own_id: bool = False
+    # Makes an editor for one pass over the rows, where an answer depends on its row's id.
+    editor: Callable[[], AnswerEditor] | None = None
     # Whether a row can hold several people's ratings, which `Scorer.evidence_in` names.
     has_ratings: bool = False
     # Whether it holds several checks, which that names too.
@@ -118,6 +127,9 @@ class GoldAndPred(Options):
 
     gold: str | None = column("The right answer; a dotted path reaches inside JSON.")
     pred: str | None = column("The model's answer, such as choices.0.text.")
+
+    def roles(self, columns: Columns) -> list[Role]:
+        return self.gold_and_pred()
 
     def gold_and_pred(self, needs_gold: bool = True) -> list[Role]:
         return [
