@@ -19,7 +19,8 @@ from evalstats.render.files import Destinations
 
 _ABOUT_DATA = """
 
-Each input is a path, an iterable of dicts, or a pandas or Polars frame; one dict of inputs names the systems.
+Each input is a path, an iterable of dicts, a pandas or Polars frame, an Arrow table or a DuckDB relation.
+One dict of inputs names the systems.
 The keywords are the command's options, with _ for -:
 """
 

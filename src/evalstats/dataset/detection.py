@@ -4,6 +4,7 @@ They are decided from what every system and run has in common, and never from wh
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -32,8 +33,10 @@ def starts_with_prose(stream: Stream) -> bool:
         column = stream.binding.columns[role]
         cells = (column.value_in(row.get(column.key)) for row in stream.table.first_rows)
         texts = (cell for cell in cells if isinstance(cell, str) and list_in(cell) is None)
-        if any(replies.answer(answers_in(stream.scorer, {role: text})[role]).is_prose for text in texts):
-            return True
+        # Scoring says on which line a faulty cell is.
+        with suppress(InputError):
+            if any(replies.answer(answers_in(stream.scorer, {role: text})[role]).is_prose for text in texts):
+                return True
     return False
 
 
