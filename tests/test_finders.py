@@ -5,8 +5,7 @@ from support import note, pairs
 
 from evalstats import answers
 from evalstats.kinds.classify import Classify
-from evalstats.matching.replies.finders import boxes_in
-from evalstats.matching.replies.markers import MARKERS
+from evalstats.matching.replies.finders import MARKERS, boxes_in
 from evalstats.model.statuses import is_not_found
 
 
@@ -105,5 +104,5 @@ def test_an_earlier_number_never_stands_in_and_the_note_shows_what_was_seen():
 
 
 def test_boxes():
-    assert boxes_in(r"\boxed{1}, \boxed{\{a\}^{2}}") == ["1", r"\{a\}^{2}"]
+    assert [box.content for box in boxes_in(r"\boxed{1}, \boxed{\{a\}^{2}}")] == ["1", r"\{a\}^{2}"]
     assert boxes_in(r"\boxed{1}, \boxed{\frac{1}{") == []

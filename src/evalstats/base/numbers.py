@@ -1,14 +1,76 @@
-"""Every way in which a cell can spell a number."""
+"""Every way in which a cell or an option can spell a number."""
 
+import operator
 import re
+import unicodedata
+from collections.abc import Callable
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from evalstats.base import limits
 from evalstats.base.cells import is_missing, normalised, text_of
 from evalstats.base.errors import InputError
-from evalstats.base.notation import MULTIPLIERS, without_tex_dress, written_out
 from evalstats.base.wording import clipped
+
+MULTIPLIERS = {
+    "hundred": 10**2,
+    "thousand": 10**3,
+    "million": 10**6,
+    "billion": 10**9,
+    "trillion": 10**12,
+    "万": 10**4,
+    "萬": 10**4,
+    "亿": 10**8,
+    "億": 10**8,
+}
+# Unicode's normal form would make 102 of 10², and 11/2 of 1½.
+_SUPERSCRIPT = re.compile(r"[⁺⁻]?[⁰¹²³⁴-⁹]+")
+_FRACTION_SIGN = re.compile(r"[¼-¾⅐-⅞]")
+_AS_ASCII = str.maketrans("−–‐⁄’٫٬⋅", "---/'.,·")
+_FONT = re.compile(
+    r"\\(?:boxed|fbox|text(?:bf|it|rm)?|math(?:bf|rm|it)|mbox) ?\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+)\}"
+)
+_DEEPEST_FONTS = 3
+_TEX = {
+    r"\\\\": r"\\",
+    r"\\!|\\(?:left|right|displaystyle)(?![a-z])": "",
+    r"\\[,;: ]": " ",
+    r"\\[dt]frac": r"\frac",
+    r"\{,\}": ",",
+    r"\^ ?(?:\\circ|\{\\circ\})": "°",
+    r"\\times(?![a-z])": "×",
+    r"\\cdot(?![a-z])": "·",
+    r"\\\$": "$",
+    r"\\%": "%",
+}
+_TEX_FORMATTING = re.compile("|".join(f"({pattern})" for pattern in _TEX))
+_TEX_REPLACEMENTS = ["", *_TEX.values()]
+
+
+def with_ascii_math(text: str) -> str:
+    """
+    >>> with_ascii_math("１0⁻² − 1½")
+    '10^-2 - 1 1/2'
+    """
+    if text.isascii():
+        return text
+    text = _FRACTION_SIGN.sub(r" \g<0>", _SUPERSCRIPT.sub(r"^\g<0>", text))
+    text = unicodedata.normalize("NFKC", text)
+    return re.sub(r"(?<![0-9]) (?= [0-9]⁄)|(?<=-) (?=[0-9]⁄)", "", text).translate(_AS_ASCII)
+
+
+def strip_tex_formatting(text: str) -> str:
+    r"""Without the commands that only choose a font, a size or a space.
+
+    >>> print(strip_tex_formatting(r"\boxed{\dfrac{1}{2}\,\text{m}}"))
+    \frac{1}{2} m
+    """
+    if "\\" not in text and "{" not in text:
+        return text
+    for _ in range(_DEEPEST_FONTS):
+        text = _FONT.sub(r"\1", text)
+    return _TEX_FORMATTING.sub(lambda match: _TEX_REPLACEMENTS[match.lastindex or 0], text)
+
 
 PLAIN_NUMBER = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]+)?")
 # Of text in these characters, float() takes just what PLAIN_NUMBER does.
@@ -46,7 +108,7 @@ _POWER = re.compile(r"(?:(.+?) ?[×x·*] ?(?=10\^))?([0-9]+)\^[{(]?([-+]?[0-9]{1
 _MULTIPLIED = re.compile(rf"(.+?) ?({'|'.join(MULTIPLIERS)})")
 # Squares and cubes of anything larger overflow.
 LARGEST = 1e100
-_LONGEST_DRESSED = 64
+_LONGEST_NUMBER = 64
 
 
 def number_of(cell: Any) -> float | None:
@@ -75,7 +137,7 @@ def numbers_of(cells: list[Any]) -> list[float] | None:
 
 
 def number_in(cell: Any, *, takes_percent: bool = False) -> float | None:
-    """A cell's number, also as a model, a keyboard or a spreadsheet may dress it.
+    """A cell's number, also as a model, a keyboard or a spreadsheet may format it.
 
     >>> [number_in(cell) for cell in ("**4**", "３.５", "4,0", "1,250.5", "1,250", "10²", "85%")]
     [4.0, 3.5, 4.0, 1250.5, None, None, None]
@@ -83,14 +145,14 @@ def number_in(cell: Any, *, takes_percent: bool = False) -> float | None:
     0.85
     """
     number = number_of(cell)
-    if number is not None or not isinstance(cell, str) or len(cell.strip()) > _LONGEST_DRESSED:
+    if number is not None or not isinstance(cell, str) or len(cell.strip()) > _LONGEST_NUMBER:
         return number
     if _has_superscript(cell):
         return None
     text, scale = normalised(cell), 1
     if takes_percent and text.endswith("%"):
         text, scale = text[:-1], 100
-    if not doubtful_mark(text):
+    if not ambiguous_separator(text):
         text = _ungrouped(text) or with_decimal_point(text) or text
     number = number_of(text)
     return None if number is None else number / scale
@@ -112,7 +174,7 @@ def amount_in(cell: Any) -> float | None:
     [31, 45000, -1.5, 1250.5, 2500, None, None]
     """
     text = text_of(cell).strip()
-    if len(text) > _LONGEST_DRESSED or _NO_PUNCTUATION.search(text := without_tex_dress(written_out(text))):
+    if len(text) > _LONGEST_NUMBER or _NO_PUNCTUATION.search(text := strip_tex_formatting(with_ascii_math(text))):
         return None
     match = _AMOUNT.fullmatch(normalised(_TEX_FRACTION.sub(r"\1/\2", _BEFORE_FRACTION.sub(" ", text))))
     if not match or (match["sign"] and match["inner_sign"]):
@@ -176,7 +238,7 @@ def verdict_or_number(value: Any) -> float | None:
 
 
 def with_decimal_point(text: str) -> str | None:
-    """A number that has a decimal comma, respelt.
+    """A number that has a decimal comma, rewritten with a point.
 
     >>> with_decimal_point("1.250,5"), with_decimal_point("1.5")
     ('1250.5', None)
@@ -184,7 +246,7 @@ def with_decimal_point(text: str) -> str | None:
     return re.sub(r"[. ]", "", text).replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else None
 
 
-def doubtful_mark(text: str) -> str | None:
+def ambiguous_separator(text: str) -> str | None:
     """The mark in 1,250 or 1.250, which could be a decimal one or separate thousands."""
     match = _MAYBE_THOUSANDS.fullmatch(text)
     return match[1] if match else None
@@ -192,10 +254,52 @@ def doubtful_mark(text: str) -> str | None:
 
 def count_of(cell: Any) -> int:
     """How many items a row stands for."""
-    if isinstance(cell, str) and doubtful_mark(cell) == ".":
+    if isinstance(cell, str) and ambiguous_separator(cell) == ".":
         raise InputError(f"the count {cell} is ambiguous", "Save counts without thousands separators.")
     number = number_of(cell)
     if number is None or number < 0 or number >= limits.ITEMS or not number.is_integer():
         cause = f"the count is {text_of(cell)[:40] or 'missing'}"
         raise InputError(cause, "--count takes whole numbers of items, without separators. For weights, use --weight.")
     return int(number)
+
+
+_OPERATORS: dict[str, Callable[[Any, float], Any]] = {
+    ">=": operator.ge,
+    "<=": operator.le,
+    "==": operator.eq,
+    "!=": operator.ne,
+    ">": operator.gt,
+    "<": operator.lt,
+    "=": operator.eq,
+}
+_COMPARISON = re.compile(r"(>=|<=|==|!=|>|<|=)([^<>=]*)\Z")
+
+
+class Inequality(NamedTuple):
+    name: str
+    operator: str
+    threshold: float
+    is_percentage: bool
+
+
+def inequality_in(expression: str) -> Inequality | None:
+    """
+    >>> inequality_in("recall >= 95%")
+    Inequality(name='recall', operator='>=', threshold=0.95, is_percentage=True)
+    """
+    match = _COMPARISON.search(expression)
+    if not match:
+        return None
+    name, number = expression[: match.start()].strip(), match[2].strip()
+    threshold, is_percentage = number_of(number.removesuffix("%")), number.endswith("%")
+    if threshold is None or not name:
+        return None
+    return Inequality(name, match[1], threshold / 100 if is_percentage else threshold, is_percentage)
+
+
+def satisfies(value: Any, operator: str, threshold: float) -> Any:
+    """For a number, or for each of an array."""
+    gap = value - threshold
+    # 0.85 - 0.75 is 0.1 to whoever wrote the condition.
+    is_off_the_edge = abs(gap) > max(1e-12 * abs(threshold), 1e-15)
+    return _OPERATORS[operator](gap * is_off_the_edge, 0)

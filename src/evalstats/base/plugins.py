@@ -25,7 +25,7 @@ def _entry_points() -> "Sequence[EntryPoint]":
 
 
 def plugin_names(of_readers: bool = False) -> list[str]:
-    return list(dict.fromkeys(it.name for it in _entry_points() if it.name.startswith(READER) == of_readers))
+    return list(dict.fromkeys(entry.name for entry in _entry_points() if entry.name.startswith(READER) == of_readers))
 
 
 def load_plugin(name: str) -> Any:
@@ -37,12 +37,12 @@ def load_plugin(name: str) -> Any:
 
 
 def plugin_error(name: str, why: str) -> InputError:
-    return InputError(f"the plug-in {name} is broken: {why}", "Mend it, upgrade it or uninstall it.")
+    return InputError(f"the plug-in {name} is broken: {why}", "Fix it, upgrade it or uninstall it.")
 
 
 @contextmanager
 def blaming(name: str, passes: tuple[type[Exception], ...] = (InputError, MemoryError)) -> Iterator[None]:
-    """For a plug-in's code, whose faults are neither ours nor the input's."""
+    """Turns an exception in a plug-in's code into an error that names the plug-in, unless its type is in `passes`."""
     try:
         yield
     except passes:

@@ -20,7 +20,7 @@ from evalstats.dataset.columns.binding import (
 from evalstats.dataset.columns.codes import Codebook
 from evalstats.dataset.columns.finding import column_list
 from evalstats.dataset.deciding import Decision, OpenInputs
-from evalstats.dataset.detection import STORED_AS, from_gold, from_groups, refuse_another_reading
+from evalstats.dataset.detection import STORED_AS, from_gold, from_groups, refuse_another_reading, starts_with_prose
 from evalstats.dataset.encode.encoding import Encoded, compact, encoded, input_of, slice_columns
 from evalstats.dataset.encode.runs import Dataset, Origin, Run, SinceBaseline
 from evalstats.dataset.encode.stream import Stream
@@ -69,6 +69,8 @@ def _with_detected_options(opened: OpenInputs, inputs: Mapping[str, Any], baseli
     was_detected = baseline is not None and STORED_AS in baseline.heading.pinned
     # Going through all of gold takes a pass, which a file of bare labels has no need of.
     asks_first = reading.always_detects or was_detected or bool(replies and replies.has_idle_pick)
+    if not asks_first and opened.options.gold_file is None:
+        asks_first = any(map(starts_with_prose, _streams(opened.decided(), opened)))
     if asks_first or reading.prompt_names or opened.declares_groups:
         streams = _streams(opened.decided(), opened)
         opened.apply([*(from_gold(streams) if asks_first else ()), *from_groups(streams, baseline)])
@@ -114,7 +116,7 @@ def _with_unique_ids(opened: OpenInputs, inputs: Mapping[str, Any], baseline: Sa
             *(opened.options.by if len(inputs) > 1 or options.system or options.wide else ()),
         ]
         given = opened.options
-        for task in (it for it in tasks if it and it not in error.ids):
+        for task in (name for name in tasks if name and name not in error.ids):
             opened.options = replace(given, id=(task, *error.ids))
             with suppress(InputError):
                 dataset, sources = _dataset(opened, inputs, baseline)
@@ -130,9 +132,9 @@ def _dataset(opened: OpenInputs, inputs: Mapping[str, Any], baseline: SavedTable
     # The one reason to read again: a key that first appeared below the head has a better claim to a role.
     if opened.known_columns > known and (better := opened.decided()) != decision:
         decision, tables = better, _read(better, opened, baseline)
-    sources = {it.run.origin: Rereader(it.stream, opened.checksums[it.run.name]) for it in tables}
+    sources = {table.run.origin: Rereader(table.stream, opened.checksums[table.run.name]) for table in tables}
     notes = [*decision.notes, *(decision.gold.table.notes.values() if decision.gold else ())]
-    notes += [note for it in tables for note in _unheeded_notes(it.stream)]
+    notes += [note for table in tables for note in _unapplied_hints(table.stream)]
     if baseline:
         tables.insert(0, _read_baseline(baseline, tables))
         sources[tables[0].run.origin] = Rereader(tables[0].stream, [])
@@ -242,7 +244,7 @@ def _read_baseline(table: SavedTable, today: Sequence[Encoded]) -> Encoded:
     return encoded(stream, "saved baseline" if "baseline" in names else "baseline", not options.unpaired)
 
 
-def _unheeded_notes(stream: Stream) -> list[Note]:
+def _unapplied_hints(stream: Stream) -> list[Note]:
     given = {f"{role.flag} {column}" for role, column in stream.binding.columns.items()}
     given.add(f"--invalid {stream.options.invalid}")
     return [

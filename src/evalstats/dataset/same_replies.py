@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from evalstats.base.cells import container_in, is_missing, text_of
-from evalstats.base.column_names import OF_RUN, has_word, is_named_as_answer, is_named_as_grading, is_named_as_output
 from evalstats.base.dates import moment_in
 from evalstats.base.hiding import HIDDEN, Hider
+from evalstats.base.names import OF_RUN, has_word, is_named_as_answer, is_named_as_grading, is_named_as_output
 from evalstats.base.numbers import verdict_or_number
 from evalstats.base.wording import quoted
 from evalstats.dataset.columns.batches import shown_id

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from evalstats.base.lines import FileLine
+from evalstats.base.errors import FileLine
 from evalstats.model.metric import Metric
 from evalstats.model.results import (
     Comparison,

@@ -10,8 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from evalstats.base.cells import key_of
-from evalstats.base.errors import InputError
-from evalstats.base.lines import FileLine
+from evalstats.base.errors import FileLine, InputError
 from evalstats.base.wording import counted, listed
 from evalstats.dataset.columns.binding import ID
 from evalstats.dataset.columns.filters import row_filter
@@ -34,7 +33,7 @@ _SETTINGS = re.compile(r"(.*[-_.])?(config|settings|args|params|metadata|summary
 def pooled_table(
     folder: Any, open_file: Callable[[Path], Table], fits: Callable[[Sequence[str]], bool], options: SharedOptions
 ) -> Table:
-    from evalstats.inputs.harnesses.exports import run_in
+    from evalstats.inputs.harnesses import run_in
 
     if run := run_in(Path(folder), open_file, fits):
         return run

@@ -11,8 +11,9 @@ from evalstats.base.cells import text_of
 from evalstats.base.paths import value_at
 from evalstats.base.wording import numbered
 from evalstats.inputs.harnesses.directions import DEEPEVAL, HIGHER, UNKNOWN, looked_up
-from evalstats.inputs.harnesses.log import Log, offering, shaped, short_id, without_results
-from evalstats.inputs.table import Profile, Row, RowTable, Table
+from evalstats.inputs.harnesses.log import Log, default_columns, short_id, validated, without_results
+from evalstats.inputs.log_reader import Form, LogReader
+from evalstats.inputs.table import Profile, Row, Table, list_table
 from evalstats.model.roles import LoggedScore
 
 _LISTS = ("testCases", "conversationalTestCases", "test_results")
@@ -68,7 +69,7 @@ class _Case(Struct):
         return None if failed and all(metric.error for metric in failed) else self.success
 
 
-def is_document(document: Row) -> bool:
+def _is_document(document: Row) -> bool:
     return any(
         isinstance(case, dict) and {"name", "success"} <= case.keys() and {"metricsData", "metrics_data"} & case.keys()
         for case in _cases_in(document)
@@ -81,18 +82,16 @@ def _cases_in(document: Row) -> list[Any]:
     return [case for cases in lists if isinstance(cases, list) for case in cases]
 
 
-def from_document(file: Table) -> Table:
-    document, name = file.first_row() or {}, file.name
-    origin = RowTable(name, lambda: enumerate(_cases_in(document), 1), unit="case")
+def _read_document(file: Table) -> Table:
+    origin = list_table(file.name, _cases_in(file.first_row() or {}), "case")
     originals = dict(origin.rows())
-    cases = [shaped(_in_snake_case(row), _Case, origin, position) for position, row in originals.items()]
+    cases = [validated(_in_snake_case(row), _Case, origin, position) for position, row in originals.items()]
     rows = [
         (position, _without_errors(row, case) | _columns(case) | {"id": case_id})
         for (position, row), case, case_id in zip(originals.items(), cases, _ids(cases), strict=True)
     ]
-    log = Log(
-        origin, "a DeepEval run", lambda: rows, Profile(offering("id", "gold", "pred", "score"), meaning_of=_meaning_of)
-    )
+    profile = Profile(default_columns("id", "gold", "pred", "score"), meaning_of=_meaning_of)
+    log = Log(origin, READER.name, lambda: rows, profile)
     names = dict.fromkeys(metric for case in cases for metric in case.metrics)
     log.name_scores("whether a case passed", [f"{group}.{name}" for group in ("metrics", "passed") for name in names])
     return log
@@ -104,7 +103,7 @@ def _meaning_of(column: str, rows: Iterable[Row]) -> LoggedScore | None:
         return HIGHER if group == "passed" else None
     if known := looked_up(name, DEEPEVAL):
         return known
-    metrics = (shaped(_in_snake_case(row), _Case).metrics.get(name) for row in rows)
+    metrics = (validated(_in_snake_case(row), _Case).metrics.get(name) for row in rows)
     directions = {metric.direction for metric in metrics if metric} - {0}
     return LoggedScore(direction=directions.pop(), bounds=(0, 1)) if len(directions) == 1 else UNKNOWN
 
@@ -140,3 +139,6 @@ def _ids(cases: list[_Case]) -> list[str]:
     own = {name for name, count in uses.items() if name and count == 1 and not _POSITIONAL_NAME.search(name)}
     names = [case.name if case.name in own else case.question or case.name for case in cases]
     return list(numbered(short_id(text_of(name)) or "case" for name in names))
+
+
+READER = LogReader("a DeepEval run", _is_document, form=Form.DOCUMENT, read=_read_document)

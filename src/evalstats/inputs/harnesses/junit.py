@@ -6,8 +6,9 @@ from xml.etree import ElementTree
 from xml.parsers.expat import ErrorString
 
 from evalstats.base.errors import InputError
-from evalstats.inputs.harnesses.export import Export, export_of, has
+from evalstats.inputs.harnesses.log import has, log_of
 from evalstats.inputs.json_document import read_whole
+from evalstats.inputs.log_reader import LogReader, NamedScores
 from evalstats.inputs.source import Source
 from evalstats.inputs.table import OneObject, Row, Table
 
@@ -19,7 +20,7 @@ _NOT_RUN = ("notrun", "skipped", "disabled", "suppressed")
 
 
 def from_xml(source: Source) -> Table:
-    text = read_whole(source, lambda _: None).decode(errors="replace")
+    text = read_whole(source, lambda _: None).decode()
     try:
         if "<!ENTITY" in text.partition("<testsuite")[0]:
             raise InputError("the XML declares entities, which aren't read", "Remove them.", file=source.name)
@@ -31,11 +32,11 @@ def from_xml(source: Source) -> Table:
         raise InputError("this XML is no JUnit report", "Save the rows as JSONL or CSV.", file=source.name)
     report = OneObject(source.name, {"root": root})
     report.unit = "test"
-    return export_of(_JUNIT, report)
+    return log_of(_JUNIT, report)
 
 
 def _rows(report: Row) -> Iterator[Row]:
-    for suite in (it for it in report["root"].iter() if it.tag in ("testsuites", "testsuite")):
+    for suite in (node for node in report["root"].iter() if node.tag in ("testsuites", "testsuite")):
         rows = [_row(suite, case) for case in suite.findall("testcase")]
         # A suite that couldn't start has the error itself, and stands for the tests that it would have run.
         if suite.find("error") is not None or suite.find("failure") is not None:
@@ -46,9 +47,11 @@ def _rows(report: Row) -> Iterator[Row]:
 
 def _row(suite: ElementTree.Element, case: ElementTree.Element) -> Row:
     said = (case.get("result") if case.get("status", "run") == "run" else None) or case.get("status", "")
-    found = next((it for name in _STATUSES if (it := case.find(name)) is not None), None)
+    found = next((child for name in _STATUSES if (child := case.find(name)) is not None), None)
     status = "skipped" if said.lower() in _NOT_RUN else "passed" if said.lower() in _PASSED else said
-    status = found.tag if found is not None else next((it.tag for it in case if it.tag not in _HARMLESS), status)
+    status = (
+        found.tag if found is not None else next((child.tag for child in case if child.tag not in _HARMLESS), status)
+    )
     columns = {
         "id": "::".join(filter(None, [case.get("classname"), case.get("name")])),
         "suite": suite.get("name"),
@@ -57,15 +60,17 @@ def _row(suite: ElementTree.Element, case: ElementTree.Element) -> Row:
         "message": None if found is None else found.get("message") or found.text,
         "scores": {"passed": status == "passed" or _STATUSES.get(status, status)},
     }
-    properties = {it.get("name", ""): it.get("value", it.text) for it in case.iterfind("properties/property")}
+    properties = {
+        entry.get("name", ""): entry.get("value", entry.text) for entry in case.iterfind("properties/property")
+    }
     return properties | case.attrib | columns
 
 
-_JUNIT = Export(
+_JUNIT = LogReader(
     "JUnit XML",
     has("root"),
     _rows,
-    keeps={"skipped": ("false",)},
-    has_failed=lambda test: test["status"] == "error",
-    spent=("time",),
+    scores=NamedScores(
+        keeps={"skipped": ("false",)}, has_failed=lambda test: test["status"] == "error", spent=("time",)
+    ),
 )

@@ -7,8 +7,9 @@ from msgspec import Struct
 from evalstats.base.paths import value_at
 from evalstats.base.wording import counted
 from evalstats.inputs.harnesses.directions import HIGHER
-from evalstats.inputs.harnesses.log import Log, no_samples, offering, shaped
-from evalstats.inputs.table import Profile, Row, RowTable, Table
+from evalstats.inputs.harnesses.log import Log, default_columns, no_samples, validated
+from evalstats.inputs.log_reader import Form, LogReader
+from evalstats.inputs.table import Profile, Row, Table, list_table
 from evalstats.model.notes import Code, Note
 
 _RESULTS = ("assertions", "scores", "labels")
@@ -61,7 +62,7 @@ class _Values(dict[str, Any]):
         return value_at(self._results, path)
 
 
-def is_document(document: Row) -> bool:
+def _is_document(document: Row) -> bool:
     if "name" not in document or not isinstance(document.get("cases"), list):
         return False
     if document["cases"]:
@@ -71,11 +72,10 @@ def is_document(document: Row) -> bool:
     return (isinstance(first, dict) and first.keys() >= keys) or document["cases"] == document.get("failures") == []
 
 
-def from_document(file: Table) -> Table:
-    document, name = file.first_row() or {}, file.name
-    origin: Table = RowTable(name, lambda: enumerate(report.cases + report.failures, 1), unit="case")
-    report = shaped(document, _Report, origin)
-    records = [(position, row, shaped(row, _Case, origin, position)) for position, row in origin.rows()]
+def _read_document(file: Table) -> Table:
+    report = validated(file.first_row(), _Report, file)
+    origin = list_table(file.name, report.cases + report.failures, "case")
+    records = [(position, row, validated(row, _Case, origin, position)) for position, row in origin.rows()]
     if not records:
         raise no_samples(origin, "Check that the dataset has cases.")
     cases = [case for *_, case in records]
@@ -91,13 +91,15 @@ def from_document(file: Table) -> Table:
         list(dict.fromkeys(f"{group}.{name}" for case in finished for name in getattr(case, group)))
         for group in _RESULTS
     )
-    defaults = offering("id", "gold", "pred") | dict(zip(["score"], ["score"] if has_score else scores, strict=False))
+    defaults = default_columns("id", "gold", "pred") | dict(
+        zip(["score"], ["score"] if has_score else scores, strict=False)
+    )
     profile = Profile(
         defaults,
         has_attempts=any(case.source_case_name for case in cases),
         meaning_of=lambda column, _: HIGHER if column.startswith("assertions.") else None,
     )
-    log = Log(origin, "a pydantic-evals report", lambda: rows, profile)
+    log = Log(origin, READER.name, lambda: rows, profile)
     if assertions:
         log.name_scores("whether all of a case's assertions passed", assertions + scores + labels)
     elif scores:
@@ -109,7 +111,7 @@ def from_document(file: Table) -> Table:
 
 def notes_on_cases(document: Row, name: str) -> list[Note]:
     failures = document.get("failures")
-    if not (failures and isinstance(failures, list) and is_document(document)):
+    if not (failures and isinstance(failures, list) and _is_document(document)):
         return []
     message = f"{name}: --rows cases leaves out {counted(len(failures), 'case')} in which the task raised."
     return [Code.HARNESS_ERRORS.note(f"{message} Without --rows, those are missing answers.")]
@@ -125,3 +127,6 @@ def _columns(case: _Case, row: Row) -> Row:
         **{group: _Values(row.get(group, {})) for group in _RESULTS},
         "reasons": {name: result.reason for name, result in results.items() if result.reason},
     }
+
+
+READER = LogReader("a pydantic-evals report", _is_document, form=Form.DOCUMENT, read=_read_document)
