@@ -245,6 +245,6 @@ def test_a_findings_p_allows_for_every_search():
 
 def test_a_condition_that_adds_little_is_left_out():
     """Spanish is the cause. Its few free items do a little better, by less than would be found on its own."""
-    cells = [("es", "paid", 30, 40), ("es", "free", 2, 8), ("en", "paid", 0, 200), ("en", "free", 0, 200)]
+    cells = [("es", "paid", 12, 40), ("es", "free", 0, 10), ("en", "paid", 5, 200), ("en", "free", 5, 200)]
     rows = [{"lang": lang, "plan": plan, "score": n >= wrong} for lang, plan, wrong, size in cells for n in range(size)]
     assert evalstats.score(rows, why=True).why.findings[0].where == ["lang=es"]
