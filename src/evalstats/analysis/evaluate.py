@@ -8,20 +8,18 @@ from typing import Any
 from evalstats.analysis.advice.notes import notes_on
 from evalstats.analysis.advice.replies import ReplyAdvice, detection_notes
 from evalstats.analysis.advice.rows import refuse_unscorable
-from evalstats.analysis.compare.choosing import chosen
 from evalstats.analysis.compare.coverage import CoverageCheck, Shortfall, with_todays_weights
-from evalstats.analysis.compare.leaders import Rivals, beaten_by, leaders, ranks_beside
+from evalstats.analysis.compare.winners import Rivals, beaten_by, chosen, leaders, ranks_beside
 from evalstats.analysis.evidence import RowEvidence
-from evalstats.analysis.gates.conditions import parse_condition
-from evalstats.analysis.gates.explaining import gate_notes
+from evalstats.analysis.gates.conditions import gate_notes, parse_condition
 from evalstats.analysis.gates.keeper import Gatekeeper
 from evalstats.analysis.gates.planning import GatePlan
 from evalstats.analysis.gates.regressions import Regression
 from evalstats.analysis.scores import Scores, cost_notes, refuse_missing_costs, scores_of_cost, side_by_side
-from evalstats.analysis.units.accounting import RowAccount
 from evalstats.analysis.units.context import Context, context_of
 from evalstats.analysis.units.ledger import Ledger
 from evalstats.analysis.units.outcomes import ItemOutcomes, item_outcomes
+from evalstats.analysis.units.systems import RowAccount
 from evalstats.base.cells import plain
 from evalstats.base.errors import InputError
 from evalstats.base.version import __version__

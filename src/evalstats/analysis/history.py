@@ -33,7 +33,7 @@ def series_in(runs: Sequence[StoredRun]) -> dict[str, Series]:
 
 def histories(runs: Sequence[StoredRun]) -> dict[str, EvalHistory]:
     every = series_in(runs)
-    scored = {name: {place: it for place, it in series.items() if not it.error} for name, series in every.items()}
+    scored = {name: {place: runs for place, runs in series.items() if not runs.error} for name, series in every.items()}
     count = sum(len(series[max(series)].headline) for series in scored.values() if series)
     rejected = {place for place, run in enumerate(runs) if not all(own.passed for own in run.evals.values())}
     level, found = min(trends.LEVEL, 0.05 / max(count, 1)), {}
@@ -42,7 +42,9 @@ def histories(runs: Sequence[StoredRun]) -> dict[str, EvalHistory]:
         own = {metric: _trend(series, metric, meaning, level) for metric, meaning in headline.items()}
         errors = [place for place in every[name] if place not in series]
         found[name] = EvalHistory(
-            {it: trend for it, trend in own.items() if trend.points}, *flaky_and_broken(series, rejected), errors
+            {metric: trend for metric, trend in own.items() if trend.points},
+            *flaky_and_broken(series, rejected),
+            errors,
         )
     return found
 
@@ -74,13 +76,13 @@ def _trend(series: Series, name: str, meaning: Meaning, level: float) -> Trend:
     changes = _changes(points, _table(series, meaning.part)[1], level) if len(points) >= trends.FEWEST_RUNS else []
     findings = [
         Finding(
-            it.shape,
-            points[it.first].run,
-            points[it.last].run,
-            it.size,
-            it.size * meaning.direction < 0 if meaning.direction else None,
+            change.shape,
+            points[change.first].run,
+            points[change.last].run,
+            change.size,
+            change.size * meaning.direction < 0 if meaning.direction else None,
         )
-        for it in changes
+        for change in changes
     ]
     return Trend(**vars(meaning), points=points, findings=findings, was_searched=len(points) >= trends.FEWEST_RUNS)
 
@@ -93,7 +95,11 @@ def _changes(points: Sequence[Point], table: Floats, level: float) -> list[trend
     is_mean = np.isfinite(table).any(axis=1).all() and np.allclose(np.nanmean(table, axis=1), values, rtol=1e-4)
     if not np.isfinite(np.diff(table, axis=0)).any(axis=1).all():
         # Each run is a sample of its own, and as uncertain as its interval says. That is never too little.
-        widths = [it.ci_upper - it.ci_lower for it in points if it.ci_upper is not None and it.ci_lower is not None]
+        widths = [
+            point.ci_upper - point.ci_lower
+            for point in points
+            if point.ci_upper is not None and point.ci_lower is not None
+        ]
         return trends.changes_in(values, None, float(np.mean(np.square(widths))) / 16 if widths else 0.0, level)
     if is_mean:
         return trends.changes_in(trends.run_levels(table), table, trends.rerun_variance(table), level)

@@ -12,10 +12,9 @@ import numpy as np
 
 from evalstats.analysis.compare.comparing import Standings, compare
 from evalstats.analysis.compare.coverage import CoverageCheck
-from evalstats.analysis.units.accounting import RowAccount
 from evalstats.analysis.units.context import Context, context_of
 from evalstats.analysis.units.ledger import Ledger
-from evalstats.analysis.units.systems import Assessment, assess
+from evalstats.analysis.units.systems import Assessment, RowAccount, assess
 from evalstats.base.arrays import Floats
 from evalstats.base.wording import counted
 from evalstats.dataset.encode.runs import Dataset

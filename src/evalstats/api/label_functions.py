@@ -11,7 +11,7 @@ from evalstats.base import limits
 from evalstats.base.arrays import Ints
 from evalstats.base.cells import is_missing, plain
 from evalstats.base.errors import InputError
-from evalstats.kinds.classify.matrix import matrix_with_limits
+from evalstats.kinds.classify.labels import matrix_with_limits
 from evalstats.kinds.classify.scoring import LabelCard
 from evalstats.model.results import ConfusionMatrixResult, MetricResult
 from evalstats.stats.core.settings import Settings

@@ -14,8 +14,7 @@ from evalstats.base.cells import plain, text_of
 from evalstats.base.errors import InputError
 from evalstats.base.numbers import number_of
 from evalstats.kinds.ordinal import Ordinal
-from evalstats.kinds.ordinal.scale import Scale
-from evalstats.kinds.ordinal.scoring import RubricCard
+from evalstats.kinds.ordinal.scoring import RubricCard, Scale
 from evalstats.kinds.registry import scorer_of
 from evalstats.model.results import MetricResult
 from evalstats.model.roles import Purpose, Role

@@ -63,4 +63,6 @@ def estimates(
             f"Left out {counted(left_out, 'item')} that can't be scored, because gold or a readable grade is missing."
         )
         warnings.warn(message, UserWarning, stacklevel=3)
-    return estimate(tally, (it for it in scored.measures(tally.totals) if wanted(it.metrics[0])), settings)
+    return estimate(
+        tally, (measure for measure in scored.measures(tally.totals) if wanted(measure.metrics[0])), settings
+    )

@@ -13,18 +13,18 @@ from evalstats.base.errors import InputError, about_file
 from evalstats.base.wording import clipped
 from evalstats.inputs import json_document
 from evalstats.inputs.source import Source
-from evalstats.model.any_report import AnyReport
-from evalstats.model.choices import Choice, Leader
 from evalstats.model.history import HistoryReport
 from evalstats.model.metric import Metric, baseline_of
 from evalstats.model.notes import Note
 from evalstats.model.options import several
 from evalstats.model.report import SCHEMA_VERSION, Report
 from evalstats.model.results import (
+    Choice,
     GateResult,
+    Leader,
 )
 from evalstats.model.results_json import comparison_from, system_from
-from evalstats.model.suite_report import SuiteReport
+from evalstats.model.suite_report import AnyReport, SuiteReport
 from evalstats.model.why import Why
 from evalstats.render.files import Destinations
 from evalstats.render.formats import rendered

@@ -100,7 +100,9 @@ class Hider:
         self.pattern_for = lru_cache(maxsize=2**12)(self._pattern_for)
 
     def _pattern_for(self, path: str) -> str | None:
-        fitting = (it for it in self._patterns if fits_pattern(path, it) or fits_pattern(path, f"*.{it}"))
+        fitting = (
+            pattern for pattern in self._patterns if fits_pattern(path, pattern) or fits_pattern(path, f"*.{pattern}")
+        )
         return next(fitting, None)
 
     def rows(self, rows: list[Any]) -> list[Any]:

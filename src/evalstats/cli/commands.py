@@ -14,7 +14,6 @@ from evalstats.cli.options import files_argument, given_options, typer_option
 from evalstats.cli.output import print_and_exit
 from evalstats.cli.startup import put_off_unused_imports
 from evalstats.kinds.registry import declared_for, kind_named
-from evalstats.model.any_report import AnyReport
 from evalstats.model.notes import Note
 from evalstats.model.options import Option, Options
 from evalstats.model.report import Report
@@ -27,7 +26,7 @@ from evalstats.model.shared_options import (
     SharedOptions,
     SuiteOptions,
 )
-from evalstats.model.suite_report import SuiteReport
+from evalstats.model.suite_report import AnyReport, SuiteReport
 
 # Takes the files, the options and the notes on them.
 _Action = Callable[[Sequence[str], dict[str, Any], list[Note]], AnyReport]

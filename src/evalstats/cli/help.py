@@ -36,19 +36,19 @@ class KindCommand(TyperCommand):
             context.exit()
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
-        shared = [it for it in self.params if isinstance(it, TyperOption) and it.rich_help_panel]
+        shared = [param for param in self.params if isinstance(param, TyperOption) and param.rich_help_panel]
         for option in shared:
             option.hidden = not self._explains_all
         super().format_help(ctx, formatter)
         if not self._explains_all:
             print(" Shared options, which --help-all explains:")
-            for panel in dict.fromkeys(it.rich_help_panel for it in shared):
-                print(_listing(panel, [it for it in shared if it.rich_help_panel == panel]))
+            for panel in dict.fromkeys(option.rich_help_panel for option in shared):
+                print(_listing(panel, [option for option in shared if option.rich_help_panel == panel]))
 
 
 def _listing(panel: str | None, options: Sequence[TyperOption]) -> str:
     # An option and its value stay on one line.
-    names = ("\0".join(filter(None, ["/".join(it.opts), it.metavar])) for it in options)
+    names = ("\0".join(filter(None, ["/".join(option.opts), option.metavar])) for option in options)
     lines = textwrap.fill(
         f"{panel}: {', '.join(names)}", _WIDTH, initial_indent="   ", subsequent_indent="     ", break_on_hyphens=False
     )

@@ -9,10 +9,9 @@ import typer
 from evalstats.base.errors import InputError
 from evalstats.base.wording import listed
 from evalstats.cli.streams import failure_of
-from evalstats.model.any_report import AnyReport
 from evalstats.model.report import Report
 from evalstats.model.shared_options import PrintOptions
-from evalstats.model.suite_report import SuiteReport
+from evalstats.model.suite_report import AnyReport, SuiteReport
 
 GATE_FAILED = 1
 

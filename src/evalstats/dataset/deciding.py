@@ -9,8 +9,7 @@ from evalstats.dataset.columns.binding import Binding, bind_answers, bind_gold, 
 from evalstats.dataset.columns.finding import ColumnError
 from evalstats.dataset.columns.picking import InputColumns
 from evalstats.dataset.join.gold_file import gold_role
-from evalstats.dataset.join.same_order import check_order
-from evalstats.dataset.join.shared_keys import BoundTable, join_on_shared_keys
+from evalstats.dataset.join.matching_rows import BoundTable, check_order, join_on_shared_keys
 from evalstats.dataset.rereading import checksums_of
 from evalstats.dataset.reshape.shapes import Shaper
 from evalstats.dataset.reshape.wide import WIDE_SYSTEM

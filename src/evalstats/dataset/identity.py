@@ -1,14 +1,17 @@
-"""Which rows are one item: checks ids, and falls back on positions where that is safe."""
+"""Which rows are one item, and in which order the systems stand."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from evalstats.base.arrays import Ints
-from evalstats.base.errors import InputError, RepeatedIdError
+from evalstats.base.cells import normalised
+from evalstats.base.errors import InputError, RepeatedIdError, suggestion
 from evalstats.base.wording import counted, listed, places, quoted
 from evalstats.dataset.encode.runs import Origin, Run
+from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.rereading import Rereader
+from evalstats.dataset.saved import SavedTable
 from evalstats.model.notes import Code, Note
 from evalstats.model.shared_options import SharedOptions
 
@@ -111,3 +114,24 @@ def _by_position(runs: list[Run], options: SharedOptions) -> list[Run]:
             )
             raise InputError(cause, f"{_USE_IDS} For runs on different items, use --unpaired.")
     return runs
+
+
+def in_given_order(runs: list[Run], streams: Sequence[Stream], options: SharedOptions) -> tuple[list[Run], bool]:
+    """The runs, and whether the command or a log says what their order is."""
+    names, stream = [run.name for run in runs], streams[-1]
+    # A baseline is the old run, whatever else is said.
+    is_compared_with_baseline = isinstance(streams[0].table, SavedTable)
+    if options.against in names and len(runs) > 1 and not is_compared_with_baseline:
+        return sorted(runs, key=lambda run: run.name != options.against), True
+    if options.against is not None and not stream.scorer.reading.names_systems:
+        if len(runs) == 1 or is_compared_with_baseline:
+            raise InputError("--against needs two systems", "Give a second file, or --system COLUMN.")
+        remedy = f"{suggestion(options.against, names)}The systems are {listed(names, 12)}."
+        raise InputError(f"--against {options.against} names no system", remedy)
+    if options.wide or len(runs) == len(streams):
+        return runs, True
+    column = options.system or stream.table.profile.system_column or ""
+    kept = [normalised(condition.value) for condition in options.filters.get(column, ()) if condition.operator == "="]
+    if all(normalised(name) in kept for name in names):
+        return sorted(runs, key=lambda run: kept.index(normalised(run.name))), True
+    return runs, not options.system and stream.table.profile.orders_systems

@@ -25,10 +25,9 @@ from evalstats.dataset.encode.encoding import Encoded, compact, encoded, input_o
 from evalstats.dataset.encode.runs import Dataset, Origin, Run, SinceBaseline
 from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.hidden_columns import refuse_hidden_roles
-from evalstats.dataset.identity import identified
+from evalstats.dataset.identity import identified, in_given_order
 from evalstats.dataset.join.gold_file import GoldFile
-from evalstats.dataset.join.shared_keys import BoundTable
-from evalstats.dataset.ordering import in_given_order
+from evalstats.dataset.join.matching_rows import BoundTable
 from evalstats.dataset.rereading import Rereader
 from evalstats.dataset.same_items import refuse_other_tasks, with_other_items_apart
 from evalstats.dataset.same_replies import refuse_other_replies

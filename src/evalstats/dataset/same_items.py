@@ -18,7 +18,7 @@ from evalstats.base.wording import counted, quoted
 from evalstats.dataset.columns.binding import ITEM_INPUT
 from evalstats.dataset.encode.runs import Origin, Run
 from evalstats.dataset.encode.stream import Stream
-from evalstats.dataset.join.shared_keys import BoundTable
+from evalstats.dataset.join.matching_rows import BoundTable
 from evalstats.dataset.rereading import Rereader
 
 # The column in which a baseline stores each input's checksums, in place of its text.

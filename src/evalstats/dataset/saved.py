@@ -21,8 +21,7 @@ from evalstats.dataset.encode.encoding import bound_columns
 from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.hidden_columns import refuse_to_show
 from evalstats.dataset.join.gold_file import gold_role
-from evalstats.dataset.join.same_order import holds_text, is_reordered
-from evalstats.dataset.join.shared_keys import BoundTable, free_columns
+from evalstats.dataset.join.matching_rows import BoundTable, free_columns, holds_text, is_reordered
 from evalstats.dataset.rereading import Rereader
 from evalstats.dataset.same_items import INPUT_CHECKSUMS, input_checksums, input_texts, is_same_input
 from evalstats.inputs.table import BLOCK_ROWS, Profile, Row, RowBlock, Table
@@ -174,7 +173,7 @@ def saved_form(source: Rereader, keep: Sequence[str], pinned: Mapping[str, Any])
     inputs = iter(input_checksums(list(input_texts(stream, unrolls=False))) if stream.input_column else ())
     shown = [Role(Purpose.SHOWN, "keep", name, place=place) for place, name in enumerate(keep)]
     with about_file(table.name):
-        kept = {role: it for role, it in zip(shown, find(shown, table.columns, {}), strict=True) if it}
+        kept = {role: column for role, column in zip(shown, find(shown, table.columns, {}), strict=True) if column}
     for role, column in (columns | kept).items():
         refuse_to_show(role, column, source.hider, "a baseline stores")
     columns, binding = columns | kept, replace(binding, columns=binding.columns | kept)
@@ -184,7 +183,7 @@ def saved_form(source: Rereader, keep: Sequence[str], pinned: Mapping[str, Any])
     keys = _keys(columns, binding)
     # Gold that no row answered has no cell to filter by, and must pass the filter again.
     filters = zip(filter_roles(stream.options), stream.options.filters.values(), strict=True)
-    passing = {role: own[0].value for role, own in filters if all(it.operator == "=" for it in own)}
+    passing = {role: own[0].value for role, own in filters if all(condition.operator == "=" for condition in own)}
     rows = list[tuple[str, str]]()
     for batch in replace(stream, binding=binding).batches(with_rows=bool(checked), unrolls=False):
         size, cells = len(batch.lines), dict[str, list[Any]]()
@@ -200,7 +199,9 @@ def saved_form(source: Rereader, keep: Sequence[str], pinned: Mapping[str, Any])
         if stream.input_column:
             cells[INPUT_CHECKSUMS] = list(islice(inputs, size))
         if checked:
-            cells[CHECKSUMS] = [" ".join(_checksum(row.get(it)) for it in checked) for row in batch.cells[WHOLE_ROW]]
+            cells[CHECKSUMS] = [
+                " ".join(_checksum(row.get(name)) for name in checked) for row in batch.cells[WHOLE_ROW]
+            ]
         for item, *row in zip(ids, *cells.values(), strict=True):
             # NaN is no JSON, and is as missing as null.
             line = _encode({key: cell if cell == cell else None for key, cell in zip(cells, row, strict=True)})

@@ -15,8 +15,8 @@ from evalstats.dataset.columns.filters import amount_of
 from evalstats.dataset.encode.encoding import NO_VALUE, compact
 from evalstats.dataset.encode.runs import Run
 from evalstats.dataset.join.gold_file import NO_ROW
+from evalstats.model.filters import Facet
 from evalstats.model.shared_options import SharedOptions
-from evalstats.model.slicings import Facet
 
 _PERIODS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}
 
@@ -47,10 +47,10 @@ def sliced(runs: list[Run], columns: Sequence[str], values: Sequence[list[str]],
         name = ",".join(map(str, facets))
         found[name] = _crossed(parts) if len(parts) > 1 else parts[0]
         in_order += [name] if any(facet.cut for facet in facets) else []
-    codes = compact(np.column_stack([it.codes for it in found.values()]))
+    codes = compact(np.column_stack([coded.codes for coded in found.values()]))
     own = np.split(codes, np.cumsum([len(run) for run in runs])[:-1])
     runs = [replace(run, by=codes) for run, codes in zip(runs, own, strict=True)]
-    return Slices(runs, {name: it.names for name, it in found.items()}, in_order)
+    return Slices(runs, {name: coded.names for name, coded in found.items()}, in_order)
 
 
 def _cut(column: _Coded, facet: Facet, runs: Sequence[Run]) -> _Coded:
@@ -70,7 +70,9 @@ def _cut(column: _Coded, facet: Facet, runs: Sequence[Run]) -> _Coded:
         sizes = np.bincount(column.codes, counts, len(values))[known]
         labels = _ranges([values[code] for code in known], sizes.tolist(), int(facet.cut))
     label_of = dict(zip(known, labels, strict=True))
-    label_of |= {at: NO_ROW if it == NO_ROW else NO_VALUE for at, it in enumerate(column.names) if at not in label_of}
+    label_of |= {
+        at: NO_ROW if name == NO_ROW else NO_VALUE for at, name in enumerate(column.names) if at not in label_of
+    }
     places = {name: place for place, name in enumerate(dict.fromkeys(label_of.values()))}
     return _Coded(list(places), np.array([places[label_of[code]] for code in range(len(values))])[column.codes])
 

@@ -40,8 +40,8 @@ class PluginKind(ReplyOptions, GoldAndPred, RowKind):
 
         By default it scores each metric's worst, if all are plain means that have one.
         """
-        means = [it for it in self.metrics if isinstance(it, Mean) and not (it.per or it.among)]
-        worst = {it.of or it.name: it.bounds[it.lower_is_better] for it in means}
+        means = [metric for metric in self.metrics if isinstance(metric, Mean) and not (metric.per or metric.among)]
+        worst = {mean.of or mean.name: mean.bounds[mean.lower_is_better] for mean in means}
         return worst if len(means) == len(self.metrics) and all(map(math.isfinite, worst.values())) else None
 
     def outcome(self, gold: Any, pred: Any) -> Outcome:
@@ -70,7 +70,10 @@ class PluginKind(ReplyOptions, GoldAndPred, RowKind):
 
     def metrics_of(self, statistics: Collection[Any]) -> Sequence[Mean | Formula]:
         blamed = blaming(type(self).__name__)
-        return [replace(it, function=blamed(it.function)) if isinstance(it, Formula) else it for it in self.metrics]
+        return [
+            replace(metric, function=blamed(metric.function)) if isinstance(metric, Formula) else metric
+            for metric in self.metrics
+        ]
 
     def gold_key(self, cell: Any) -> str | None:
         container = container_in(cell)
@@ -80,7 +83,11 @@ class PluginKind(ReplyOptions, GoldAndPred, RowKind):
     def settings(self) -> dict[str, Any]:
         """It is asked for before any row is read, so the metrics are checked here too."""
         with blaming(type(self).__name__):
-            names = [it.name for it in self.metrics if isinstance(it, Mean | Formula) and it.bounds[0] < it.bounds[1]]
+            names = [
+                metric.name
+                for metric in self.metrics
+                if isinstance(metric, Mean | Formula) and metric.bounds[0] < metric.bounds[1]
+            ]
             if not 0 < len(set(names)) == len(self.metrics):
                 raise plugin_error(type(self).__name__, "metrics must list a Rate, Mean or Formula for each name, once")
         return {"options": plain(super().settings)}
@@ -99,7 +106,7 @@ def plugin_kind(command: str) -> type[PluginKind]:
         raise plugin_error(command, "a command's name has small letters, digits and _ only")
     if not (isinstance(kind, type) and issubclass(kind, PluginKind)) or inspect.isabstract(kind):
         raise plugin_error(command, "it is no subclass of evalstats.extend.Kind that has the method statistics")
-    own = [field for field in fields(kind) if field.name not in {it.name for it in fields(PluginKind)}]
+    own = [field for field in fields(kind) if field.name not in {inherited.name for inherited in fields(PluginKind)}]
     shared = (SharedOptions, PrintOptions, OutputOptions, MistakeOptions)
     taken = {
         *dir(PluginKind),
@@ -108,7 +115,7 @@ def plugin_kind(command: str) -> type[PluginKind]:
         "files",
         "data",
         "help",
-        *(it.name for group in shared for it in fields(group)),
+        *(option.name for group in shared for option in fields(group)),
     }
     if clashing := [field.name for field in own if field.name in taken and field.name != "metrics"]:
         raise plugin_error(command, f"its option {clashing[0]} has a name that evalstats uses")

@@ -31,7 +31,7 @@ def declared_for(kind: "type[Kind]", *groups: type[Options]) -> list[Option]:
     if not kind.takes_several_gold_files:
         return found
     several = Form(is_repeatable=True, is_input=True)
-    return [replace(it, form=several) if it.name == "gold_file" else it for it in found]
+    return [replace(option, form=several) if option.name == "gold_file" else option for option in found]
 
 
 def scorer_of(kind: "Kind") -> "Scorer[Any]":
@@ -42,7 +42,12 @@ def scorer_of(kind: "Kind") -> "Scorer[Any]":
 def words_for(command: str) -> "Words":
     from evalstats.layout.words import Words
 
-    return import_module(f"evalstats.kinds.{command}.words").WORDS if command in KINDS else Words()
+    if command not in KINDS:
+        return Words()
+    # A kind that has much to say has a module for it.
+    module = import_module(f"evalstats.kinds.{command}")
+    words: Words = getattr(module, "WORDS", None) or import_module(f"{module.__name__}.words").WORDS
+    return words
 
 
 # A message refers to an option by its flag. What follows the flag may be its value.

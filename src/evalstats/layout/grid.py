@@ -6,10 +6,9 @@ from functools import cached_property
 
 from evalstats.base.wording import in_natural_order
 from evalstats.layout.numbers import Shown
-from evalstats.model.choices import Leader
 from evalstats.model.metric import Metric
 from evalstats.model.report import Report
-from evalstats.model.results import MetricResult, System, with_every_group
+from evalstats.model.results import Leader, MetricResult, System, with_every_group
 
 
 @dataclass(frozen=True)
@@ -42,20 +41,32 @@ def ranked_systems(report: Report, name: str | None = None) -> list[System]:
     sign = report._metrics[name].sign
     if len(report.systems) == 2:
         return list(report.systems)
-    whole = {it.name for it in with_every_group(report.systems) if it.metrics[name].n}
-    return sorted(report.systems, key=lambda it: (it.name not in whole, -sign * (it.metrics[name].point_estimate or 0)))
+    whole = {system.name for system in with_every_group(report.systems) if system.metrics[name].n}
+    return sorted(
+        report.systems,
+        key=lambda system: (system.name not in whole, -sign * (system.metrics[name].point_estimate or 0)),
+    )
 
 
 def leader_of(report: Report, name: str, by: str | None = None, value: str | None = None) -> Leader | None:
-    return next((it for it in report.leaders if (it.metric, it.by, it.slice) == (name, by, value)), None)
+    return next(
+        (leader for leader in report.leaders if (leader.metric, leader.by, leader.slice) == (name, by, value)), None
+    )
 
 
 def column_of(report: Report, name: str, title: str = "", by: str | None = None, value: str = "") -> GridColumn:
     metric = report._metrics[name]
-    found = {it.name: (it.slices_by[by].get(value, {}) if by else it.metrics).get(name) for it in report.systems}
-    results = {system: it for system, it in found.items() if it and it.n and it.point_estimate is not None}
-    rivals = results.keys() if by else {it.name for it in with_every_group(report.systems)}
-    merits = {system: metric.sign * (it.point_estimate or 0) for system, it in results.items() if system in rivals}
+    found = {
+        system.name: (system.slices_by[by].get(value, {}) if by else system.metrics).get(name)
+        for system in report.systems
+    }
+    results = {
+        system: result for system, result in found.items() if result and result.n and result.point_estimate is not None
+    }
+    rivals = results.keys() if by else {system.name for system in with_every_group(report.systems)}
+    merits = {
+        system: metric.sign * (result.point_estimate or 0) for system, result in results.items() if system in rivals
+    }
     if len(results) < 2 or not merits or metric.is_cost or not metric.direction:
         return GridColumn(title or name, metric, results, by=by)
     most = max(merits.values())
@@ -73,14 +84,14 @@ def _could_be_best(report: Report, name: str, by: str | None, value: str) -> Seq
         return () if result and result.is_clear else None
     if leader := leader_of(report, name, by, value if by else None):
         return leader.could_be
-    return None if by else [it.name for it in report.systems if (it.ranks or {}).get(name, (1,))[0] == 1]
+    return None if by else [system.name for system in report.systems if (system.ranks or {}).get(name, (1,))[0] == 1]
 
 
 def slice_values(report: Report, by: str) -> list[str]:
     """In one order for all systems."""
     if by in report.settings.get("slices_in_order", ()):
-        ordered = [it.slice for it in report.leaders if it.by == by and it.slice is not None]
-        return list(dict.fromkeys([*ordered, *(value for it in report.systems for value in it.slices_by[by])]))
+        ordered = [leader.slice for leader in report.leaders if leader.by == by and leader.slice is not None]
+        return list(dict.fromkeys([*ordered, *(value for system in report.systems for value in system.slices_by[by])]))
     return in_natural_order({value for system in report.systems for value in system.slices_by[by]})
 
 

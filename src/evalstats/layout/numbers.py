@@ -38,7 +38,7 @@ class Shown:
         value = 0.0 if abs(value) < 1e-12 * width else value
         sign = "+" if signed and value else ""
         # An average of levels is a number like any other.
-        if self.metric.unit == "level" and all(it == round(it, 2) for it in (value, *_values(self.result))):
+        if self.metric.unit == "level" and all(number == round(number, 2) for number in (value, *_values(self.result))):
             return f"{value:{sign},g}"
         if abs(value) >= 1e15 or (value and abs(value) + width < 1e-9):
             return f"{value:{sign}.6g}"

@@ -1,14 +1,15 @@
-"""A condition of --where, as it is written."""
+"""The conditions of --where and the forms of --by, as they are written."""
 
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from evalstats.base.errors import InputError
 from evalstats.model.options import ASSIGNMENTS, Form, Option, assignment_in, several
 
 # A value may hold anything after !=, and a column's name anything before the others.
 _CONDITION = re.compile(r"(?s)(.+?)(!=)(.*)|(.+)(<=|>=|<(?!=)|>(?!=)|~)(.+)")
+_CUT = re.compile(r"(?s)(.+):\s*([0-9]+|day|week|month)")
 
 
 @dataclass(frozen=True)
@@ -48,3 +49,24 @@ def _filters(value: Any, option: Option) -> tuple[Filter, ...]:
 
 
 FILTERS = Form(_filters, is_repeatable=True, takes_mapping=True)
+
+
+class Facet(NamedTuple):
+    column: str
+    # A number of ranges, or a period.
+    cut: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.column}:{self.cut}" if self.cut else self.column
+
+
+Slicing = tuple[Facet, ...]
+
+
+def facet_in(text: str) -> Facet:
+    """
+    >>> facet_in("tokens:4"), str(facet_in("a:b"))
+    (Facet(column='tokens', cut='4'), 'a:b')
+    """
+    match = _CUT.fullmatch(text)
+    return Facet(match[1].strip(), match[2]) if match else Facet(text)

@@ -152,7 +152,7 @@ def flag(help: str, panel: str | None = None) -> Any:
 
 
 def _is_tuple(annotation: Any) -> bool:
-    return any(get_origin(it) is tuple for it in (annotation, *get_args(annotation)))
+    return any(get_origin(member) is tuple for member in (annotation, *get_args(annotation)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -193,7 +193,7 @@ def command_words(declared: Sequence[Option], given: Mapping[str, Any]) -> list[
     for option in declared:
         if (value := given.get(option.name)) is None or (value := option.form.read(value, option)) == option.default:
             continue
-        texts = ["=".join(it) if isinstance(it, tuple) else str(it) for it in several(value)]
+        texts = ["=".join(item) if isinstance(item, tuple) else str(item) for item in several(value)]
         if option.form.is_repeatable:
             words += [word for text in texts for word in (option.flag, text)]
         else:

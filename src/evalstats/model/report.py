@@ -7,11 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, NoReturn, Self, cast
 
 from evalstats.base.errors import InputError
-from evalstats.model.choices import Choice, Leader
 from evalstats.model.metric import Metric
 from evalstats.model.notes import Note
-from evalstats.model.results import Comparison, GateResult, MetricResult, System
-from evalstats.model.results_json import comparison_json, gate_json, metric_json, places_json, system_json
+from evalstats.model.results import Choice, Comparison, GateResult, Leader, MetricResult, System
 from evalstats.model.why import Why
 
 SCHEMA_VERSION = 1
@@ -133,6 +131,8 @@ class Report(Displayed):
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON report, as plain dicts and lists."""
+        from evalstats.model.results_json import comparison_json, gate_json, metric_json, places_json, system_json
+
         found = {
             "schema_version": SCHEMA_VERSION,
             "command": self.command,

@@ -1,5 +1,6 @@
 """What a column is for, and the names it usually goes by."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -38,6 +39,13 @@ VAGUE_INPUT_NAMES = ("text", "sentence", "source", "src")
 EITHER_SIDE = ("actual", "answer")
 # The column in which batch output has a reply with its tool calls, or {"error": …} for a request that failed.
 WHOLE_REPLY = "whole_reply"
+_SCORES = re.compile(
+    r"(?:is_)?(?:pass|passed|correct|success|successful|resolved|solved|ok)"
+    r"|score|reward|rating|grade|quality|correctness|accuracy|acc|pass_rate|exact_match|em"
+    r"|f1|f1_score|precision|recall|bleu|chrf|meteor|rouge_?(?:1|2|l|lsum)|mrr|ndcg"
+)
+# Keys that hold scores, or a score's number, and say nothing of what is measured.
+_WRAPPERS = re.compile(r"(?:named_?)?scores|metrics?|results?|rewards|grades|checks|eval|evaluation|value|[0-9]+")
 
 
 class Purpose(Enum):
@@ -127,3 +135,14 @@ class Columns(Protocol):
 
     def picked(self, pick: str | Callable[..., Any]) -> dict[str, str]:
         """The columns that a name, a pattern or a function of a row stands for, by what to call each."""
+
+
+def is_name_of_a_score(column: str) -> bool:
+    """Every step of a path counts, since the score of a toxicity check is no good thing.
+
+    >>> [is_name_of_a_score(name) for name in ("Exact match", "metrics.f1", "toxicity.score", "risk_score")]
+    [True, True, False, False]
+    """
+    steps = re.sub(r"[ -]", "_", column.strip().casefold()).split(".")
+    names = [step for step in steps if not _WRAPPERS.fullmatch(step)]
+    return bool(names) and all(map(_SCORES.fullmatch, names))

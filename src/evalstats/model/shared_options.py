@@ -7,7 +7,7 @@ from typing import Any
 
 from evalstats.base.errors import InputError, suggestion
 from evalstats.base.wording import listed
-from evalstats.model.filters import FILTERS, Filter
+from evalstats.model.filters import FILTERS, Filter, Slicing
 from evalstats.model.options import (
     COMMA_LIST,
     INPUT,
@@ -24,7 +24,6 @@ from evalstats.model.options import (
     one_of,
     option,
 )
-from evalstats.model.slicings import Slicing
 
 METHODS = ("auto", "strict", "bca", "percentile")
 _ROWS, _GROUPS, _GATES, _OUTPUT, _INTERVALS = "Rows", "Comparing and grouping", "Gates", "Output", "Intervals"

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 from evalstats.model.notes import Note
 from evalstats.model.report import SCHEMA_VERSION, Displayed, Report, formats, with_unknown_keys
@@ -52,3 +52,10 @@ class SuiteReport(Displayed):
             **({"notes": [asdict(note) for note in self.notes]} if self.notes else {}),
         }
         return dict(with_unknown_keys(found, self._stored))
+
+
+if TYPE_CHECKING:
+    from evalstats.model.history import HistoryReport
+
+# A history's classes are loaded only for a history, so code tests for the other two first.
+AnyReport: TypeAlias = Union[Report, SuiteReport, "HistoryReport"]

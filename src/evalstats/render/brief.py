@@ -4,12 +4,11 @@ from dataclasses import asdict
 from typing import Any
 
 from evalstats.layout.blocks import Medium
-from evalstats.model.any_report import AnyReport
 from evalstats.model.history import HistoryReport
 from evalstats.model.report import Report
 from evalstats.model.results import MetricResult
 from evalstats.model.results_json import gate_json
-from evalstats.model.suite_report import SuiteReport
+from evalstats.model.suite_report import AnyReport, SuiteReport
 from evalstats.render.sections import lay_out
 
 _VERSION = 1
@@ -42,7 +41,8 @@ def _numbers(report: Report) -> dict[str, Any]:
     found: dict[str, Any] = {
         "gates": list(map(gate_json, report.gates)),
         "systems": [
-            {"name": it.name, "rows": asdict(it.rows), "metrics": headline(it.metrics)} for it in report.systems
+            {"name": system.name, "rows": asdict(system.rows), "metrics": headline(system.metrics)}
+            for system in report.systems
         ],
     }
     if len(report.systems) == 2:
@@ -55,7 +55,9 @@ def _numbers(report: Report) -> dict[str, Any]:
         found["choice"] = {"system": report.choice.system}
     if report.why:
         found["why"] = {
-            "findings": [{"where": it.where, "n": it.n, "p_value": it.p_value} for it in report.why.findings]
+            "findings": [
+                {"where": finding.where, "n": finding.n, "p_value": finding.p_value} for finding in report.why.findings
+            ]
         }
     return found | ({"plan": report.plan} if report.plan else {})
 

@@ -10,9 +10,8 @@ from urllib.parse import urlencode
 from markupsafe import Markup
 
 from evalstats.base import limits
-from evalstats.model.any_report import AnyReport
 from evalstats.model.report import Report
-from evalstats.model.suite_report import SuiteReport
+from evalstats.model.suite_report import AnyReport, SuiteReport
 from evalstats.render.exports import json_in_a_page
 from evalstats.render.html import page_text
 from evalstats.render.sections.comparison import change_words

@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from evalstats.base.cells import finite
 from evalstats.layout.blocks import UNPRINTABLE, visible
-from evalstats.model.any_report import AnyReport
 from evalstats.model.report import Report
 from evalstats.model.results import MetricResult, Slices, each_slice
-from evalstats.model.suite_report import SuiteReport
+from evalstats.model.suite_report import AnyReport, SuiteReport
 
 if TYPE_CHECKING:
     from evalstats.model.history import HistoryReport
@@ -86,7 +85,7 @@ def _history_table(report: "HistoryReport") -> tuple[list[str], list[list[Any]]]
     own, rows = (*_RESULT_COLUMNS[:4], "passed", "accepted"), []
     for name, found in report.evals.items():
         for metric, trend in found.trends.items():
-            findings = {it.last: [it.shape, it.size] for it in trend.findings}
+            findings = {finding.last: [finding.shape, finding.size] for finding in trend.findings}
             for point in trend.points:
                 run, values = report.runs[point.run], (getattr(point, column) for column in own)
                 rows.append(

@@ -1,4 +1,4 @@
-"""A figure as SVG, in one colour, so that it reads the same in print."""
+"""Pictures as SVG: whole figures, and the small plots in a table's cells."""
 
 import math
 import textwrap
@@ -9,10 +9,11 @@ from html import escape
 from rich.cells import cell_len
 
 from evalstats.base.wording import clipped
-from evalstats.layout.blocks import Figure, Span, visible
+from evalstats.layout.blocks import Figure, Plot, Span, visible
 
 _WIDTH, _PLOT_HEIGHT, _ROW, _LINE, _LETTER = 640, 320, 22, 15, 6.8
 _LONGEST_NAME, _MOST_LABELS = 36, 25
+_EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,8 @@ class _Scale:
                 if self.low <= math.log10(it := step * 10.0**power) <= self.high
             ]
         unit = 10.0 ** math.floor(math.log10((self.high - self.low) / 7))
-        step = next(it * unit for it in (1, 2, 5, 10) if (self.high - self.low) / (it * unit) <= 7)
-        return [step * it for it in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
+        step = next(factor * unit for factor in (1, 2, 5, 10) if (self.high - self.low) / (factor * unit) <= 7)
+        return [step * multiple for multiple in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
 
 
 def _text(x: float, y: float, text: str, anchor: str = "start", more: str = "") -> str:
@@ -102,15 +103,15 @@ def _one_below_the_other(figure: Figure, top: int, paper: str) -> tuple[list[str
 
 def _scattered(figure: Figure, top: int, paper: str) -> tuple[list[str], float]:
     points = [(name, x, y, is_filled) for name, x, y, is_filled in figure.points if y]
-    across = _Scale.around([it[1] for it in points], 72, _WIDTH - 24, may_be_log=True)
-    up = _Scale.around([it[2] for it in points], top + _PLOT_HEIGHT, top)
+    across = _Scale.around([point[1] for point in points], 72, _WIDTH - 24, may_be_log=True)
+    up = _Scale.around([point[2] for point in points], top + _PLOT_HEIGHT, top)
     parts = [*_x_axis(across, top, up.start, figure.x_title), _line(across.start, top, across.start, up.start)]
     for tick in up.ticks():
         parts += [_line(across.start, up.at(tick), across.end, up.at(tick), 0.15)]
         parts += [_text(across.start - 6, up.at(tick) + 4, f"{tick:,.9g}", "end")]
     parts.append(_text(-(top + up.start) / 2, 16, clipped(figure.y_title, 45), "middle", ' transform="rotate(-90)"'))
     taken = [(across.at(x.point) - 4, up.at(y.point) + 4, 8.0) for _, x, y, _ in points]
-    for name, x_span, y_span, is_filled in sorted(points, key=lambda it: not it[3]):
+    for name, x_span, y_span, is_filled in sorted(points, key=lambda dot: not dot[3]):
         x, y, (left, right), (low, high) = (
             across.at(x_span.point),
             up.at(y_span.point),
@@ -153,3 +154,25 @@ def svg_text(figure: Figure, is_in_page: bool = False) -> str:
         title = _text(8, 20, clipped(figure.title, 80), more=' font-size="14" font-weight="bold"')
         parts = [f'<rect width="{_WIDTH}" height="{height}" fill="#fff"/>', title, *parts]
     return "\n".join([f"<svg {start}>", f"<title>{escape(visible(figure.title))}</title>", *parts, "</svg>\n"])
+
+
+def drawn(plot: Plot, width: int) -> str:
+    """
+    >>> drawn(Plot(0.7, 0.5, 0.9, reference=0.2), 11)
+    '··┊··├─●─┤·'
+    """
+    if plot.is_bar:
+        whole, part = divmod(max(round(plot.point * width * 8), plot.point > 0), 8)
+        return ("█" * whole + _EIGHTHS[part]).ljust(width)[:width]
+
+    def at(position: float) -> int:
+        return round(position * (width - 1))
+
+    marks = ["·"] * width
+    if plot.lower is not None and plot.upper is not None:
+        marks[at(plot.lower) : at(plot.upper) + 1] = "─" * (at(plot.upper) + 1 - at(plot.lower))
+        marks[at(plot.lower)], marks[at(plot.upper)] = "├", "┤"
+    if plot.reference is not None:
+        marks[at(plot.reference)] = {"·": "┊", "─": "┼"}.get(marks[at(plot.reference)], marks[at(plot.reference)])
+    marks[at(plot.point)] = "●"
+    return "".join(marks)

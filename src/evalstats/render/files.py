@@ -1,6 +1,8 @@
 """Writes reports to files: checked before any work, replaced atomically, and never over anyone else's file."""
 
+import json
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -9,12 +11,25 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from evalstats.base.errors import InputError
 from evalstats.inputs.folder import data_files, is_folder
-from evalstats.model.any_report import AnyReport
 from evalstats.model.report import Report
+from evalstats.model.suite_report import AnyReport
 from evalstats.render.exports import mistake_lines
 from evalstats.render.formats import EXTENSIONS, rendered
+
+_HEAD = 4096
+# How each format starts, in this and every earlier release.
+_STARTS = {
+    "markdown": r"### evalstats \w",
+    "csv": r"(?:eval,)?system,slice,metric,point_estimate,ci_lower,|eval,metric,run,time,label,",
+    "html": r"<!doctype html>\s*<html[^>]*>\s*<head>\s*(?:<meta [^>]*>\s*)*<title>evalstats \w",
+    "junit": r'<\?xml [^>]*>\s*<testsuites[^>]*>\s*<testsuite name="evalstats ',
+    "tex": r"% Needs \\usepackage\{booktabs\}; for names outside the Latin script",
+    "svg": r'<svg [^>]*font-family="Helvetica, Arial, sans-serif">\s*<title>[^<]*</title>\s*<rect [^>]*fill="#fff"/>',
+}
 
 
 class Destinations:
@@ -102,7 +117,7 @@ def _try_to_write(path: Path, folder: Path, what: str) -> None:
 def _refuse_anothers_file(path: Path, form: str) -> None:
     if _is_stream(path) or not os.path.exists(path):
         return
-    from evalstats.render.own_files import is_empty_or_ours
+    from evalstats.render.files import is_empty_or_ours
 
     with suppress(OSError):
         if is_empty_or_ours(path, form):
@@ -158,3 +173,33 @@ def replace_file(path: Path, parts: Iterable[str]) -> None:
         if not is_stream:
             with suppress(OSError):
                 draft.unlink()
+
+
+class _Report(msgspec.Struct):
+    schema_version: int
+    command: str
+
+
+class _Mistake(msgspec.Struct):
+    line: Any
+    id: Any
+    gold: Any
+    pred: Any
+    row: Any
+
+
+def is_empty_or_ours(path: Path, form: str) -> bool:
+    """`form` is a format's name, or "mistakes"."""
+    with open(path, "rb") as file:
+        head = file.read(_HEAD)
+        if not head.strip() and len(head) < _HEAD:
+            return True
+        if form in _STARTS:
+            return bool(re.match(_STARTS[form], head.decode("utf-8-sig", "replace")))
+        file.seek(0)
+        try:
+            if form == "json":
+                return bool(msgspec.convert(json.load(file), _Report))
+            return all(msgspec.convert(json.loads(line), _Mistake) for line in file if line.strip())
+        except (ValueError, RecursionError, msgspec.ValidationError):
+            return False

@@ -4,8 +4,8 @@ from typing import IO, Any
 
 from evalstats.layout.blocks import visible
 from evalstats.layout.gates import gate_line
-from evalstats.model.any_report import AnyReport
 from evalstats.model.report import Report
+from evalstats.model.suite_report import AnyReport
 from evalstats.render import exports
 
 EXTENSIONS = {

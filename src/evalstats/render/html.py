@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from evalstats.base.wording import percent
 from evalstats.layout.blocks import Block, Figure, Medium, TableBlock, visible
-from evalstats.model.any_report import AnyReport
+from evalstats.model.suite_report import AnyReport
 from evalstats.render.figures import svg_text
 from evalstats.render.sections import lay_out
 

@@ -6,10 +6,10 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from evalstats.base.wording import numbered
 from evalstats.layout.blocks import visible
 from evalstats.layout.gates import gate_line, gate_outcome
-from evalstats.model.any_report import AnyReport
 from evalstats.model.history import HistoryReport
 from evalstats.model.notes import Code
 from evalstats.model.report import Report
+from evalstats.model.suite_report import AnyReport
 from evalstats.render.sections.history import finding_text
 
 # The one case of a report without gates. Some CI systems fail a file that has none.
@@ -40,7 +40,9 @@ def _add_history(root: Element, report: HistoryReport, summary: str) -> None:
     for name, own in report.evals.items():
         for metric, trend in own.trends.items():
             case = _case(suite, "history", name, f"{metric} is steady")
-            if worse := [finding_text(report, trend, it) for it in trend.findings if it.is_worse is not False]:
+            if worse := [
+                finding_text(report, trend, finding) for finding in trend.findings if finding.is_worse is not False
+            ]:
                 message = visible(" ".join(worse))
                 SubElement(case, "failure", message=message, type="trend").text = message
             elif not trend.was_searched:
@@ -64,7 +66,7 @@ def _case(suite: Element, group: str, subject: str, name: str) -> Element:
 
 def _add_report(root: Element, group: str, subject: str, report: Report, summary: str) -> None:
     suite = SubElement(root, "testsuite", name=visible(f"evalstats {group}"))
-    for gate, name in zip(report.gates, numbered((it.expression for it in report.gates), "{} ({})"), strict=True):
+    for gate, name in zip(report.gates, numbered((gate.expression for gate in report.gates), "{} ({})"), strict=True):
         case = _case(suite, group, subject, name)
         if not gate.passed:
             failure = SubElement(case, "failure", message=visible(gate_outcome(gate)), type="gate")

@@ -8,9 +8,9 @@ from evalstats.layout import grid
 from evalstats.layout.blocks import Figure, visible
 from evalstats.layout.grid import GridColumn
 from evalstats.layout.numbers import Shown, ci_title
-from evalstats.model.any_report import AnyReport
 from evalstats.model.report import Report
 from evalstats.model.results import System
+from evalstats.model.suite_report import AnyReport
 from evalstats.render.figures import svg_text
 from evalstats.render.sections.choices import cost_figures, span_of
 from evalstats.render.sections.common import unlike_items
@@ -117,7 +117,10 @@ def _grid_tables(report: Report, title: str, columns: Sequence[GridColumn]) -> I
     caption += r" $\downarrow$: lower is better." if any(column.metric.direction < 0 for column in columns) else ""
     body, height = list[str](), 0
     for fold in _folds(columns, systems):
-        header = ["System", *(_escaped(it.title) + r" $\downarrow$" * (it.metric.direction < 0) for it in fold)]
+        header = [
+            "System",
+            *(_escaped(column.title) + r" $\downarrow$" * (column.metric.direction < 0) for column in fold),
+        ]
         # A table can't break across pages, so a long one becomes several.
         for start in range(0, len(systems), _MOST_ROWS // 2 - 1):
             rows = []
@@ -147,9 +150,14 @@ def tex_text(any_report: AnyReport) -> str:
     report = _scored(any_report)
     start = "% Needs \\usepackage{booktabs}; for names outside the Latin script, XeLaTeX or LuaLaTeX.\n"
     if len(report.systems) > 1:
-        return start + "\n".join(it for title, own in grid.grids(report) for it in _grid_tables(report, title, own))
+        return start + "\n".join(
+            table for title, own in grid.grids(report) for table in _grid_tables(report, title, own)
+        )
     results = _own_results(report)
-    rows = [[_escaped(name), _number(it, it.result.point_estimate), _limits(it), it.fraction()] for name, it in results]
+    rows = [
+        [_escaped(name), _number(result, result.result.point_estimate), _limits(result), result.fraction()]
+        for name, result in results
+    ]
     header = ["Metric", "Estimate", _escaped(ci_title(report.settings["confidence_level"])), "$n$"]
     caption = f"Results of {_escaped(report.systems[0].name)}. "
     caption += _about_intervals(report, any(shown.metric.unit == "share" for _, shown in results))
@@ -165,7 +173,11 @@ def figure_text(any_report: AnyReport) -> str:
     caption = f"Each line is a {ci_title(report.settings['confidence_level'])}."
     if len(report.systems) > 1:
         title, marked = f"{column.title} of {len(report.systems):,} systems", (*column.best, *column.near)
-        results = {it.name: column.results[it.name] for it in grid.ranked_systems(report) if it.name in column.results}
+        results = {
+            system.name: column.results[system.name]
+            for system in grid.ranked_systems(report)
+            if system.name in column.results
+        }
         end = grid.superlative(column.metric)
         caption += f" Filled dots are the {end}, and those that the items can't tell from it." if marked else ""
     elif system.slices:
@@ -173,13 +185,13 @@ def figure_text(any_report: AnyReport) -> str:
         results = {value: own[column.title] for value, own in system.slices.items()}
     else:
         # Only what has the headline's range can share its axis.
-        alike = (it for it in _own_results(report) if it[1].metric.bounds == column.metric.bounds)
+        alike = (entry for entry in _own_results(report) if entry[1].metric.bounds == column.metric.bounds)
         title, marked = system.name, ()
-        results = {name: it.result for name, it in alike if not it.metric.is_cost}
+        results = {name: result.result for name, result in alike if not result.metric.is_cost}
     points = [
-        (name, span_of(it), None, name in marked or not marked)
-        for name, it in results.items()
-        if it.point_estimate is not None
+        (name, span_of(result), None, name in marked or not marked)
+        for name, result in results.items()
+        if result.point_estimate is not None
     ]
     if not points:
         raise InputError(f"{column.title} is undefined, so there is nothing to plot", "Leave the .svg file out.")

@@ -33,7 +33,9 @@ def _cut(block: Block, most: int) -> Block:
     if isinstance(block, Paragraph):
         return _cut_paragraph(block)
     if isinstance(block, Lines):
-        items = block.items if len(block.items) <= most else sorted(block.items, key=lambda it: it[0].tone != "bad")
+        items = (
+            block.items if len(block.items) <= most else sorted(block.items, key=lambda entry: entry[0].tone != "bad")
+        )
         kept = [(mark, clipped(text, _LONGEST_LINE)) for mark, text in items[:most]]
         more = [(Text("…"), _more(items, most))] if len(items) > most else []
         return Lines(clipped(block.title, _LONGEST_CELL), [*kept, *more])

@@ -26,8 +26,8 @@ from evalstats.layout.blocks import (
     Text,
     visible,
 )
-from evalstats.model.any_report import AnyReport
-from evalstats.render.plots import drawn
+from evalstats.model.suite_report import AnyReport
+from evalstats.render.figures import drawn
 from evalstats.render.sections import lay_out
 
 _STYLES = {"plain": "", "strong": "bold", "dim": "dim", "good": "green", "bad": "red", "warn": "yellow"}

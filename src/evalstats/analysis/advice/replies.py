@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evalstats.analysis.units.accounting import RowAccount
 from evalstats.analysis.units.ledger import Ledger
-from evalstats.analysis.units.systems import Assessment
+from evalstats.analysis.units.systems import Assessment, RowAccount
 from evalstats.base.arrays import Bools
 from evalstats.base.errors import InputError
 from evalstats.base.wording import counted

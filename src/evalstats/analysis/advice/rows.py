@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from evalstats.analysis.advice.replies import ReplyAdvice, refuse_unread_replies
-from evalstats.analysis.units.accounting import RowAccount
 from evalstats.analysis.units.items import ItemMaker
+from evalstats.analysis.units.systems import RowAccount
 from evalstats.base.errors import InputError
 from evalstats.base.hiding import Hider
 from evalstats.base.wording import counted, listed, percent, quoted

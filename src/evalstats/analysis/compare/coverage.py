@@ -164,7 +164,10 @@ class CoverageCheck:
         rows, columns = np.array(pieces, dtype=np.int64).reshape(-1, 2).T
         evidence = matrix_of(rows, columns, 1.0, (len(records), len(sources) + 1))
         before, now = (_by_item(run, first, evidence) for run in (first.run, second))
-        is_shared, is_worth = np.isin(first.ids, second.ids), np.array([type(it) is Worth for it in [*sources, None]])
+        is_shared, is_worth = (
+            np.isin(first.ids, second.ids),
+            np.array([type(source) is Worth for source in [*sources, None]]),
+        )
         fewer = Reason.FEWER_RATINGS if reading.has_ratings else Reason.FEWER_ATTEMPTS
         if not reading.has_checks:
             return {fewer: is_shared & _any(before > now)}

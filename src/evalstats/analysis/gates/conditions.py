@@ -1,19 +1,29 @@
-"""A gate's condition, read from what the user wrote."""
+"""A gate's condition: reading it, and explaining one that can't be what was meant."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from evalstats.analysis.units.context import Context
+from evalstats.analysis.units.systems import Assessment
 from evalstats.base.errors import InputError, suggestion
 from evalstats.base.names import fits_pattern
 from evalstats.base.numbers import inequality_in, satisfies
-from evalstats.base.wording import listed
-from evalstats.model.metric import names_meant
+from evalstats.base.wording import counted, listed
+from evalstats.model.metric import Metric, names_meant
+from evalstats.model.notes import Code, Note
+from evalstats.model.results import Difference, MetricResult
+from evalstats.stats.core.measures import picked
+from evalstats.stats.core.tally import Design
+from evalstats.stats.reach import fewest_units, least_margin
 
 _SLICE = re.compile(r"\{([^{}]*)\}\Z")
 VALUES = ("point_estimate", "ci_lower", "ci_upper")
 _FIELDS = (*VALUES, "n", "count", "p_value")
 EXAMPLE = "Write it in quotes as NAME[.FIELD] OP NUMBER, such as 'accuracy.ci_lower>=0.8'."
+# Below this many items, a fault that hits one item in thirty is often absent from the sample.
+_RARE_FAULTS_SHOW_FROM = 100
+SAY_DIRECTION = "say which way is better with --higher-is-better or --lower-is-better, or in ordinal with --rubric"
 
 
 @dataclass(frozen=True)
@@ -73,3 +83,93 @@ def parse_condition(expression: str) -> Condition:
     return Condition(
         expression, prefix, name, slices[1].strip() if slices else None, field, operator, threshold, is_percentage
     )
+
+
+def mistaken_unit(condition: Condition, metric: Metric) -> str | None:
+    """Why the gate's number looks like a percentage that lacks its sign, which could let anything pass."""
+    number = condition.threshold
+    if metric.bounds == (0, 100) and condition.field in VALUES and not condition.prefix and 0 < number <= 1:
+        is_idle = condition.is_percentage or condition.operator.startswith(">")
+        return f"{metric.name} runs from 0 to 100; write {100 * number:g}" if is_idle and number < 1 else None
+    is_large = abs(number) > 1 if condition.prefix == "diff" else abs(number) >= 2
+    if condition.field not in VALUES or not is_large:
+        return None
+    if condition.prefix == "change":
+        return None if condition.is_percentage else f"{number:g} is {100 * number:g}%; write that, or {number:g}%"
+    if metric.bounds is None and metric.unit == "share" and not condition.is_percentage:
+        return f"{metric.name} is a share, and {number:g} is {100 * number:g}%; write that, or {number:g}%"
+    if metric.bounds != (0, 1):
+        return None
+    if metric.is_range_assumed:
+        return f"{metric.name} was taken to run from 0 to 1; give --range LOW HIGH, or write {number:g}%"
+    return f"{metric.name} runs from 0 to 1; for a percentage write {number:g}%"
+
+
+def refuse_percentage_of_a_gap(condition: Condition, metric: Metric) -> None:
+    """10% of a latency could be a tenth of a second, or a tenth of what it was."""
+    is_share = metric.unit == "share" or (metric.runs_to_one and not metric.is_range_assumed)
+    is_of_a_gap = condition.prefix == "diff" and condition.field in VALUES
+    if is_of_a_gap and condition.is_percentage and condition.threshold and not is_share:
+        relative = condition.expression.strip().replace("diff.", "change.", 1)
+        remedy = f"For a share of the old value, write {relative}. Otherwise write the gap in the metric's own unit."
+        raise condition.error(f"has a percentage, and {metric.name} is no share", remedy)
+
+
+def mistaken_count(condition: Condition) -> str | None:
+    if not (condition.is_percentage and condition.threshold):
+        return None
+    return f"this is a count, and {100 * condition.threshold:g}% means {condition.threshold:g}; give a whole number"
+
+
+def out_of_reach(
+    condition: Condition, metric: Metric, result: MetricResult, scored: Assessment, place: str, context: Context
+) -> str | None:
+    """For a failed gate on a limit, that it would have failed on this many items even at best."""
+    if not condition.asks_for_proof or (limit := getattr(result, condition.field)) is None or condition.holds(limit):
+        return None
+    is_floor = condition.field == "ci_lower"
+    is_unpaired = isinstance(result, Difference) and result.changed is None
+    if metric.bounds is None or metric.is_stepwise or is_unpaired or not context.settings.is_guarded:
+        return None
+    if condition.prefix == "change":
+        return None
+    (low, high), is_difference = metric.bounds, bool(condition.prefix)
+    best = 0.0 if is_difference else high if is_floor else low
+    allowed = (best - condition.threshold if is_floor else condition.threshold - best) / (high - low)
+    sample = context.item_maker.items(context.every_slice(scored.run)[place] if place else scored.run).sample()
+    # The n of a pooled share counts tags or calls, and an item is then a cluster of them.
+    units, noun = min(sample.units, result.n), "cluster" if sample.design.clustered else "item"
+    design = Design(sample.design.averaged, sample.design.clustered or result.n > units)
+    measure = picked(context.all_measures, [metric.name])[0]
+
+    def is_enough(units: int) -> bool:
+        return least_margin(measure, design, units, is_difference, context.settings) <= allowed
+
+    if not units or (is_difference and allowed <= 0) or is_enough(units):
+        return None
+    needed = fewest_units(is_enough)
+    at_best = "two identical runs" if is_difference else "a perfect run"
+    need = f"it takes at least {needed:,}" if needed else "no number is enough"
+    remedy = f"To test the value itself, leave out .{condition.field}"
+    if is_difference:
+        remedy = "To fail only on a clear drop, use --no-regression"
+    return f"even {at_best} would fail this on {counted(units, noun)}: {need}. {remedy}"
+
+
+def gate_notes(no_regression: bool, systems: Sequence[Assessment], context: Context) -> list[Note]:
+    notes = []
+    means = [
+        metric
+        for metric in (context.headline if no_regression else ())
+        if metric.unit == "number"
+        and not metric.is_stepwise
+        and not context.ledger.parts[context.ledger.part_of(metric)].is_pass_fail
+    ]
+    if means and context.settings.is_default and systems[0].system.metrics[means[0].name].n < _RARE_FAULTS_SHOW_FROM:
+        message = (
+            "So small a set may hold none of the rare items that get much worse. In simulations where 3% of items "
+            "did, the interval on 20 items missed the true change 54% of the time, and on 50 items 22%. "
+            "--range with --method strict allows for that."
+        )
+        notes.append(Code.RARE_FAULTS.note(message))
+    return notes

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from evalstats.analysis.compare.comparing import Standings
 from evalstats.analysis.compare.coverage import Shortfall
-from evalstats.analysis.gates.conditions import EXAMPLE, Condition
-from evalstats.analysis.gates.explaining import (
+from evalstats.analysis.gates.conditions import (
+    EXAMPLE,
     SAY_DIRECTION,
+    Condition,
     mistaken_count,
     mistaken_unit,
     out_of_reach,
@@ -61,12 +62,15 @@ class Gatekeeper:
         tested = list(self._of_comparison(condition) if needs_two_systems(condition) else self._of_systems(condition))
         sign = -1 if "<" in condition.operator else 1
         tested.sort(
-            key=lambda it: (it.outcome.passed, -math.inf if it.outcome.value is None else sign * it.outcome.value)
+            key=lambda test: (
+                test.outcome.passed,
+                -math.inf if test.outcome.value is None else sign * test.outcome.value,
+            )
         )
         which, worst, advice = tested[0]
         worst = _with_remark(worst, advice())
         if which and not worst.passed:
-            failing = [it.which for it in tested if not it.outcome.passed]
+            failing = [test.which for test in tested if not test.outcome.passed]
             others = f"; failing: {listed(failing)}" if len(failing) > 1 else ""
             return replace(worst, reason=f"{which}: {worst.reason}{others}")
         if which and len(tested) > 1:
@@ -144,7 +148,7 @@ class Gatekeeper:
             return
         margins = Margins(self.context, self.standings.pairing)
         for name in condition.names_among(list(comparison.metrics)):
-            before, after = (self._results(condition, name, it.system, it.run) for it in self.systems)
+            before, after = (self._results(condition, name, system.system, system.run) for system in self.systems)
             owed = None if self.allow_partial else first.run
             for place, result in self._results(condition, name, comparison, owed).items():
                 remark = None
@@ -160,7 +164,9 @@ class Gatekeeper:
 
     def _uncounted(self, count: int | None) -> str | None:
         context = self.context
-        others = [it.name for it in context.headline if context.ledger.part_of(it) not in context.deciding_parts]
+        others = [
+            metric.name for metric in context.headline if context.ledger.part_of(metric) not in context.deciding_parts
+        ]
         return f"{count} counts checks alone, and no change in {listed(others)}" if others else None
 
     def _unknown_direction(self) -> str | None:
@@ -190,7 +196,7 @@ class Gatekeeper:
         parts = {place: part for place, part in parts.items() if not place.endswith(f"={NO_ROW}")}
         is_asked = self.context.ledger.is_asked
         asked = {place for place, part in parts.items() if is_asked[part.records].any()}
-        return {place: it for place, it in found.items() if it is not _NO_ITEMS or place in asked} or found
+        return {place: result for place, result in found.items() if result is not _NO_ITEMS or place in asked} or found
 
     def _tested(
         self,
@@ -240,7 +246,11 @@ class Gatekeeper:
     def _partial(self, sources: Sequence[Assessment]) -> str | None:
         shortfalls = [shortfall for scored in sources for shortfall in self.incomplete.get(scored.run.name, ())]
         # An edit since the baseline spoils the comparison, and says nothing against today's run by itself.
-        shortfalls += [it for it in self.standings.coverage.shortfalls if len(sources) > 1 or not it.needs_accept]
+        shortfalls += [
+            shortfall
+            for shortfall in self.standings.coverage.shortfalls
+            if len(sources) > 1 or not shortfall.needs_accept
+        ]
         return objection_to(shortfalls, self.allow_partial)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from evalstats.analysis.compare.coverage import Shortfall
-from evalstats.analysis.gates.explaining import SAY_DIRECTION
+from evalstats.analysis.gates.conditions import SAY_DIRECTION
 from evalstats.base.wording import counted, listed
 from evalstats.layout.numbers import Shown
 from evalstats.model.metric import Metric

@@ -55,7 +55,11 @@ class Context:
     @cached_property
     def fixed_ratios(self) -> dict[str, Ratio]:
         """Those that are the same two sums in any sample, unlike a baseline, which follows its commonest label."""
-        return {it.metric.name: it for it in self.all_measures if isinstance(it, Ratio) and not it.metric.baseline_of}
+        return {
+            measure.metric.name: measure
+            for measure in self.all_measures
+            if isinstance(measure, Ratio) and not measure.metric.baseline_of
+        }
 
     @cached_property
     def deciding_parts(self) -> list[int]:
@@ -83,7 +87,10 @@ def context_of(dataset: Dataset, ledger: Ledger, options: SharedOptions, setting
     measures = list(item_maker.measures(ledger.features.T @ dataset.counts))
     metrics = {metric.name: metric for measure in measures for metric in measure.metrics}
     names = ledger.card.headline if options.headline is None else _headline_names(options.headline, metrics)
-    headline, absent = [metrics[it] for it in names if it in metrics], [it for it in names if it not in metrics]
+    headline, absent = (
+        [metrics[name] for name in names if name in metrics],
+        [name for name in names if name not in metrics],
+    )
     rates = set() if ledger.records.are_related or options.weight else _rates(measures, ledger, settings)
     slices, in_order = dataset.slices, dataset.slices_in_order
     return Context(
@@ -104,7 +111,11 @@ def context_of(dataset: Dataset, ledger: Ledger, options: SharedOptions, setting
 
 def _rates(measures: Sequence[Measure], ledger: Ledger, settings: Settings) -> set[str]:
     largest = Tally(np.ones(len(ledger.status), dtype=int), ledger.features).largest
-    shares = (it for it in measures if isinstance(it, Ratio) and it.has_closed_form(settings) and not it.transform)
+    shares = (
+        measure
+        for measure in measures
+        if isinstance(measure, Ratio) and measure.has_closed_form(settings) and not measure.transform
+    )
     return {share.metric.name for share in shares if largest[share.denominator] <= 1}
 
 

@@ -47,8 +47,8 @@ def sorted_columns(aligned: AlignedRows, merits: Sequence[Floats]) -> SortedColu
     rows, taken = aligned.of_items([system.rows for system in aligned.systems]), _taken(aligned)
     answers = {str(column) for column in last.columns(Purpose.ANSWER).values()}
     gold = [str(column) for column in last.columns(Purpose.GOLD).values()]
-    columns = [it for it in _columns_in(rows, answers) if str(it) not in taken and _can_be_asked(it)]
-    columns = [it for it in columns if str(it) in gold or not _is_of_a_wide_system(str(it), aligned)]
+    columns = [column for column in _columns_in(rows, answers) if str(column) not in taken and _can_be_asked(column)]
+    columns = [column for column in columns if str(column) in gold or not _is_of_a_wide_system(str(column), aligned)]
     found.unsearched = max(len(columns) - limits.SEARCHED_COLUMNS, 0)
     has_labels = bool(aligned.context.ledger.card.labels_in_matrix)
     for column in columns[: limits.SEARCHED_COLUMNS]:
@@ -56,16 +56,18 @@ def sorted_columns(aligned: AlignedRows, merits: Sequence[Floats]) -> SortedColu
         values = Values(column, cells_of(rows, column), has_labels and name in gold)
         if name in answers:
             # Without gold it is the score itself, and a label is in the matrix already.
-            found.of_answers += [column] if gold and any(_is_prose(it, column) for it in aligned.systems) else []
+            found.of_answers += (
+                [column] if gold and any(_is_prose(system, column) for system in aligned.systems) else []
+            )
             continue
         if _is_id(values, last):
             continue
-        if any(name == it or name.startswith(f"{it}.") for it in gold):
+        if any(name == cells or name.startswith(f"{cells}.") for cells in gold):
             found.of_items.append(values)
             continue
         sameness, is_logged_score = _sameness(values, aligned), name in last.stream.table.profile.scores
         is_the_items = sameness == "same" and aligned.is_paired
-        holds_an_answer = any(it.startswith((f"{name}.", f"{name}[")) for it in answers)
+        holds_an_answer = any(answer.startswith((f"{name}.", f"{name}[")) for answer in answers)
         if not is_the_items and any(_restates(values, merit, is_logged_score) for merit in merits):
             found.restating.append(name)
         elif (
@@ -76,7 +78,7 @@ def sorted_columns(aligned: AlignedRows, merits: Sequence[Floats]) -> SortedColu
             found.of_answers.append(column)
         else:
             found.of_items.append(values)
-            is_everywhere = all(column.key in it.stream.table.columns for it in aligned.systems)
+            is_everywhere = all(column.key in system.stream.table.columns for system in aligned.systems)
             found.uneven |= {name} if sameness == "near" or not is_everywhere else set()
     return found
 
@@ -105,7 +107,7 @@ def _is_of_a_wide_system(name: str, aligned: AlignedRows) -> bool:
     start = first_word[0] if first_word and all(system.startswith(first_word[0]) for system in systems) else ""
     is_alike = bool(start) and name.startswith(start)
     return is_alike or any(
-        re.search(rf"(?<![^\W_]){re.escape(it.removeprefix(start))}(?![^\W_])", name) for it in systems
+        re.search(rf"(?<![^\W_]){re.escape(system.removeprefix(start))}(?![^\W_])", name) for system in systems
     )
 
 

@@ -143,7 +143,9 @@ def _date_ranges(values: Values, seconds: Floats, counts: Floats) -> Iterator[Fa
     _, starts, is_tested = _gaps(seconds // step * step, counts)
     if len(starts):
         moments = [datetime.min + timedelta(seconds=start) for start in starts.tolist()]
-        texts = [it.date().isoformat() if step == _DAY else it.isoformat(timespec="minutes") for it in moments]
+        texts = [
+            moment.date().isoformat() if step == _DAY else moment.isoformat(timespec="minutes") for moment in moments
+        ]
         bins = np.where(np.isnan(seconds), -1, np.searchsorted(starts, seconds, "right"))
         yield _ranges(values, bins, texts, ("<", ">="), is_tested, seconds)
 
@@ -182,8 +184,10 @@ class Conditions:
         return int(np.searchsorted(self.starts, condition, "right")) - 1
 
     def where(self, *conditions: int) -> list[str]:
-        own = [(self.filters[it], self.families[self.place(it)]) for it in conditions]
-        return list(dict.fromkeys(str(it) for first, family in own for it in (first, *family.further(first))))
+        own = [(self.filters[condition], self.families[self.place(condition)]) for condition in conditions]
+        return list(
+            dict.fromkeys(str(condition) for first, family in own for condition in (first, *family.further(first)))
+        )
 
     def totals(self, values: Floats) -> Floats:
         """Each condition's sum of each column of values, which have a row for each item."""

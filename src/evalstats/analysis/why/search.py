@@ -54,7 +54,10 @@ class Search:
         singles = self._screened(contrast, searched, searched[:, None])[:, 0]
         for best in self._best_of_families(singles - self.conditions.log_shares):
             leads = [
-                Lead(self._log_p((it,), contrast, searched) - self.conditions.log_shares[it], (it,)) for it in best
+                Lead(
+                    self._log_p((condition,), contrast, searched) - self.conditions.log_shares[condition], (condition,)
+                )
+                for condition in best
             ]
             if leads and min(leads).log_p < math.log(self.level):
                 yield self._sharpened(min(leads), searched)
@@ -90,13 +93,15 @@ class Search:
         log_shares = self.conditions.log_shares
         singles = self._screened(contrast, searched, searched[:, None])[:, 0] - log_shares
         ranked = [*self._best_of_families(singles)]
-        found = [Lead(singles[it] - _LOG_SINGLES, (it,)) for best in ranked for it in best]
-        firsts = sorted((rank, singles[it], it) for best in ranked for rank, it in enumerate(best))[:_IN_PAIRS]
-        within = np.column_stack([self.conditions.met(it) for *_, it in firsts])
+        found = [Lead(singles[condition] - _LOG_SINGLES, (condition,)) for best in ranked for condition in best]
+        firsts = sorted(
+            (rank, singles[condition], condition) for best in ranked for rank, condition in enumerate(best)
+        )[:_IN_PAIRS]
+        within = np.column_stack([self.conditions.met(condition) for *_, condition in firsts])
         for (*_, first), log_p in zip(firsts, self._screened(contrast, searched, within).T, strict=True):
             for best in self._best_of_families(log_p - log_shares):
-                pairs = [(it, (min(first, it), max(first, it))) for it in best[:1] if it != first]
-                found += [Lead(log_p[it] - self._log_share(pair), pair) for it, pair in pairs]
+                pairs = [(second, (min(first, second), max(first, second))) for second in best[:1] if second != first]
+                found += [Lead(log_p[second] - self._log_share(pair), pair) for second, pair in pairs]
         return sorted(set(found))
 
     def _best(self, searched: Bools, taken: list[Bools]) -> Lead | None:
@@ -136,7 +141,7 @@ class Search:
             within = self.conditions.met(*others) if others else searched
             log_p, filters = self._screened(contrast, searched, within[:, None])[:, 0], self.conditions.filters
             start, end = self.conditions.starts[family : family + 2]
-            alike = [it for it in range(start, end) if filters[it].operator == filters[condition].operator]
-            near = [it for it in alike if log_p[it] <= min(log_p[alike].min() + 1, log_p[condition])]
-            conditions[place] = min(near, key=lambda it: (len(filters[it].value.strip("-0.")), log_p[it]))
+            alike = [place for place in range(start, end) if filters[place].operator == filters[condition].operator]
+            near = [place for place in alike if log_p[place] <= min(log_p[alike].min() + 1, log_p[condition])]
+            conditions[place] = min(near, key=lambda place: (len(filters[place].value.strip("-0.")), log_p[place]))
         return Lead(lead.log_p, tuple(conditions))

@@ -46,7 +46,7 @@ def suspects(aligned: AlignedRows) -> dict[int, Suspect] | None:
                 name, systems, gold and last.shown(gold, golds[item]), shown[item, key], round(count) if gold else None
             )
             found.append(((-count, round(right[item], 9), len(name), name), item, suspect))
-    return {item: suspect for _, item, suspect in sorted(found, key=lambda it: it[0])}
+    return {item: suspect for _, item, suspect in sorted(found, key=lambda entry: entry[0])}
 
 
 def _answer(system: SystemItems, row: int) -> Any:

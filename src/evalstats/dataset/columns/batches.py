@@ -90,10 +90,13 @@ def column_blocks(table: Table, columns: Sequence[Column]) -> Iterator[RowBlock]
     for lines, stored in table.blocks(keys):
         by_key = dict(zip(keys, stored, strict=True))
         cells = {
-            it: each_cell(it.at_path, by_key[it.key], lines, table) if it.path else by_key[it.key] for it in columns
+            column: each_cell(column.at_path, by_key[column.key], lines, table) if column.path else by_key[column.key]
+            for column in columns
         }
         never_there = [column for column in never_there if cells[column].count(None) == len(lines)]
-        yield RowBlock(lines, [list(map(length_of, cells[it])) if it.is_length else cells[it] for it in columns])
+        yield RowBlock(
+            lines, [list(map(length_of, cells[column])) if column.is_length else cells[column] for column in columns]
+        )
     if never_there:
         remedy = "Check the path: keys are case-sensitive, and a list's items are numbered from 0."
         remedy += " A * sums numbers; to look for a word in a list, give the list." * ("*" in never_there[0].path)

@@ -49,7 +49,7 @@ class Binding:
 
     def keyed_by(self, column: str, is_text: bool) -> "Binding":
         """With this column in place of any ids."""
-        others = {role: it for role, it in self.columns.items() if role.purpose is not Purpose.ID}
+        others = {role: column for role, column in self.columns.items() if role.purpose is not Purpose.ID}
         return replace(self, columns=others | {replace(ID, given=column): Column(column)}, is_keyed_by_text=is_text)
 
 

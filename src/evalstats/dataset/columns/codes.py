@@ -96,7 +96,9 @@ class _GridMemo:
         """None once the cells are too varied, or aren't text."""
         books = self._books
         try:
-            codes = [np.fromiter(map(it.__getitem__, cells), np.intp) for it, cells in zip(books, columns, strict=True)]
+            codes = [
+                np.fromiter(map(book.__getitem__, cells), np.intp) for book, cells in zip(books, columns, strict=True)
+            ]
         except TypeError:
             return None
         if (shape := tuple(map(len, books))) != self._results.shape:

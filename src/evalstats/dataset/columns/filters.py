@@ -21,8 +21,14 @@ _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator
 
 def cell_test(filters: Sequence[Filter]) -> Test:
     """For the filters on one column: any of its = must hold, and all the others."""
-    wanted, unwanted = ({comparable(it.value) for it in filters if it.operator == sign} for sign in ("=", "!="))
-    others = [_has_words(it) if it.operator == "~" else _in_order(it) for it in filters if it.operator not in "!="]
+    wanted, unwanted = (
+        {comparable(condition.value) for condition in filters if condition.operator == sign} for sign in ("=", "!=")
+    )
+    others = [
+        _has_words(condition) if condition.operator == "~" else _in_order(condition)
+        for condition in filters
+        if condition.operator not in "!="
+    ]
 
     def test(cell: Any) -> bool:
         text = comparable(cell)

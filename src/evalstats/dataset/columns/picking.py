@@ -30,7 +30,9 @@ class InputColumns:
             # The sequence that pass_rate() is given.
             return LoggedScore(direction=1)
         functions = [function for function, own in self._computed.items() if own == column]
-        if _has_bare_values(table) or any(getattr(it, "__name__", "<lambda>") == "<lambda>" for it in functions):
+        if _has_bare_values(table) or any(
+            getattr(function, "__name__", "<lambda>") == "<lambda>" for function in functions
+        ):
             # Such a column is called score, but by us.
             return LoggedScore()
         if table.profile.meaning_of is None:
@@ -76,7 +78,7 @@ class InputColumns:
         is_flat = (
             self._table.has_header
             and first.keys() >= set(self._names)
-            and all(type(it) is str for it in first.values())
+            and all(type(cell) is str for cell in first.values())
         )
         rows = [first] if is_flat and len(steps) == 1 else (row for _, row in self._table.rows())
         paths = dict.fromkeys(path for row in rows for path in _paths(row, steps))

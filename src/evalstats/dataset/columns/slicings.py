@@ -8,8 +8,8 @@ from evalstats.base import limits
 from evalstats.base.errors import InputError
 from evalstats.dataset.columns.finding import named
 from evalstats.inputs.table import BLOCK_ROWS, Table
+from evalstats.model.filters import Facet, Slicing, facet_in
 from evalstats.model.shared_options import SharedOptions
-from evalstats.model.slicings import Facet, Slicing, facet_in
 
 
 def with_slicings(options: SharedOptions, tables: Sequence[Table]) -> SharedOptions:

@@ -34,9 +34,8 @@ from evalstats.dataset.columns.binding import (
 from evalstats.dataset.columns.codes import Codebook, RecordBook, RowEncoder
 from evalstats.dataset.columns.finding import Column
 from evalstats.dataset.columns.picking import InputColumns
-from evalstats.dataset.encode.amounts import costs_in, weights_in
 from evalstats.dataset.encode.runs import Origin, Run
-from evalstats.dataset.encode.stream import Stream
+from evalstats.dataset.encode.stream import Stream, costs_in, weights_in
 from evalstats.kinds.contract.replies import gold_key_of, reply_reducer
 from evalstats.kinds.contract.scorer import Input
 from evalstats.model.roles import Purpose, Role

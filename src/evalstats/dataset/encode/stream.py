@@ -1,15 +1,18 @@
 """The rows of one input that are to be scored: joined to gold, filtered, and with lists of attempts unrolled."""
 
+import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from evalstats.base.arrays import Bools
-from evalstats.base.cells import container_in, key_of, list_in
-from evalstats.base.numbers import count_of, number_of
+from evalstats.base.arrays import Bools, Floats
+from evalstats.base.cells import container_in, has_no_value, is_missing, key_of, list_in, text_of
+from evalstats.base.errors import InputError
+from evalstats.base.numbers import ambiguous_separator, amount_in, count_of, number_in, number_of, numbers_of
+from evalstats.base.wording import quoted
 from evalstats.dataset.columns.batches import Batch, batches_of, each_cell
 from evalstats.dataset.columns.binding import (
     COUNT,
@@ -24,8 +27,7 @@ from evalstats.dataset.columns.binding import (
 from evalstats.dataset.columns.codes import RowEncoder
 from evalstats.dataset.columns.filters import Test, cell_test
 from evalstats.dataset.columns.finding import Column, column_list
-from evalstats.dataset.encode.amounts import weights_in
-from evalstats.dataset.join.gold_file import NO_ROW, GoldFile, GoldJoin
+from evalstats.dataset.join.gold_file import NO_GOLD_ROW, NO_ROW, GoldFile, GoldJoin
 from evalstats.inputs.table import Table
 from evalstats.kinds.contract.kind import AnswerEditor
 from evalstats.kinds.contract.scorer import Scorer
@@ -172,10 +174,44 @@ def _attempts_in(cell: Any) -> list[Any]:
 def _replies_in(cell: Any) -> list[Any]:
     """In text, only a list of quoted replies: [1, 2] could be an interval, and [No] a marked answer."""
     found = container_in(cell)
-    if not isinstance(found, list) or (found is not cell and not all(isinstance(it, str | None) for it in found)):
+    if not isinstance(found, list) or (found is not cell and not all(isinstance(reply, str | None) for reply in found)):
         return [cell]
     return found or [None]
 
 
 def _all_of(verdicts: dict[Role, Bools], batch: Batch) -> Bools:
     return np.asarray(np.all([np.ones(len(batch.lines), dtype=bool), *verdicts.values()], axis=0))
+
+
+def weights_in(batch: Batch, table: Table) -> Floats:
+    """NaN for a row whose weight would be in the gold file, which lacks the row."""
+    numbers = numbers_of(cells := batch.cells[WEIGHT])
+    return np.array(numbers if numbers and min(numbers) >= 0 else each_cell(_weight_of, cells, batch.lines, table))
+
+
+def _weight_of(cell: Any) -> float:
+    weight = math.nan if cell == NO_GOLD_ROW else number_of(cell)
+    if weight is None or weight < 0:
+        cause = f"the weight is {'missing' if is_missing(cell) else quoted(text_of(cell))}"
+        raise InputError(cause, "--weight takes a plain number above 0 for each row, or 0 to skip the row.")
+    return weight
+
+
+def costs_in(batch: Batch, roles: Sequence[Role], table: Table) -> Floats:
+    """A column for each role, with NaN for a missing cost."""
+    columns = []
+    for cells in (batch.cells[role] for role in roles):
+        numbers = numbers_of(cells)
+        columns.append(numbers if numbers and min(numbers) >= 0 else each_cell(_cost_of, cells, batch.lines, table))
+    return np.array(columns, dtype=float).T
+
+
+def _cost_of(cell: Any) -> float:
+    cost = math.nan if has_no_value(cell) else number_in(cell)
+    if cost is None and not ambiguous_separator(text_of(cell)):
+        cost = amount_in(cell)
+    if cost is None or cost < 0:
+        raise InputError(
+            f"the cost is {quoted(text_of(cell))}", "--cost takes a plain number from 0 up, without a unit."
+        )
+    return cost

@@ -148,7 +148,7 @@ class _FromRows(_GatheredTable):
                 if rater in gathered:
                     remedy = "For several criteria, keep one with --where, or add their column as a second --id."
                     raise self.error(f"{quoted(rater)} rates {quoted(shown_id(item))} a second time", remedy, line)
-                for role in (it for it, a, b in zip(groups, own_groups, first_groups, strict=True) if a != b):
+                for role in (group for group, a, b in zip(groups, own_groups, first_groups, strict=True) if a != b):
                     cause = f"the rows of {quoted(shown_id(item))} differ in {binding.columns[role]}"
                     raise self.error(cause, f"{role.flag} needs a column with one value for each item.", line)
                 self._cells.append(None if gathered else gathered)

@@ -71,7 +71,7 @@ class KeyedTable(DerivedTable):
         self.is_bare = wanted.are_bare(values)
         self._bare_column = wanted.role.name if wanted.role else "value"
         is_whole = self.is_bare and wanted.cells_may_be_objects
-        has_attempts = wanted.takes_attempts and not is_whole and any(isinstance(it, list) for it in values)
+        has_attempts = wanted.takes_attempts and not is_whole and any(isinstance(value, list) for value in values)
         self.profile, self.has_header = Profile(has_attempts=has_attempts), True
         own = [self._bare_column] if self.is_bare else keys_of(_unlisted(values))
         # Beside ids of the rows' own, the keys may be mere positions, as pandas writes them.

@@ -20,9 +20,9 @@ from evalstats.dataset.reshape.keyed import KeyedTable
 from evalstats.inputs.folder import data_files, files_in, suffix_of
 from evalstats.inputs.source import is_path
 from evalstats.inputs.table import WHOLE_ROW, Row, RowBlock, Table
+from evalstats.model.filters import facet_in
 from evalstats.model.notes import Code, Note
 from evalstats.model.shared_options import SharedOptions
-from evalstats.model.slicings import facet_in
 
 _DATE = re.compile(r"[-_ ]?(?<!\d)20\d\d(-?)[01]\d\1[0-3]\d(?:[T_ -]\d\d(?:[-:]?\d\d){1,2}(?:\.\d+)?Z?)?(?!\d)")
 # The summaries that lm-evaluation-harness and Inspect write beside their logs.
@@ -50,7 +50,7 @@ def pooled_table(
     if not tables:
         remedy = "Files are known by endings such as .jsonl, .json and .csv; for lm-eval, run with --log_samples."
         raise InputError("the folder has no file of rows", remedy, file=name)
-    pooled = PooledTable(name, {path.relative_to(folder).as_posix(): it for path, it in tables.items()}, options)
+    pooled = PooledTable(name, {path.relative_to(folder).as_posix(): table for path, table in tables.items()}, options)
     if others := [path.relative_to(folder).as_posix() for path in files_in(folder) if path not in tables]:
         message = f"{name}: {counted(len(tables), 'file')} pooled. Passed over: {listed(others)}."
         pooled.notify(Code.FILES_PASSED_OVER.note(message))
@@ -112,7 +112,9 @@ class PooledTable(DerivedTable):
             system_column=self._shared_system_column(options),
             declared=dict(set.intersection(*(set(profile.declared.items()) for profile in profiles))),
             has_attempts=any(profile.has_attempts for profile in profiles),
-            partial=next((f"{it.name}: {it.profile.partial}" for it in self._tables if it.profile.partial), None),
+            partial=next(
+                (f"{table.name}: {table.profile.partial}" for table in self._tables if table.profile.partial), None
+            ),
             task=None,
             scores={name: score for profile in profiles for name, score in profile.scores.items()},
             id_scope=id_scope,

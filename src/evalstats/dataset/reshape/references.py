@@ -25,7 +25,7 @@ class ReferencesTable(DerivedTable):
                 raise table.error(cause, "Each gold file needs the same items.")
             if ids and own_ids:
                 by_id = dict(zip(own_ids, golds, strict=True))
-                for item in (it for it in ids if it not in by_id):
+                for item in (text for text in ids if text not in by_id):
                     raise table.error(
                         f"it lacks the id {quoted(shown_id(item))}", "Each gold file needs the same items."
                     )

@@ -9,11 +9,10 @@ from evalstats.dataset.columns.binding import has_columns, taken_columns
 from evalstats.dataset.columns.finding import ColumnError
 from evalstats.dataset.columns.picking import InputColumns
 from evalstats.dataset.columns.slicings import with_slicings
-from evalstats.dataset.reshape.computed import ComputedTable
+from evalstats.dataset.reshape.derived import ComputedTable, with_logged_costs
 from evalstats.dataset.reshape.gathered import Gatherer
 from evalstats.dataset.reshape.head import Head, HeadTable
 from evalstats.dataset.reshape.keyed import KeyedTable, Wanted
-from evalstats.dataset.reshape.logged_costs import with_logged_costs
 from evalstats.dataset.reshape.pooled import pooled_table
 from evalstats.dataset.reshape.references import ReferencesTable
 from evalstats.dataset.reshape.wide import WideTable

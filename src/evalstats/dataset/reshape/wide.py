@@ -59,7 +59,7 @@ def _interleaved(columns: Sequence[Sequence[Any]]) -> list[Any]:
 def _answer_role(roles: Sequence[Role], table: Table) -> Role:
     answer, *more = (role for role in roles if role.purpose is Purpose.ANSWER)
     if more:
-        cause = f"--wide gives a system one answer, but {listed([it.name for it in (answer, *more)])} are asked for"
+        cause = f"--wide gives a system one answer, but {listed([role.name for role in (answer, *more)])} are asked for"
         raise InputError(cause, "Score one of them at a time.")
     if answer.given and named(answer.given, table.columns):
         raise InputError(f"{answer.flag} and --wide both say where the answers are", "Give one of them.")

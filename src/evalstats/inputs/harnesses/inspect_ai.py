@@ -29,8 +29,7 @@ from evalstats.inputs.json_document import parse
 from evalstats.inputs.log_reader import Form, LogReader
 from evalstats.inputs.table import Profile, Row, Suggestion, Table, list_table
 from evalstats.model.notes import Code
-from evalstats.model.roles import LoggedScore
-from evalstats.model.score_names import is_name_of_a_score
+from evalstats.model.roles import LoggedScore, is_name_of_a_score
 
 if TYPE_CHECKING:
     from evalstats.inputs.archive import Archive

@@ -19,8 +19,7 @@ from evalstats.inputs.harnesses.directions import HIGHER, UNKNOWN, looked_up
 from evalstats.inputs.log_reader import LogReader, NamedScores
 from evalstats.inputs.table import BLOCK_ROWS, SPENT_BEFORE_ERROR, OneObject, Profile, Row, RowBlock, RowTable, Table
 from evalstats.model.notes import Code
-from evalstats.model.roles import LoggedScore
-from evalstats.model.score_names import is_name_of_a_score
+from evalstats.model.roles import LoggedScore, is_name_of_a_score
 
 Shape = TypeVar("Shape")
 

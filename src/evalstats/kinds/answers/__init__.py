@@ -12,11 +12,11 @@ from evalstats.base.errors import InputError
 from evalstats.base.numbers import amount_in, number_of
 from evalstats.base.wording import clipped, counted
 from evalstats.kinds.answers import meaning
-from evalstats.kinds.answers.matching import Answer, Fit
-from evalstats.kinds.answers.normalising import Normalised, as_squad, safely
+from evalstats.kinds.answers.matching import Answer, Fit, Normalised, as_squad, safely
 from evalstats.kinds.contract.detection import finder_for
 from evalstats.kinds.contract.kind import Description, Detected, GoldAndPred, Reading, VoteOptions
 from evalstats.kinds.contract.row_kind import Mean, Outcome, Rate, RowKind
+from evalstats.layout.words import Failures, Words
 from evalstats.matching.replies.options import AbstainOptions, ReplyOptions
 from evalstats.model.options import Form, Option, flag, option
 from evalstats.model.statuses import ANSWERED, MISSING, UNASKED, UNMATCHED
@@ -218,3 +218,7 @@ def _failure(answer: Answer, golds: list[Normalised], best: Fit) -> str:
     if best.token_f1:
         return "some_words"
     return "other_number" if amounts and answer.text.amount is not None else "no_words"
+
+
+_WHY = Failures("answers", FAILURES, "--mistakes FILE lists the missing and extra words.")
+WORDS = Words({"exact_match": "answers match", "contains": "answers contain gold"}, _WHY)

@@ -7,12 +7,17 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from evalstats.base.cells import is_missing
-from evalstats.base.wording import counted, in_natural_order
+from evalstats.base.wording import counted, in_natural_order, listed
 from evalstats.kinds.checklist.criteria import Criterion, criteria_in, names_in, status_of_all
 from evalstats.kinds.contract.kind import Description, Reading, Worth
 from evalstats.kinds.contract.row_kind import NO_GOLD, Mean, Occurring, Outcome, Rate, RowKind, names_after, totals_of
+from evalstats.layout import tables
+from evalstats.layout.blocks import Block, Medium
+from evalstats.layout.words import Words
 from evalstats.model.notes import Code
 from evalstats.model.options import TEXTS, column, option
+from evalstats.model.report import Report
+from evalstats.model.results import System
 from evalstats.model.roles import Columns, Gathering, Purpose, Role
 from evalstats.model.statuses import ANSWERED, MISSING, UNASKED, UNMATCHED
 
@@ -81,23 +86,25 @@ class Checklist(RowKind):
     def outcome_of(self, status: int, every: Sequence[Criterion]) -> Outcome:
         if status == UNASKED:
             return Outcome(UNASKED, evidence=(_NONE_APPLIES,))
-        criteria = [it for it in every if it.status != UNASKED]
-        possible = math.fsum(it.points for it in criteria if it.points > 0)
-        penalties = [it for it in criteria if it.points < 0]
+        criteria = [criterion for criterion in every if criterion.status != UNASKED]
+        possible = math.fsum(criterion.points for criterion in criteria if criterion.points > 0)
+        penalties = [criterion for criterion in criteria if criterion.points < 0]
         # A penalty that wasn't graded counts, or a grader's failure would raise the score.
-        earned = math.fsum(it.points for it in criteria if it.is_fine == (it.points > 0))
-        found: dict[Any, float] = defaultdict(int, checks=len(criteria), fine=sum(it.is_fine for it in criteria))
+        earned = math.fsum(criterion.points for criterion in criteria if criterion.is_fine == (criterion.points > 0))
+        found: dict[Any, float] = defaultdict(
+            int, checks=len(criteria), fine=sum(criterion.is_fine for criterion in criteria)
+        )
         found["all_met"] = status == ANSWERED and found["fine"] == len(criteria)
         found["has points"], found["score"] = bool(possible or not criteria), earned / possible if possible else 0
         found["no checks"], found["only penalties"] = not criteria, bool(criteria and not possible)
         found["unscored penalty"] = not possible and earned < 0
         if possible and penalties:
-            found["lowest", math.floor(sum(it.points for it in penalties) / possible)] = 1
-        for criterion in (it for it in criteria if it.name is not None):
+            found["lowest", math.floor(sum(penalty.points for penalty in penalties) / possible)] = 1
+        for criterion in (criterion for criterion in criteria if criterion.name is not None):
             found["asked", criterion.name] += 1
             found["fine", criterion.name] += criterion.is_fine
             found["penalty", criterion.name] += criterion.points < 0
-        seen = next((it.seen for it in criteria if it.status == UNMATCHED), "")
+        seen = next((criterion.seen for criterion in criteria if criterion.status == UNMATCHED), "")
         graded = [(place, criterion) for place, criterion in enumerate(every) if criterion.status == ANSWERED]
         worths = [Worth(criterion.name or place, criterion.points) for place, criterion in graded]
         names = [criterion.name or "" for criterion in criteria]
@@ -116,7 +123,7 @@ class Checklist(RowKind):
             Rate(
                 "check_rate", "The share of all checks that are met, or for a penalty avoided.", of="fine", per="checks"
             ),
-            *(Rate(f"check[{it}]", of_one, of=("fine", it), per=("asked", it), is_detail=True) for it in names),
+            *(Rate(f"check[{name}]", of_one, of=("fine", name), per=("asked", name), is_detail=True) for name in names),
         ]
 
     def describe(self, totals: Counter[Any]) -> Description:
@@ -134,10 +141,29 @@ class Checklist(RowKind):
     def explain(self, gold: Any, pred: Any) -> dict[str, Any]:
         criteria = enumerate(self._criteria(gold, pred)[1], 1)
         faults = [
-            (it.name or f"check {place}", it) for place, it in criteria if not it.is_fine and it.status != UNASKED
+            (criterion.name or f"check {place}", criterion)
+            for place, criterion in criteria
+            if not criterion.is_fine and criterion.status != UNASKED
         ]
         return {
-            "unmet": [name for name, it in faults if it.status == ANSWERED and it.points >= 0],
-            "penalties": [name for name, it in faults if it.status == ANSWERED and it.points < 0],
-            "ungraded": [name for name, it in faults if it.status != ANSWERED],
+            "unmet": [name for name, criterion in faults if criterion.status == ANSWERED and criterion.points >= 0],
+            "penalties": [name for name, criterion in faults if criterion.status == ANSWERED and criterion.points < 0],
+            "ungraded": [name for name, criterion in faults if criterion.status != ANSWERED],
         }
+
+
+class ChecklistWords(Words):
+    def remarks(self, report: Report, system: System) -> list[str]:
+        return [] if "all_met" in report.headline else [self.sentence(report, system, "all_met")]
+
+    def blocks(self, report: Report, system: System, medium: Medium) -> list[Block]:
+        results = {
+            name: metric for name, metric in system.metrics.items() if name.startswith("check[") and metric.n > 1
+        }
+        penalties = [name for name in system.details["penalties"] if f"check[{name}]" in results]
+        caption = f"For a penalty, it is how often that was avoided: {listed(penalties)}." if penalties else ""
+        criteria = tables.weakest_table(report, results, medium, "Criteria", "criterion", caption)
+        return [tables.metric_table(report, system), *criteria]
+
+
+WORDS = ChecklistWords({"all_met": "items meet every criterion", "check_rate": "checks are met"})

@@ -100,7 +100,7 @@ def _name_in(cell: Any) -> str:
 
 def _paths_in(entry: dict[str, Any]) -> list[str]:
     """Its own keys, and then those one level down."""
-    inner = [f"{key}.{it}" for key, value in entry.items() if isinstance(value, dict) for it in value]
+    inner = [f"{key}.{name}" for key, value in entry.items() if isinstance(value, dict) for name in value]
     return [*(key for key, value in entry.items() if not isinstance(value, dict)), *inner]
 
 

@@ -8,8 +8,14 @@ import numpy as np
 from evalstats.base.arrays import Floats, Ints
 from evalstats.base.wording import listed, quoted
 from evalstats.kinds.classify import Classify
-from evalstats.kinds.classify.matrix import cell_of, confusion_of
-from evalstats.kinds.classify.per_label import MACRO_F1, listed_where, long_tail_note, rates_of_labels
+from evalstats.kinds.classify.labels import (
+    MACRO_F1,
+    cell_of,
+    confusion_of,
+    listed_where,
+    long_tail_note,
+    rates_of_labels,
+)
 from evalstats.kinds.contract.kind import Description
 from evalstats.kinds.contract.scorecard import Part, Scorecard, SystemRows
 from evalstats.kinds.contract.scorer import Records, Reducer, Scorer

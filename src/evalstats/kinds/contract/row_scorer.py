@@ -93,12 +93,14 @@ class _RowCard(Scorecard):
             self.votes = [record.vote for record in records]
         rows = dict(zip(self._places, ((self._statistics != 0).T @ counted_records.counts).tolist(), strict=False))
         declared = kind.metrics_of(Occurring(rows, cache(counted_records.most_rows_of_an_item)))
-        used = dict.fromkeys(name for it in declared for name in statistics_in(it))
+        used = dict.fromkeys(name for metric in declared for name in statistics_in(metric))
         counted = self._statistics[:, [self._places.get(name, len(self._places)) for name in used]]
         self._items = self.sums.add(self._counts)
         self._counted = counted.multiply(self._counts[:, None]).tocsr()
         self._columns = dict(zip(used, self.sums.add_several(self._counted).tolist(), strict=True))
-        self._measures = [self._ratio(it) if isinstance(it, Mean) else self._family(it) for it in declared]
+        self._measures = [
+            self._ratio(metric) if isinstance(metric, Mean) else self._family(metric) for metric in declared
+        ]
         self.headline = [declared[0].name]
         mean = self._mean_merit(declared[0], self._measures[0])
         part = Part(
@@ -157,7 +159,9 @@ def _statistics_of(kind: RowKind, records: Sequence[Record]) -> tuple[dict[Any, 
     """Each statistic's column, in a matrix with a row for each record. The last is empty, for one that no row has."""
     names = dict.fromkeys(name for record in records for name, _ in record.pairs or ())
     places = {name: place for place, name in enumerate(names)}
-    blocks = [matrix_from(({places[name]: value for name, value in it.pairs or ()} for it in records), len(places))]
+    blocks = [
+        matrix_from(({places[name]: value for name, value in record.pairs or ()} for record in records), len(places))
+    ]
     if rows := [place for place, record in enumerate(records) if record.kept is not None]:
         further = kind.statistics_of_all([records[row].kept for row in rows])
         places |= {name: place for place, name in enumerate(further, len(places))}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +13,7 @@ from evalstats.base.wording import counted
 from evalstats.kinds.contract.kind import Description
 from evalstats.kinds.contract.scorecard import Scorecard, SystemRows
 from evalstats.kinds.judge.grades import GradeCard
-from evalstats.kinds.judge.panel import panel_of
-from evalstats.kinds.judge.scatter import bands, dots
-from evalstats.kinds.judge.sides import Record, Sides
+from evalstats.kinds.judge.sides import Record, Sides, panel_of
 from evalstats.matching.labels import Labeller
 from evalstats.model.metric import Metric
 from evalstats.model.notes import Code
@@ -37,6 +36,7 @@ _KENDALL = Metric(
 )
 _QUADRATIC = Metric("kappa_quadratic", "Kappa in which a near miss costs less than a far one.", "number", _SIGNED)
 _WITHIN_ONE = Metric("within_one", "The share of grades at most one level from the human's.")
+_DOTS_ACROSS, _BANDS, _FEW_GRADES = 40, 5, 7
 
 
 def _sides(records: Sequence[Record], labeller: Labeller, scale: range | None, sampling: str | None) -> Sides:
@@ -149,3 +149,28 @@ class LevelCard(GradeCard):
 
     def describe(self, rows: SystemRows, settings: Settings) -> Description:
         return self._numbers.add_to(super().describe(rows, settings), rows.totals)
+
+
+def _bins(values: Floats, bins: int) -> Ints:
+    return np.asarray(np.minimum((values - values.min()) / (np.ptp(values) or 1) * bins, bins - 1).astype(int))
+
+
+def dots(human: Floats, judge: Floats, counts: Floats) -> list[list[float]]:
+    """From the distinct pairs of grades, and how many items have each."""
+    _, dot = np.unique(_bins(human, _DOTS_ACROSS) * _DOTS_ACROSS + _bins(judge, _DOTS_ACROSS), return_inverse=True)
+    sizes = np.bincount(dot, counts)
+    centres = [[float(f"{mean:.10g}") for mean in np.bincount(dot, counts * side) / sizes] for side in (human, judge)]
+    return [list(dot) for dot in zip(*centres, map(round, sizes.tolist()), strict=True)]
+
+
+def bands(human: Floats, judge: Floats, counts: Floats) -> list[dict[str, Any]]:
+    band = human if len(np.unique(human)) <= _FEW_GRADES else _bins(human, _BANDS)
+    return [
+        {
+            "human": [float(human[rows].min()), float(human[rows].max())],
+            "judge": [float(judge[rows].min()), float(judge[rows].max())],
+            "judge_mean": float(np.average(judge[rows], weights=counts[rows])),
+            "items": round(counts[rows].sum()),
+        }
+        for rows in (band == value for value in np.unique(band))
+    ]

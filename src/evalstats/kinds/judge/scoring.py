@@ -15,10 +15,9 @@ from evalstats.base.wording import listed, quoted
 from evalstats.kinds.contract.scorecard import Scorecard
 from evalstats.kinds.contract.scorer import Records, Reducer, Scorer
 from evalstats.kinds.judge import Judge
-from evalstats.kinds.judge.grades import GradeCard
+from evalstats.kinds.judge.grades import GradeCard, VerdictCard
 from evalstats.kinds.judge.numbers import LevelCard, NumberCard
 from evalstats.kinds.judge.sides import Record, Sides
-from evalstats.kinds.judge.verdicts import VerdictCard
 from evalstats.matching.labels import Labeller
 from evalstats.matching.replies.finders import unwrapped
 from evalstats.matching.replies.options import rating_and_top
@@ -109,8 +108,11 @@ class GradeScorer(Scorer[Judge]):
         if self._read_as or self._takes_any_label or self.positive:
             return False
         verdicts = {spelling: VERDICTS.get(self.labeller.key(spelling)) for spelling in spellings}
-        numbers = {it: number_in(it) for it in spellings} if None in verdicts.values() else verdicts
-        if 2 * sum(spellings[it] for it, number in numbers.items() if number is not None) <= spellings.total():
+        numbers = {spelling: number_in(spelling) for spelling in spellings} if None in verdicts.values() else verdicts
+        if (
+            2 * sum(spellings[spelling] for spelling, number in numbers.items() if number is not None)
+            <= spellings.total()
+        ):
             return False
         if any((number or 0) % 1 for number in numbers.values()):
             return True

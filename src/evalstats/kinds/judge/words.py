@@ -67,7 +67,7 @@ def _on_panel(report: Report, system: System) -> list[str]:
     if lower > 0 or upper < 0:
         how = "better" if lower * sign > 0 else "less"
         answer = f"The judge agrees with the raters {how} than they do with each other"
-    own, theirs = (it.in_prose(it.result.point_estimate) for it in (judge, human))
+    own, theirs = (side.in_prose(side.result.point_estimate) for side in (judge, human))
     facts = f"it matches a single rater {own} of the time, and two raters match {theirs}"
     if stem == "mae":
         facts = f"it is {own} from a single rater, and two raters are {theirs} apart"
@@ -89,7 +89,8 @@ def _band_table(bands: Sequence[dict[str, Any]]) -> TableBlock:
 
     columns = [Header("human"), *(Header(title, True) for title in ("items", "judge's mean", "judge's range"))]
     rows = [
-        [span(it, "human"), f"{it['items']:,}", number(it["judge_mean"], "judge"), span(it, "judge")] for it in bands
+        [span(band, "human"), f"{band['items']:,}", number(band["judge_mean"], "judge"), span(band, "judge")]
+        for band in bands
     ]
     return TableBlock("The judge at each human grade", columns, rows)
 

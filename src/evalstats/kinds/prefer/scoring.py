@@ -126,7 +126,7 @@ class BattleScorer(Scorer[Prefer]):
         return Battle(ANSWERED, first, second, points, text)
 
     def score(self, counted: Records) -> Scorecard:
-        records, has_sides = counted.values, any(len(it.columns) == 3 for it in counted.inputs)
+        records, has_sides = counted.values, any(len(source.columns) == 3 for source in counted.inputs)
         _refuse_counting_from_zero(records)
         answered = [battle for battle in records if battle.status == ANSWERED]
         if not has_sides:
@@ -157,7 +157,7 @@ def _refuse_words_that_are_names(battles: Sequence[Battle]) -> None:
 
 
 def _refuse_counting_from_zero(battles: Sequence[Battle]) -> None:
-    for word in sorted({it.text for it in battles if it.status == UNMATCHED and it.text.endswith("0")}):
+    for word in sorted({battle.text for battle in battles if battle.status == UNMATCHED and battle.text.endswith("0")}):
         if f"{_folded(word)[:-1]}1" in _POINTS:
             cause = f"the winner {quoted(word)} counts the sides from 0, so {quoted(word[:-1] + '1')} isn't the first"
             raise InputError(cause, f"Say which is which, as in --map '{word}=a' --map '{word[:-1]}1=b'.")
@@ -166,7 +166,7 @@ def _refuse_counting_from_zero(battles: Sequence[Battle]) -> None:
 def _refuse_names_without_sides(records: Sequence[Battle], kind: Prefer) -> None:
     """Scoring just the ties of a file whose winners are names would give 50% whoever won."""
     unread = [battle.text for battle in records if battle.status == UNMATCHED]
-    if unread and not kind.range and not any(it.status == ANSWERED and it.points != 0.5 for it in records):
+    if unread and not kind.range and not any(record.status == ANSWERED and record.points != 0.5 for record in records):
         are_numbers = all(number_in(text) is not None for text in unread)
         remedy = "For numbers, give --range LOW HIGH." if are_numbers else _NAME_THE_SIDES
         raise InputError(f"no winner is a side such as a or b; there is {listed([*map(quoted, unread)], 3)}", remedy)

@@ -82,7 +82,9 @@ class ProbabilityCard(Scorecard):
         self._are_probabilities = options.as_ != "score" and not self._is_stray.any() and not is_under_zero
         if self._are_probabilities:
             self._scores = self._scores.clip(0, 1)
-        self.classes = [it for it in (False, True) if (self._is_valid & (self._is_positive == it)).any()]
+        self.classes = [
+            is_positive for is_positive in (False, True) if (self._is_valid & (self._is_positive == is_positive)).any()
+        ]
 
         self._distinct, self._levels = levels_of(self._scores[self._is_valid], self._is_positive[self._is_valid])
         self._items, merit = self.sums.add(self._is_valid), self.sums.add(np.zeros(len(is_positive)))

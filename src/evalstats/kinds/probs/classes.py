@@ -88,7 +88,7 @@ class ClassesCard(Scorecard):
         super().__init__()
         status = np.array([*map(status_of, found, has_gold)])
         self._is_valid, self._bins = (is_valid := status == ANSWERED), bin_count
-        table = np.array([it[:6] if isinstance(it, Chances) else (0, 1, 0, 1, 1, 0) for it in found], dtype=float)
+        table = np.array([cell[:6] if isinstance(cell, Chances) else (0, 1, 0, 1, 1, 0) for cell in found], dtype=float)
         classes, of_gold, rank, highest, lowest, brier = table.T
         if (rank[is_valid] == _UNRANKED).all():
             raise InputError("no item's gold is among its classes", "Spell them alike, or rename them with --map.")
@@ -117,7 +117,7 @@ class ClassesCard(Scorecard):
             CalibrationError(Metric("ece", _ECE, "number", direction=-1), *ordered, bin_count),
         ]
         means = "not probabilities that add up to 1 (for scores, give --logits)"
-        self.parts = [Part(accuracy, status, means, lambda it: text_of(found[it]), False, needs_an_answer=True)]
+        self.parts = [Part(accuracy, status, means, lambda place: text_of(found[place]), False, needs_an_answer=True)]
         self.settings = {"bins": bin_count, "classes": int(classes.max())}
 
     def measures(self, totals: Floats) -> Iterable[Measure]:

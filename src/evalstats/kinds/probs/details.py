@@ -68,7 +68,7 @@ def weighted_details(details: dict[str, Any], curve: Curve, bin_count: int) -> d
 
 
 def weighted_bins(counted: list[dict[str, Any]], curve: Curve, count: int) -> list[dict[str, Any]]:
-    sums = [it for it in curve.binned(count).T.tolist() if it[0]]
+    sums = [sums for sums in curve.binned(count).T.tolist() if sums[0]]
     return [
         own | {"mean_probability": total / weight, "share_positive": positives / weight}
         for own, (weight, positives, total) in zip(counted, sums, strict=True)

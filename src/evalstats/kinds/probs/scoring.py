@@ -111,7 +111,7 @@ class ProbabilityScorer(Scorer[Probs]):
             raise InputError("some rows have one score, and others one for each class", "Give every row the same form.")
         if self.kind.as_ == "score":
             raise InputError("--as score is for one score a row, and there are more", "For scores, give --logits.")
-        for name in (it for it in ("positive", "threshold", "target") if getattr(self.kind, it) is not None):
+        for name in (name for name in ("positive", "threshold", "target") if getattr(self.kind, name) is not None):
             raise InputError(
                 f"--{name} is for two classes, and there are more", "For one class, give its path as --prob."
             )
@@ -148,21 +148,27 @@ class ProbabilityScorer(Scorer[Probs]):
         types, distinct = set(map(type, scores)), set(golds)
         if Chances in types:
             several = [score for score in scores if isinstance(score, Chances)]
-            named = {key for it in several for key, _ in it.both}
-            if len(named) > 2 or not all(it.both for it in several):
+            named = {key for chances in several for key, _ in chances.both}
+            if len(named) > 2 or not all(chances.both for chances in several):
                 return self._several_classes(scores, golds)
             if self._positive not in named:
                 cause = f"the classes are {listed(sorted(map(quoted, named)))}"
                 raise InputError(cause, "Name the positive one with --positive.")
-            scores = [dict(it.both).get(self._positive, 0.0) if isinstance(it, Chances) else it for it in scores]
-        elif self.kind.pred is None and float not in types and any(str(it)[0] in "[{" for it in scores):
+            scores = [
+                dict(score.both).get(self._positive, 0.0) if isinstance(score, Chances) else score for score in scores
+            ]
+        elif self.kind.pred is None and float not in types and any(str(score)[0] in "[{" for score in scores):
             raise InputError("no row holds probabilities that add up to 1", "For scores, give --logits.")
-        spellings = sorted(it for it in distinct if it is not None)
+        spellings = sorted(value for value in distinct if value is not None)
         for spelling in spellings if self.kind.pred is None else ():
             self._spelling(spelling)
         # Each class, with the first of its spellings.
-        classes = {self._class_of(it): it for it in reversed(spellings)} if self.kind.pred is None else {}
-        positives = {it for it in spellings if self._class_of(it) == self._positive} if classes else {_RIGHT}
+        classes = (
+            {self._class_of(spelling): spelling for spelling in reversed(spellings)} if self.kind.pred is None else {}
+        )
+        positives = (
+            {spelling for spelling in spellings if self._class_of(spelling) == self._positive} if classes else {_RIGHT}
+        )
         is_positive = np.fromiter(map(positives.__contains__, golds), bool, len(golds))
         is_in_prose = np.array([gold == _IN_PROSE for gold in golds]) if not classes else np.False_
         found = _scores_of(scores, golds, are_valid=types == {float} and None not in distinct)
@@ -209,9 +215,9 @@ class ProbabilityScorer(Scorer[Probs]):
 def _scores_of(scores: list[Any], golds: list[Any], are_valid: bool) -> Scores:
     if are_valid:
         return Scores(np.fromiter(scores, float, len(scores)), np.full(len(scores), ANSWERED, dtype=np.int8))
-    status = np.array([status_of(it, gold is not None) for it, gold in zip(scores, golds, strict=True)])
+    status = np.array([status_of(score, gold is not None) for score, gold in zip(scores, golds, strict=True)])
     # Even odds keep what is not scored from deciding any range.
-    values = [it if is_valid else 0.5 for it, is_valid in zip(scores, (status == ANSWERED).tolist(), strict=True)]
+    values = [score if is_valid else 0.5 for score, is_valid in zip(scores, (status == ANSWERED).tolist(), strict=True)]
     return Scores(np.array(values), status, scores.__getitem__)
 
 

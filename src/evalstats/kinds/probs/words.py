@@ -62,7 +62,7 @@ class ProbsWords(Words):
         which = ""
         if len(systems) > _MOST_CURVES:
             which = f" These are the {_MOST_CURVES} systems with the highest auroc."
-            systems = sorted(systems, key=lambda it: -(it.metrics["auroc"].point_estimate or 0))[:_MOST_CURVES]
+            systems = sorted(systems, key=lambda system: -(system.metrics["auroc"].point_estimate or 0))[:_MOST_CURVES]
         if not systems:
             return []
         charts = [_roc(systems), _precision_recall(systems)]
@@ -111,7 +111,10 @@ def _threshold_table(report: Report, system: System) -> TableBlock:
         return [Text(text, "strong" if is_in_use else "plain") for text in texts]
 
     taken = "kept" if _is_confidence(report) else "flagged"
-    columns = [*(Header(it, True) for it in ("threshold", f"rows {taken}", "precision", "recall", "fpr")), Header("")]
+    columns = [
+        *(Header(title, True) for title in ("threshold", f"rows {taken}", "precision", "recall", "fpr")),
+        Header(""),
+    ]
     positive, negative = _nouns(report)
     caption = (
         f"A row is {taken} when it scores the threshold or more. Recall is the share of {positive}s that are {taken}, "
@@ -123,16 +126,16 @@ def _threshold_table(report: Report, system: System) -> TableBlock:
 
 
 def _bin_table(report: Report, system: System, medium: Medium) -> TableBlock:
-    by_size = sorted(system.details["bins"], key=lambda it: -it["rows"])
+    by_size = sorted(system.details["bins"], key=lambda band: -band["rows"])
     fullest, caption = first_few(by_size, medium, "fullest", "bins")
     rows = [
         [
-            f"{it['low']:.3g} to {it['high']:.3g}",
-            f"{it['rows']:,}",
-            percent(it["mean_probability"]),
-            percent(_share_positive(it)),
+            f"{full['low']:.3g} to {full['high']:.3g}",
+            f"{full['rows']:,}",
+            percent(full["mean_probability"]),
+            percent(_share_positive(full)),
         ]
-        for it in sorted(fullest, key=lambda it: it["low"])
+        for full in sorted(fullest, key=lambda band: band["low"])
     ]
     said, found = _calibration_titles(report)
     columns = [Header("bin"), *(Header(title, True) for title in ("rows", said, found))]
@@ -181,11 +184,11 @@ def _precision_recall(systems: Sequence[System]) -> Chart:
 
 def _reliability(report: Report, systems: Sequence[System]) -> Chart:
     def points(system: System) -> Points:
-        return [(it["mean_probability"], _share_positive(it)) for it in system.details["bins"]]
+        return [(band["mean_probability"], _share_positive(band)) for band in system.details["bins"]]
 
     dots, caption = [], "The dotted line is perfect calibration; below it, the probabilities are too high."
     if len(systems) == 1:
-        sizes = [it["rows"] for it in systems[0].details["bins"]]
+        sizes = [band["rows"] for band in systems[0].details["bins"]]
         dots = [(x, y, size / max(sizes)) for (x, y), size in zip(points(systems[0]), sizes, strict=True)]
         caption += " A larger dot has more rows."
     x, y = map(_axis, _calibration_titles(report))

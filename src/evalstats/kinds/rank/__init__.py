@@ -12,11 +12,14 @@ from evalstats.base.numbers import number_of
 from evalstats.base.wording import counted, percent
 from evalstats.kinds.contract.kind import Description, GoldAndPred, Reading
 from evalstats.kinds.contract.row_kind import Mean, Outcome, RowKind
-from evalstats.kinds.rank.cells import judgments_in, ranking_in, without_result
 from evalstats.kinds.rank.query import Query, metrics_at
-from evalstats.kinds.rank.rankings import Listed
+from evalstats.kinds.rank.rankings import Listed, judgments_in, ranking_in, without_result
+from evalstats.layout.tables import shown
+from evalstats.layout.words import Failures, Words, lead_in
 from evalstats.model.notes import Code, Note
 from evalstats.model.options import COMMA_LIST, NUMBER, Form, Option, flag, option
+from evalstats.model.report import Report
+from evalstats.model.results import System
 from evalstats.model.roles import Columns, Role
 from evalstats.model.statuses import ANSWERED, MISSING, UNASKED, UNMATCHED
 
@@ -123,7 +126,7 @@ class Rank(GoldAndPred, RowKind):
         values = query.values(self.at)
         failure = {query.failure(self._cutoff): 1} if values[f"ndcg@{self._cutoff}"] < 1 else {}
         return Outcome(
-            ANSWERED, {name: it for name, it in (values | failure | query.counts(max(self.at))).items() if it}
+            ANSWERED, {name: value for name, value in (values | failure | query.counts(max(self.at))).items() if value}
         )
 
     def gold_key(self, cell: Any) -> str | None:
@@ -169,3 +172,28 @@ class Rank(GoldAndPred, RowKind):
             "ranking": {name: reasons[name] for name in ("with_deciding_ties", "with_repeats", "top_unjudged")},
         }
         return Description([code.note(message) for code, message in notes.items()], details)
+
+
+def _finding(hit: str) -> str:
+    cutoff = hit.removeprefix("hit@")
+    return "have a relevant id " + ("first" if cutoff == "1" else f"in the top {cutoff}")
+
+
+class RankWords(Words):
+    def sentence(self, report: Report, system: System, name: str) -> str:
+        result, value = system.metrics[name], shown(report, system.metrics, name).with_interval()
+        queries = counted(result.n, "query", "queries")
+        if name.startswith("hit@") and result.count is not None:
+            return f"{result.count:,} of {queries} {_finding(name)}{lead_in(system)} {value}."
+        scale = ", where 1 is the best possible order" if name.startswith("ndcg@") else ""
+        return f"{name} {value} over {queries}{scale}."
+
+    def remarks(self, report: Report, system: System) -> list[str]:
+        """A count that anyone can picture, at the headline's cutoff."""
+        hit = f"hit@{report.headline[0].partition('@')[2]}"
+        if hit in report.headline or hit not in system.metrics or (result := system.metrics[hit]).count is None:
+            return []
+        return [f"{result.count:,} of {result.n:,} {_finding(hit)}."]
+
+
+WORDS = RankWords(failures=Failures("queries", FAILURES, "--mistakes FILE lists the missing and extra ids."))

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Sequence
 from math import log2
 
 from evalstats.kinds.contract.row_kind import Mean, Rate
-from evalstats.kinds.rank.cells import Judgments
-from evalstats.kinds.rank.rankings import Ranking
+from evalstats.kinds.rank.rankings import Judgments, Ranking
 
 _AT_A_CUTOFF = {
     "ndcg": "The grades in the top {}, discounted by rank, as a part of the best possible.",

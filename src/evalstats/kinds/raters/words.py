@@ -29,7 +29,7 @@ class RaterWords(Words):
     def blocks(self, report: Report, system: System, medium: Medium) -> list[Block]:
         blocks: list[Block] = [tables.metric_table(report, system), _rater_table(report, system, medium)]
         if disputes := system.details["disputes"]:
-            rows = [[clipped(listed(it["ratings"], 12)), f"{it['items']:,}"] for it in disputes]
+            rows = [[clipped(listed(dispute["ratings"], 12)), f"{dispute['items']:,}"] for dispute in disputes]
             caption = "--mistakes FILE lists the items, most disputed first."
             blocks.append(TableBlock("Most disputed", [Header("ratings"), Header("items", True)], rows, caption))
         return blocks
@@ -52,7 +52,11 @@ def _rater_table(report: Report, system: System, medium: Medium) -> TableBlock:
 
     raters, caption = tables.first_few(sorted(items, key=merit), medium, "furthest", "raters")
     interval = tables.result_columns(report, [])[1]
-    columns = [Header("rater"), Header("items", True), *(it for stem in stems for it in (Header(stem, True), interval))]
+    columns = [
+        Header("rater"),
+        Header("items", True),
+        *(header for stem in stems for header in (Header(stem, True), interval)),
+    ]
     rows = [[rater, f"{items[rater]:,}", *(cell for stem in stems for cell in cells(stem, rater))] for rater in raters]
     meaning = "mae is the distance from the others' mean; a bias above 0 rates higher. " if are_numbers else ""
     return TableBlock("Each rater against the rest, furthest first", columns, rows, (meaning + caption).strip())

@@ -14,7 +14,7 @@ from evalstats.base.wording import quoted
 from evalstats.kinds.contract.kind import Description
 from evalstats.kinds.contract.scorecard import Part, Scorecard, SystemRows
 from evalstats.kinds.contract.scorer import Records, Reducer, Scorer
-from evalstats.kinds.judge.scatter import dots
+from evalstats.kinds.judge.numbers import dots
 from evalstats.kinds.regress import Regress
 from evalstats.model.metric import Metric
 from evalstats.model.roles import Columns, Role
@@ -70,7 +70,8 @@ class _NumberCard(Scorecard):
         super().__init__()
         status = np.array([status_of(given, truth is not None) for truth, given in records])
         numbers = np.array(
-            [it if is_valid else (0, 0) for it, is_valid in zip(records, status == ANSWERED, strict=True)], float
+            [record if is_valid else (0, 0) for record, is_valid in zip(records, status == ANSWERED, strict=True)],
+            float,
         )
         self._pairs = pairs = NumberPairs(self.sums, numbers[:, 0], numbers[:, 1], status == ANSWERED)
         mae = pairs.mae(_MAE)

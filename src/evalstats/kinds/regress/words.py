@@ -20,7 +20,9 @@ class RegressWords(Words):
 
     def pictures(self, report: Report) -> list[Block]:
         plots: list[Block] = []
-        for system in sorted(report.systems, key=lambda it: it.metrics["mae"].point_estimate or 0)[:_MOST_PLOTS]:
+        for system in sorted(report.systems, key=lambda system: system.metrics["mae"].point_estimate or 0)[
+            :_MOST_PLOTS
+        ]:
             plot = scatter(system.details["dots"], ("true", "predicted"), "a prediction is too high")
             plots.append(replace(plot, title=system.name) if report.systems[1:] else plot)
         return plots

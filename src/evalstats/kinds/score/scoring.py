@@ -16,8 +16,7 @@ from evalstats.kinds.contract.scorer import Records, Reducer, Scorer
 from evalstats.kinds.score import Score
 from evalstats.kinds.score.columns import Numbers, ScoreColumn, Value, Verdicts
 from evalstats.matching.replies.finders import unwrapped
-from evalstats.model.roles import Columns, LoggedScore, Purpose, Role
-from evalstats.model.score_names import is_name_of_a_score
+from evalstats.model.roles import Columns, LoggedScore, Purpose, Role, is_name_of_a_score
 from evalstats.model.statuses import NO_ATTEMPT
 from evalstats.stats.core.measures import Measure
 from evalstats.stats.core.settings import Settings
@@ -55,7 +54,7 @@ class ColumnScorer(Scorer[Score]):
     def score(self, records: Records) -> Scorecard:
         # Each score's name in its metrics, and its column.
         named, *others = (
-            {role.name if role.place else "": it for role, it in own.columns.items()} for own in records.inputs
+            {role.name if role.place else "": column for role, column in own.columns.items()} for own in records.inputs
         )
         if odd := sorted({name for other in others for name in other.keys() ^ named.keys()}):
             raise InputError(f"only some inputs have the score {listed(odd)}", "Name the shared ones with --score.")

@@ -108,7 +108,9 @@ class FieldChecker:
             self._check_leaf(gold, answer, path, found)
 
     def _has_picks(self, path: str) -> bool:
-        return self.picks is None or any(_is_within(path, it) or _is_within(it, path) for it in self._walked_picks)
+        return self.picks is None or any(
+            _is_within(path, pick) or _is_within(pick, path) for pick in self._walked_picks
+        )
 
     def _check_leaf(self, gold: Any, answer: Any, path: str, found: Findings) -> None:
         if self._matching.same(gold, answer):

@@ -10,7 +10,7 @@ import numpy as np
 
 from evalstats.base.arrays import Floats, Sparse
 from evalstats.base.wording import clipped, counted, listed, quoted
-from evalstats.kinds.classify.per_label import MACRO_F1, listed_where, long_tail_note, rates_of_labels
+from evalstats.kinds.classify.labels import MACRO_F1, listed_where, long_tail_note, rates_of_labels
 from evalstats.kinds.contract.kind import GOLD, PRED, Description
 from evalstats.kinds.contract.scorecard import Part, Scorecard, SystemRows
 from evalstats.kinds.contract.scorer import Records, Reducer, Scorer

@@ -14,9 +14,12 @@ from evalstats.base.errors import InputError, suggestion
 from evalstats.base.wording import clipped, counted
 from evalstats.kinds.contract.kind import Description, Detected, GoldAndPred, Reading
 from evalstats.kinds.contract.row_kind import Formula, Mean, Outcome, RowKind
+from evalstats.layout.words import Words
 from evalstats.matching.replies.options import ReplyOptions
 from evalstats.model.notes import Code
 from evalstats.model.options import COMMA_LIST, Form, Option, flag, one_of, option
+from evalstats.model.report import Report
+from evalstats.model.results import System
 from evalstats.model.statuses import ANSWERED, MISSING, UNASKED, UNMATCHED
 
 if TYPE_CHECKING:
@@ -29,7 +32,7 @@ TOKENIZERS = ("13a", "intl", "zh", "ja-mecab", "ko-mecab", "char", "none")
 
 def _metrics(value: Any, declared: Option) -> tuple[str, ...]:
     known, names = {name.lower(): name for name in METRICS}, COMMA_LIST.read(value, declared) or ("",)
-    for name in (it for it in names if it.lower() not in known):
+    for name in (name for name in names if name.lower() not in known):
         raise InputError(f"--metrics has no {name!r}", f"{suggestion(name, METRICS)}Choose from {', '.join(METRICS)}.")
     return tuple(dict.fromkeys(known[name.lower()] for name in names))
 
@@ -37,7 +40,9 @@ def _metrics(value: Any, declared: Option) -> tuple[str, ...]:
 def _references(cell: Any) -> tuple[str, ...]:
     """None at all where there is no gold. Empty text is a reference only if there is no other."""
     held = container_in(cell)
-    is_list = isinstance(held, list) and (held is cell or {type(it) for it in held if not is_missing(it)} == {str})
+    is_list = isinstance(held, list) and (
+        held is cell or {type(reference) for reference in held if not is_missing(reference)} == {str}
+    )
     entries = held if is_list and held is not None else [cell]
     if any(isinstance(entry, list | dict) for entry in entries):
         remedy = "Give a text or a list of them, or reach inside it with a dotted path."
@@ -141,3 +146,18 @@ class Text(ReplyOptions, GoldAndPred, RowKind):
             message = f"In {counted(count, 'row')} the reference is empty text, against which any word is a mistake."
             notes.append(Code.EMPTY_REFERENCES.note(f"{message} To skip a row, make its gold null, or use --where."))
         return Description(notes)
+
+
+class TextWords(Words):
+    def examples_title(self, report: Report, system: System) -> str:
+        return "The worst answers"
+
+    def signature(self, report: Report) -> list[str]:
+        settings = report.settings
+        tokenize = settings["tokenize"] or ("13a" if "bleu" in settings["metrics"] else None)
+        splitting = f"tokenize {tokenize}" if tokenize else "default word splitting"
+        parts = [splitting, "lowercase" if settings["lowercase"] else "mixed case"]
+        return [", ".join(parts + ["no punctuation"] * settings["no_punctuation"] + ["stems"] * settings["stem"])]
+
+
+WORDS = TextWords(merit="an item's own score")

@@ -41,13 +41,16 @@ class _Pairs:
     """Each answer beside each of its references."""
 
     def __init__(self, segments: Sequence[Segment]) -> None:
-        self.answers, self.references = [it for it, _ in segments], [it for _, own in segments for it in own]
+        self.answers, self.references = (
+            [segment for segment, _ in segments],
+            [text for _, own in segments for text in own],
+        )
         self.segment = np.repeat(np.arange(len(segments)), [len(own) for _, own in segments])
         self.firsts = np.searchsorted(self.segment, np.arange(len(segments)))
 
     def split(self, split: Callable[[str], Any]) -> tuple[list[Any], list[Any]]:
         answers = list(map(split, self.answers))
-        return [answers[it] for it in self.segment.tolist()], list(map(split, self.references))
+        return [answers[place] for place in self.segment.tolist()], list(map(split, self.references))
 
     def best(self, *merits: Floats | Ints) -> Ints:
         """Each segment's pair with the highest merit; the later merits settle a tie, and then the order."""

@@ -23,8 +23,8 @@ from evalstats.kinds.contract.row_kind import (
     totals_of,
 )
 from evalstats.kinds.tools.calls import Call, UnfinishedError, UnreadError
+from evalstats.kinds.tools.checking import CallRow
 from evalstats.kinds.tools.reading import calls_in, typed_as
-from evalstats.kinds.tools.rows import CallRow
 from evalstats.matching.replies.endings import folded
 from evalstats.matching.values.equality import ABSENT, MatchingOptions, canonical_text
 from evalstats.matching.values.meanings import refuse_unknown_paths
@@ -231,8 +231,8 @@ class Tools(MatchingOptions, GoldAndPred, RowKind):
                 cause = f"gold has {len(names):,} different tools or arguments, and the limit is {limits.GOLD_LABELS:,}"
                 raise InputError(cause, "Check the gold column, or score a part of the rows with --where.")
             rates += [
-                Rate(f"{metric}[{it}]", meaning, of=(f"right {stem}", it), per=(stem, it), is_detail=True)
-                for it in names
+                Rate(f"{metric}[{name}]", meaning, of=(f"right {stem}", name), per=(stem, name), is_detail=True)
+                for name in names
             ]
         return rates
 

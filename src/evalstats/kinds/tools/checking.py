@@ -1,14 +1,72 @@
-"""One answer's calls against gold's."""
+"""Pairs an answer's calls with gold's, and says what is wrong with each."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from evalstats.base.errors import InputError
+from evalstats.base.wording import quoted
 from evalstats.kinds.tools.calls import Call
 from evalstats.matching.values.assignment import aligned, assigned, grouped
 from evalstats.matching.values.equality import ABSENT, Matching
+from evalstats.matching.values.meanings import Respelling
+from evalstats.matching.values.near_misses import NearMiss, near_miss
+
+_OPTIONAL = ""
+
+
+@dataclass(frozen=True)
+class OneOf:
+    values: list[Any]
+    is_optional: bool
+
+
+def lists_alternatives(arguments: dict[str, Any]) -> bool:
+    return all(isinstance(values, list) for values in arguments.values())
+
+
+def with_alternatives(value: Any) -> Any:
+    if isinstance(value, list):
+        return [with_alternatives(item) for item in value]
+    if not isinstance(value, dict) or not lists_alternatives(value):
+        return value
+    return {key: _one_of(values) for key, values in value.items()}
+
+
+def _one_of(values: list[Any]) -> OneOf:
+    # The mark is itself accepted only where text is.
+    takes_text = all(isinstance(value, str) for value in values)
+    accepted = [with_alternatives(value) for value in values if takes_text or value != _OPTIONAL]
+    return OneOf(accepted, _OPTIONAL in values)
+
+
+class AlternativesRespelling(Respelling):
+    def _inside(self, value: Any, path: str, owner: str, rule: str) -> Any:
+        if isinstance(value, OneOf):
+            return OneOf([self._inside(item, path, owner, rule) for item in value.values], value.is_optional)
+        return super()._inside(value, path, owner, rule)
+
+
+class AlternativesMatching(Matching):
+    """Gold comes first in `same`."""
+
+    def same(self, one: Any, other: Any) -> bool:
+        if isinstance(one, OneOf):
+            is_left_out = other is ABSENT or (other is None and self.null_is_absent)
+            # BFCL reads the mark of an optional list as the empty list.
+            if one.is_optional and other == [] and all(isinstance(value, list) for value in one.values):
+                return True
+            given = None if is_left_out and self.null_is_absent else other
+            return (is_left_out and one.is_optional) or any(self.same(value, given) for value in one.values)
+        if isinstance(one, dict) and isinstance(other, dict) and not self.null_is_absent:
+            return other.keys() <= one.keys() and all(self.same(one[key], other.get(key, ABSENT)) for key in one)
+        if self.ignore_order and isinstance(one, list) and isinstance(other, list) and len(one) == len(other):
+            places = range(len(one))
+            pairs = assigned(places, places, lambda gold, answer: (self.same(one[gold], other[answer]), 0))
+            return all(self.same(one[gold], other[answer]) for gold, answer in pairs)
+        return super().same(one, other)
 
 
 @dataclass
@@ -100,3 +158,61 @@ def _sorted(places: Sequence[int], calls: Sequence[Call]) -> list[int]:
     if len(places) < 2:
         return list(places)
     return sorted(places, key=lambda place: repr((calls[place].name, sorted((calls[place].arguments or {}).items()))))
+
+
+def _path(call: Call, argument: str) -> str:
+    return f"{call.name}.{argument}"
+
+
+class CallRow:
+    def __init__(
+        self,
+        golds: list[Call],
+        answers: list[Call],
+        matching: Matching,
+        ways: Mapping[str, str],
+        ordered: bool,
+        alternatives: bool,
+    ) -> None:
+        self.golds, self.answers = golds, answers
+        if alternatives:
+            if plain := [call.name for call in golds if not lists_alternatives(call.arguments or {})]:
+                cause = f"an argument of {quoted(plain[0])} in gold is not a list of accepted values"
+                raise InputError(cause, 'Write it as "city": ["Oslo"], or leave --alternatives out.')
+            # Most providers allow no dot in a name, so BFCL offers them math.sum as math_sum.
+            names = {call.name.replace(".", "_"): call.name for call in golds}
+            names |= {call.name: call.name for call in golds}
+            answers = [Call(names.get(call.name, call.name), call.arguments) for call in answers]
+            golds = [Call(call.name, with_alternatives(call.arguments)) for call in golds]
+            matching = AlternativesMatching(**vars(matching))
+        self.in_gold, self.in_answer = AlternativesRespelling(ways), AlternativesRespelling(ways)
+        golds = [Call(call.name, self.in_gold.of(call.arguments, owner=call.name)) for call in golds]
+        answers = [Call(call.name, self.in_answer.of(call.arguments, owner=call.name)) for call in answers]
+        self.checked = checked = CheckedCalls(golds, answers, matching, ordered)
+        # Gold's value, the answer's and the path, by the place of gold's call.
+        self.faults = {
+            gold: [(one, other, _path(golds[gold], name)) for one, other, name in checked.faults(gold, answer)]
+            for gold, answer in checked.partners.items()
+            if gold not in checked.right
+        }
+        self.all_faults = [fault for faults in self.faults.values() for fault in faults]
+
+    def arguments(self) -> Iterator[tuple[str, bool]]:
+        for place, call in enumerate(self.golds):
+            faulty = {path for _, _, path in self.faults.get(place, ())}
+            for path in (_path(call, name) for name in call.arguments or {}):
+                yield path, place in self.checked.partners and path not in faulty
+
+    def invented(self) -> list[str]:
+        return sorted({path for gold, _, path in self.all_faults if gold is ABSENT})
+
+    def near_miss(self) -> NearMiss:
+        checked = self.checked
+        has_only_faults = checked.failure() == "wrong_arguments" and len(checked.partners) == len(self.golds)
+        faults = (_with_one_gold(*fault) for fault in self.all_faults if has_only_faults)
+        return near_miss(checked.matching, faults, self.in_gold, self.in_answer)
+
+
+def _with_one_gold(gold: Any, answer: Any, path: str) -> tuple[Any, Any, str]:
+    """For the note on form, the first accepted value stands for all."""
+    return gold.values[0] if isinstance(gold, OneOf) and gold.values else gold, answer, path

@@ -93,7 +93,8 @@ def marked_calls(text: str, calls_in_whole: Callable[[str], list[Call] | None], 
         calls += found or []
         prose += [match["body"]] if found is None else []
         ahead = {
-            it: old if old.start() >= position else patterns[it].search(text, position) for it, old in matches.items()
+            markup: old if old.start() >= position else patterns[markup].search(text, position)
+            for markup, old in matches.items()
         }
     for part in [*prose, text[position:]]:
         if like := _LIKE_A_CALL.search(part):

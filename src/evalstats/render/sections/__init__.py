@@ -3,11 +3,10 @@
 from evalstats.base.wording import counted
 from evalstats.layout.blocks import Block, Document, Lines, Medium, Paragraph, Text
 from evalstats.layout.gates import gate_line
-from evalstats.model.any_report import AnyReport
 from evalstats.model.notes import Code, Note
 from evalstats.model.report import Report
 from evalstats.model.results import GateResult
-from evalstats.model.suite_report import SuiteReport
+from evalstats.model.suite_report import AnyReport, SuiteReport
 from evalstats.render.sections import common, comparison, leaderboard, plan, system, why
 from evalstats.render.sections.signature import signature
 

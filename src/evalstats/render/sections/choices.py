@@ -25,9 +25,9 @@ def sentences(report: Report) -> list[Paragraph]:
         claim = f"Choose {choice.system}: it is the cheapest that is surely within {margin} of the best, at a "
         claim += f"{choice.cost} of {price(choice.system)}."
     others = [
-        f"{it.system} ({price(it.system)}"
-        + (f"; about {counted(it.items_needed, 'item')} would tell)" if it.items_needed else ")")
-        for it in choice.might_be
+        f"{candidate.system} ({price(candidate.system)}"
+        + (f"; about {counted(candidate.items_needed, 'item')} would tell)" if candidate.items_needed else ")")
+        for candidate in choice.might_be
     ]
     doubt = f"{'Cheaper, and perhaps' if choice.system else 'Perhaps'} good enough: {listed(others, _CANDIDATES)}."
     return [Paragraph(claim, "strong"), *([Paragraph(doubt)] if others else [])]
@@ -41,9 +41,14 @@ def cost_figures(report: Report) -> list[Figure]:
     quality, figures = grid.column_of(report, report.headline[0]), []
     for cost in (grid.column_of(report, name) for name in grid.cost_names(report)):
         points = [
-            (it.name, span_of(cost.results[it.name]), span_of(quality.results[it.name]), not it.beaten_by)
-            for it in grid.ranked_systems(report)
-            if it.name in cost.results and it.name in quality.results
+            (
+                system.name,
+                span_of(cost.results[system.name]),
+                span_of(quality.results[system.name]),
+                not system.beaten_by,
+            )
+            for system in grid.ranked_systems(report)
+            if system.name in cost.results and system.name in quality.results
         ]
         caption = f"Each line is a {ci_title(report.settings['confidence_level'])}."
         if not all(is_filled for *_, is_filled in points):

@@ -94,7 +94,7 @@ def design_sentences(report: Report) -> str:
         of_items = f" of {weights['items']:,}" if " " not in effective else ""
         text += f" Scores are weighted by {columns['weight']}, which leaves an effective n of {effective}{of_items}."
         text += " Counts are of rows."
-    if groups := max(it.averaged_over for it in report.systems):
+    if groups := max(system.averaged_over for system in report.systems):
         values = counted(groups, "value")
         text += f" Each metric is the average over {values} of {columns['average_over']}, which weigh the same."
     return text
@@ -102,8 +102,8 @@ def design_sentences(report: Report) -> str:
 
 def unlike_items(report: Report) -> str:
     """Why the systems' own scores can't be set side by side, if they can't."""
-    whole = {it.name for it in with_every_group(report.systems)} if report.systems else set()
-    if lacking := [it.name for it in report.systems if it.name not in whole]:
+    whole = {system.name for system in with_every_group(report.systems)} if report.systems else set()
+    if lacking := [system.name for system in report.systems if system.name not in whole]:
         column = report.settings["columns"]["average_over"]
         return f"Some values of {column} have no rows of {listed(lacking, 3)}, whose average is over the others."
     if len(report.systems) > 2 and any(note.code == Code.UNSHARED_ITEMS.key for note in report.notes):

@@ -45,17 +45,17 @@ def section(report: Report, medium: Medium) -> Section:
 def _ranking(report: Report, name: str) -> TableBlock:
     ranked, own = grid.ranked_systems(report, name), grid.column_of(report, name)
     table = tables.ranked_table(
-        report, name, "system", {it.name: it.metrics[name] for it in ranked}, views=tables.system_view
+        report, name, "system", {system.name: system.metrics[name] for system in ranked}, views=tables.system_view
     )
     added = beside(report, own, [grid.column_of(report, cost) for cost in grid.cost_names(report)])
     rows = [
         [
-            "–".join(dict.fromkeys(map(str, (it.ranks or {})[name]))),
+            "–".join(dict.fromkeys(map(str, (system.ranks or {})[name]))),
             *row[:-1],
-            *(cell(it) for _, cell in added),
+            *(cell(system) for _, cell in added),
             row[-1],
         ]
-        for it, row in zip(ranked, table.rows, strict=True)
+        for system, row in zip(ranked, table.rows, strict=True)
     ]
     columns = [Header("rank", True), *table.columns[:-1], *(header for header, _ in added), table.columns[-1]]
     caption = " ".join([tables.RANK_LEGEND, *legend_beside(report)])
@@ -85,7 +85,7 @@ def _verdict(report: Report, name: str) -> list[Paragraph]:
 def _leading_in(columns: Iterable[grid.GridColumn]) -> dict[str, list[grid.GridColumn]]:
     """For each system, the columns in which it alone has the best value."""
     found = defaultdict(list)
-    for column in (it for it in columns if len(it.best) == 1):
+    for column in (column for column in columns if len(column.best) == 1):
         found[column.best[0]].append(column)
     return found
 
@@ -94,8 +94,10 @@ def _best_at_each(report: Report) -> list[Paragraph]:
     claims = []
     for system, columns in _leading_in(grid.column_of(report, name) for name in report.headline).items():
         by_words = defaultdict(list)
-        for it in columns:
-            by_words[f"{'has' if it.near else 'clearly has'} the {grid.superlative(it.metric)}"].append(it.title)
+        for column in columns:
+            by_words[f"{'has' if column.near else 'clearly has'} the {grid.superlative(column.metric)}"].append(
+                column.title
+            )
         claims.append(
             f"{system} {' and '.join(f'{words} {listed(names, _NAMED)}' for words, names in by_words.items())}"
         )
@@ -108,8 +110,8 @@ def _best_at_each(report: Report) -> list[Paragraph]:
 def _best_in_slices(report: Report) -> list[Paragraph]:
     found = []
     for title, columns in grid.grids(report) if len(report.headline) == 1 else ():
-        leading = _leading_in(it for it in columns if it.by and not it.near)
-        claims = [f"{system} in {listed([it.title for it in own], _NAMED)}" for system, own in leading.items()]
+        leading = _leading_in(column for column in columns if column.by and not column.near)
+        claims = [f"{system} in {listed([leader.title for leader in own], _NAMED)}" for system, own in leading.items()]
         if claims:
             found.append(
                 Paragraph(

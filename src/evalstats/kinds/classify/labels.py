@@ -1,16 +1,47 @@
-"""The confusion matrix of label indices, with an interval for each cell."""
+"""Each label's own rates, and the confusion matrix, which classify, tags and judge share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from evalstats.base.arrays import Ints
+from evalstats.base.arrays import Bools, Ints
+from evalstats.base.wording import listed, quoted
 from evalstats.kinds.contract.scorecard import SystemRows
+from evalstats.model.metric import Metric
+from evalstats.model.notes import Code, Note
 from evalstats.model.results import LARGEST_MATRIX, Confusion, ConfusionCell, ConfusionMatrixResult
+from evalstats.stats.core.measures import Ratio
 from evalstats.stats.core.settings import Settings
 from evalstats.stats.intervals.estimate import estimate_share
-from evalstats.stats.metrics.confusion import NO_LABEL
+from evalstats.stats.metrics.confusion import NO_LABEL, LabelSums, f1_of_jaccard
+
+MACRO_F1 = Metric("f1_macro", "The mean of the labels' F1, so that a rare label weighs as much as a common one.")
+
+
+def rates_of_labels(names: Sequence[str], precision: str, recall: str, n_counts_items: bool) -> Iterator[Ratio]:
+    """`precision` and `recall` say what those mean. The sums are those of `LabelSums`."""
+    sums = LabelSums(len(names))
+    rates = (
+        ("precision", precision, sums.predicted, None),
+        ("recall", recall, sums.gold, None),
+        ("f1", "The harmonic mean of this label's precision and recall.", sums.either, f1_of_jaccard),
+    )
+    for index, name in enumerate(names):
+        for stem, meaning, out_of, transform in rates:
+            metric = Metric(f"{stem}[{name}]", meaning, is_detail=True, n_counts_items=n_counts_items)
+            yield Ratio(metric, sums.right(index), out_of(index), "exact", transform, zero_if_empty=True)
+
+
+def listed_where(names: Sequence[str], where: Bools) -> str:
+    return listed([quoted(names[index]) for index in np.flatnonzero(where).tolist()])
+
+
+def long_tail_note(units: str, sounder: str) -> Note:
+    return Code.LONG_TAIL.note(
+        f"Many labels have under 5 {units}, so the macro averages depend on the size of the set. Their intervals are "
+        f"for what other sets of this size would score, and a larger set would score differently. Trust {sounder} more."
+    )
 
 
 def matrix_with_limits(

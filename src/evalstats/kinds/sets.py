@@ -14,6 +14,7 @@ from evalstats.base.json_text import parse_cell
 from evalstats.base.wording import counted, quoted
 from evalstats.kinds.contract.kind import Description, GoldAndPred, Reading
 from evalstats.kinds.contract.row_kind import Outcome, Rate, RowKind
+from evalstats.layout.words import Failures, Words
 from evalstats.matching.values.equality import Matching, canonical_text, tolerance_option
 from evalstats.model.notes import Code
 from evalstats.model.options import flag
@@ -199,3 +200,9 @@ class Sets(GoldAndPred, RowKind):
             notes.append(Code.BOTH_EMPTY.note(f"{message} Test on data for which gold finds rows."))
         failures = [reason for reason in FAILURES if self.ordered or reason != "order"]
         return Description(notes, {"failures": {reason: reasons[reason] for reason in failures}})
+
+
+_WHY = Failures(
+    "sets", FAILURES, "--mistakes FILE lists the missing and extra rows. --ignore-names compares columns by position."
+)
+WORDS = Words({"set_match": "result sets match"}, _WHY)
