@@ -40,6 +40,10 @@ class RepeatedIdError(InputError):
         return found
 
 
+class WhichRowsError(InputError):
+    """A file has several lists or sheets, any of which could hold the rows."""
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or nothing when none is near."""
     import difflib

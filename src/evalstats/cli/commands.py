@@ -55,7 +55,10 @@ def command_named(name: str, summary: str) -> TyperCommand:
         examples = ("report.json", "report.json -o report.html")
         files = files_argument("REPORT", "What -o FILE.json or --json wrote. - is standard input.")
         return _command(name, summary, examples, files, (PrintOptions, OutputOptions), _show)
-    about_files = "One file is a report, two are a comparison (old, new), more are a leaderboard. - is standard input."
+    about_files = (
+        "One file is a report, two are a comparison (old, new), more are a leaderboard. NAME=FILE names a system, "
+        "and - is standard input."
+    )
     kind, files = kind_named(name), files_argument("[FILES]...", about_files)
     groups = declared_for(kind, SharedOptions, PrintOptions, OutputOptions, MistakeOptions)
     return _command(
@@ -75,8 +78,9 @@ def overview_command() -> TyperCommand:
 
 def _score(command: str, files: Sequence[str], given: dict[str, Any], notes: list[Note]) -> Report:
     from evalstats.api.commands import run_command
+    from evalstats.dataset.naming import named_arguments
 
-    return run_command(command, files, given, notes)
+    return run_command(command, [named_arguments(files)], given, notes)
 
 
 def _run(files: Sequence[str], given: dict[str, Any], notes: list[Note]) -> SuiteReport:

@@ -13,6 +13,7 @@ from evalstats.dataset.join.same_items import refuse_other_tasks
 from evalstats.dataset.join.same_order import check_order
 from evalstats.dataset.join.shared_keys import BoundTable, join_on_shared_keys
 from evalstats.dataset.rereading import checksums_of
+from evalstats.dataset.reshape.records import as_records
 from evalstats.dataset.reshape.shapes import Shaper
 from evalstats.dataset.reshape.wide import WIDE_SYSTEM
 from evalstats.inputs.table import Table
@@ -39,12 +40,14 @@ class OpenInputs:
     def __init__(self, inputs: Mapping[str, Any], scorer: Scorer[Any], options: SharedOptions) -> None:
         if options.wide and options.system:
             raise InputError("--wide and --system both say what the systems are", "Give one of them.")
-        self.scorer, self._shaper = scorer, Shaper(scorer, options)
+        self.scorer, self._shaper = scorer, Shaper(scorer, options, list(inputs.values()))
         self.detected: list[Detected] = []
         gold_checksums = [checksum for data in options.gold_files for checksum in checksums_of(data)]
         self.checksums = {name: [*checksums_of(data), *gold_checksums] for name, data in inputs.items()}
         self._gold = None if options.gold_file is None else self._shaper.gold(gold_role(scorer))
         self._answers = {name: self._shaper.answers(data, name) for name, data in inputs.items()}
+        if self._gold and scorer.reading.rows_may_be_records:
+            self._gold, self._answers = as_records(self._gold, self._answers, scorer.roles(InputColumns(())), options)
         own = {column: value for table in self._answers.values() for column, value in table.profile.where.items()}
         kept = [Filter(column, "=", value) for column, value in own.items() if column not in options.filters]
         system = WIDE_SYSTEM if options.wide else options.system

@@ -1,6 +1,7 @@
 """Names for the systems that inputs stand for."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
@@ -23,6 +24,27 @@ def named_inputs(inputs: Sequence[Any]) -> dict[str, Any]:
     return named
 
 
+def named_arguments(words: Sequence[str]) -> dict[str, Any]:
+    """As `named_inputs`, for a command line, on which NAME=FILE gives the name."""
+    pairs = [name_and_file(word) for word in words]
+    usual_names = _input_names([file for _, file in pairs])
+    named = {name or usual: file for (name, file), usual in zip(pairs, usual_names, strict=True)}
+    if len(named) < len(pairs):
+        raise InputError("two systems have the same name", "Give each its own, as NAME=FILE.")
+    return named
+
+
+def name_and_file(word: str) -> tuple[str | None, str]:
+    """A file's own name may hold =, and a mistyped runs/lr=a.csv must not be read as a.csv."""
+    if not os.path.lexists(word):
+        for sign in re.finditer("=", word):
+            name, file = word[: sign.start()], word[sign.end() :]
+            is_file = file == STANDARD_INPUT or os.path.exists(file)
+            if name and is_file and not os.path.isdir(os.path.dirname(name)):
+                return name, file
+    return None, word
+
+
 def _is_column(data: Any) -> bool:
     is_cells = isinstance(data, list | tuple) and all(type(cell) in SCALARS for cell in data)
     return not is_path(data) and (type(data) in SCALARS or (is_cells and len(data) > 0))
@@ -31,12 +53,17 @@ def _is_column(data: Any) -> bool:
 def _input_names(inputs: Sequence[Any]) -> list[str]:
     """A file's stem, with as much of its path as tells it from the others."""
     unnamed = ["data"] if len(inputs) == 1 else [f"system {number}" for number in range(1, len(inputs) + 1)]
-    choices = [_choices(data) if is_path(data) else [name] for data, name in zip(inputs, unnamed, strict=True)]
+    choices = [_choices(data) if _has_a_name(data) else [name] for data, name in zip(inputs, unnamed, strict=True)]
     names = []
     for own in choices:
         taken = {name for other in choices if other != own for name in other}
         names.append(next((name for name in own if name not in taken), own[-1]))
     return list(numbered(names, "{} ({})"))
+
+
+def _has_a_name(data: Any) -> bool:
+    """A shell's <(…) is a path such as /dev/fd/63."""
+    return is_path(data) and not re.fullmatch(r"/(?:dev|proc/self)/fd/[0-9]+", os.fspath(data))
 
 
 def _choices(data: Any) -> list[str]:

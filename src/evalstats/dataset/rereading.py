@@ -18,6 +18,7 @@ from evalstats.dataset.columns.finding import Column
 from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.join.gold_file import GoldFile
 from evalstats.inputs import table as tables
+from evalstats.dataset.reshape.head import Head
 from evalstats.inputs.folder import data_files
 from evalstats.inputs.source import STANDARD_INPUT, is_path
 from evalstats.inputs.table import Row
@@ -52,7 +53,8 @@ class Checksum:
 
 
 def checksums_of(data: Any) -> list[Checksum]:
-    return list(map(Checksum, data_files(data)))
+    # A trial's rows are never read again.
+    return [] if isinstance(data, Head) else list(map(Checksum, data_files(data)))
 
 
 class FoundRow(NamedTuple):

@@ -82,8 +82,12 @@ def _json(source: Source, head: bytes, request: Request) -> Table | None:
         cause = "a comment or code fence stands before the JSON"
         raise InputError(cause, "Remove it; JSON has neither.", file=source.name, line=1)
     notes: list[Note] = []
-    if _JSON_ARRAY.match(head):
-        table: Table = json_document.JsonArray(json_document.read_whole(source, notes.append), source.name)
+    if _JSON_ARRAY.match(head) and request.rows and request.rows.startswith("["):
+        # An array of runs, each with its list of rows.
+        data = json_document.read_whole(source, notes.append)
+        table: Table = json_document.table_at(json_document.parse(data, source.name), data, source.name, request)
+    elif _JSON_ARRAY.match(head):
+        table = json_document.JsonArray(json_document.read_whole(source, notes.append), source.name)
     elif _JSON_OBJECT.match(head):
         table = JsonLines(source) if BETWEEN_ROWS.search(head) else _object(source, request, notes)
     else:

@@ -1,6 +1,8 @@
 """The files in a folder."""
 
 import os
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -10,6 +12,12 @@ from evalstats.inputs.source import STANDARD_INPUT, is_path
 DATA_SUFFIXES = {".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".ods", ".eval"}
 # Hidden files, and Excel's locks.
 _UNSEEN = (".", "~$")
+# What tells gold's files from the answers'. At the start only these words do: train_1 and test_1 are two items.
+_SIDE_AT_END = re.compile(r"[-_. ][A-Za-z][^/]*$")
+_SIDE_AT_START = re.compile(
+    r"(?i)(?:^|(?<=/))(?:gold|gt|truth|ref|reference|expected|target|label|pred|prediction|out|output|hyp|response)"
+    r"[-_. ](?=[^/]+$)"
+)
 
 
 def is_folder(data: Any) -> bool:
@@ -46,3 +54,38 @@ def data_files(data: Any) -> list[Any]:
     # Beside other data, XML is more likely a report of ours.
     choices = ([it for it in files if suffix_of(it) in suffixes] for suffixes in (DATA_SUFFIXES, {".xml"}, {".txt"}))
     return next(filter(None, choices), [])
+
+
+def text_files(folder: Any, beside: Sequence[Any]) -> dict[Path, str]:
+    """A folder's .txt files, each with its item's id; nothing for a folder of other files.
+
+    The id is the file's name. Where that pairs no file with those of the inputs `beside` it, the id leaves out what
+    all of a folder's names end or start with, as _output and _reference.
+    """
+    files = _text_names(folder)
+    others = [list(names.values()) for names in map(_text_names, filter(is_folder, beside)) if names]
+    for shortened in (list, _without_ending, _without_start):
+        ids = shortened(list(files.values()))
+        if set(ids).intersection(*map(shortened, others)):
+            return dict(zip(files, ids, strict=True))
+    return files
+
+
+def _text_names(folder: Any) -> dict[Path, str]:
+    files = [path for path in data_files(folder) if suffix_of(path) == ".txt"]
+    return {path: path.relative_to(folder).as_posix().removesuffix(".gz").rpartition(".")[0] for path in files}
+
+
+def _without_ending(names: list[str]) -> list[str]:
+    """
+    >>> _without_ending(["a_1_gpt_4", "a_2_gpt_4"]), _without_ending(["1_en", "1_de"])
+    (['a_1', 'a_2'], ['1_en', '1_de'])
+    """
+    shared = os.path.commonprefix([name[::-1] for name in names])[::-1]
+    ending = _SIDE_AT_END.search(shared)
+    return [name.removesuffix(ending[0]) for name in names] if ending else names
+
+
+def _without_start(names: list[str]) -> list[str]:
+    shortened = [_SIDE_AT_START.sub("", name) for name in names]
+    return shortened if len(set(shortened)) == len(names) else names

@@ -14,13 +14,14 @@ import msgspec
 from evalstats.base import limits
 from evalstats.base.cells import text_of, too_deep
 from evalstats.base.decoding import LongLineError
-from evalstats.base.errors import InputError
+from evalstats.base.errors import InputError, WhichRowsError
 from evalstats.base.paths import value_at
 from evalstats.base.wording import counted, listed, quoted
 from evalstats.inputs.folder import suffix_of
 from evalstats.inputs.jsonl import syntax_error
 from evalstats.inputs.nesting import array_cuts, first_too_deep
 from evalstats.inputs.source import Source
+from evalstats.inputs.system_lists import systems_table
 from evalstats.inputs.table import OneObject, Request, RowBlock, RowTable, Table
 from evalstats.model.notes import Note
 
@@ -119,17 +120,9 @@ class Entries(RowTable):
 
 def object_table(document: dict[str, Any], data: bytes, name: str, request: Request) -> Table:
     """The rows inside an object, or the object as the only row."""
-    lists = dict(_lists_of_objects(document, "", _SEARCH_DEPTH))
     if request.rows is not None:
-        request.used.add("rows")
-        rows = value_at(document, request.rows)
-        if isinstance(rows, dict):
-            return _split_table(rows, name) if _is_split(rows) else Entries(rows, data, name, False)
-        if not isinstance(rows, list):
-            places = [*lists, *(key for key, value in document.items() if isinstance(value, dict))]
-            remedy = f"The lists of objects, and the objects, are: {listed(places, 25) or 'none'}."
-            raise InputError(f"there is no list at --rows {request.rows}", remedy, file=name)
-        return _list_table(rows, name)
+        return table_at(document, data, name, request)
+    lists = dict(_lists_of_objects(document, "", _SEARCH_DEPTH))
     if _is_split(document) and not request.fits(list(document)):
         return _split_table(document, name)
 
@@ -146,8 +139,26 @@ def object_table(document: dict[str, Any], data: bytes, name: str, request: Requ
     choices = fitting or list(lists)
     if len(choices) > 1:
         remedy = "Pick one with --rows PATH. If each list holds the attempts at one item, use --repeats."
-        raise InputError(f"the rows could be in any of {listed(choices, 25)}", remedy, file=name)
+        raise WhichRowsError(f"the rows could be in any of {listed(choices, 25)}", remedy, file=name)
     return _list_table(lists[choices[0]], name)
+
+
+def table_at(document: Any, data: bytes, name: str, request: Request) -> Table:
+    """The rows that --rows names."""
+    request.used.add("rows")
+    rows = value_at(document, request.rows or "")
+    if isinstance(rows, dict):
+        return _split_table(rows, name) if _is_split(rows) else Entries(rows, data, name, False)
+    if isinstance(rows, list):
+        return _list_table(rows, name)
+    if systems := systems_table(document, request.rows or "", name):
+        return systems
+    remedy = "Write [KEY=VALUE].PATH for a list in the array's item that has this value."
+    if isinstance(document, dict):
+        places = [path for path, _ in _lists_of_objects(document, "", _SEARCH_DEPTH)]
+        places += [key for key, value in document.items() if isinstance(value, dict)]
+        remedy = f"The lists of objects, and the objects, are: {listed(places, 25) or 'none'}."
+    raise InputError(f"there is no list at --rows {request.rows}", remedy, file=name)
 
 
 def _may_be_columns(document: dict[str, Any]) -> bool:

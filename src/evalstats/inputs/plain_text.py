@@ -1,7 +1,7 @@
 """Text without columns: an item on each line of a file, or in each file of a folder."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -65,14 +65,13 @@ def _is_table(lines: list[str], delimiter: str, request: Request) -> bool:
     return is_regular and all(_NAME.fullmatch(cell) and " " not in cell for cell in rows[0])
 
 
-def from_files(folder: Path, files: list[Path], column: str) -> Table:
-    """An item's id is its file's name, so two folders pair by that."""
+def from_files(folder: Path, files: Mapping[Path, str], column: str) -> Table:
+    """`files` has each one's id."""
 
     def rows() -> Iterator[tuple[int, Row]]:
-        for place, path in enumerate(files, 1):
+        for place, (path, name) in enumerate(files.items(), 1):
             text = b"".join(block.data for block in Source(path).text(table.notify)).decode()
-            name = path.relative_to(folder).as_posix().removesuffix(".gz")
-            yield place, {"id": name.rpartition(".")[0], column: text.rstrip("\n")}
+            yield place, {"id": name, column: text.rstrip("\n")}
 
     table = RowTable(str(folder), rows, "file")
     table.first_row()

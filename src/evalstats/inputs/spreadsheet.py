@@ -7,7 +7,7 @@ from typing import Any
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, MergedCellsNotSupported
 
 from evalstats.base.cells import plain_cells
-from evalstats.base.errors import InputError
+from evalstats.base.errors import InputError, WhichRowsError
 from evalstats.base.wording import listed
 from evalstats.inputs.archive import Archive
 from evalstats.inputs.grid import Grid, GridRows
@@ -51,10 +51,19 @@ def spreadsheet_table(source: Source, request: Request) -> Table:
     choices = [name for name, sheet in sheets.items() if sheet.fits] or list(sheets)
     if len(choices) > 1:
         cause = f"the rows could be on any of the sheets {listed(choices, 25)}"
-        raise InputError(cause, "Pick one with --sheet NAME.", file=source.name)
+        raise WhichRowsError(cause, "Pick one with --sheet NAME.", file=source.name)
     if not choices:
         return Sheet(source.name, [], Layout(), request)
     return sheets[choices[0]]
+
+
+def sheet_names(source: Source) -> list[str]:
+    """Nothing for a file that is no workbook."""
+    try:
+        with open(source.path, "rb") as file:
+            return CalamineWorkbook.from_filelike(file).sheet_names
+    except CalamineError:
+        return []
 
 
 def _filled_sheets(source: Source, request: Request) -> dict[str, Sheet]:

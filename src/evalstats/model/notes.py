@@ -28,6 +28,7 @@ class Code(Enum):
     BOTH_EMPTY = "Some result sets match only because both are empty, as a wrong query's may be too."
     BROKEN_PLUGIN = "A reader of logs from another package is broken, so it wasn't asked about this file."
     CHECKS_LEFT_OUT = "Some items of a checklist have no readable check, or no points to earn, and a metric lacks them."
+    COLUMNS_AS_FIELDS = "The columns that the answers share with their gold file were scored as a record's fields."
     CORRECTION_UNDEFINED = "The judge's pass rate can't be corrected from these grades."
     CUT_OFF_REPLIES = "Some replies ended while the model was still reasoning, so they have no answer."
     DAMAGED_RUNS = "Files of the history that can't be read were passed over."

@@ -79,7 +79,9 @@ class SharedOptions(Options):
         "Keep this column out of every output and of --why; repeatable, a path, or a pattern with *.", TEXTS, _ROWS
     )
     sheet: str | None = option("The workbook's sheet that holds the rows.", "NAME", panel=_ROWS)
-    rows: str | None = option("The list, or object keyed by id, that holds the rows in JSON.", "PATH", panel=_ROWS)
+    rows: str | None = option(
+        "The list, or object keyed by id, that holds the rows in JSON; lists A,B are systems.", "PATH", panel=_ROWS
+    )
 
     headline: str | None = option(
         "The metric that leads the report, its slices, a leaderboard and --fail-under.", "METRIC", panel=_GROUPS

@@ -92,10 +92,12 @@ def find(roles: Sequence[Role], columns: Collection[str], defaults: Mapping[str,
             hint = "Write a[0].b as a.0.b. " if "[" in name else suggestion(name, columns)
             raise ColumnError(f"there is no column {name} for {role.flag}", hint + column_list(columns))
 
-    sides = [i for i, role in enumerate(roles) if role.name in ("gold", "pred") and not role.place and found[i] is None]
-    either = [column for name in EITHER_SIDE for column in free if _folded(column) == name]
-    if either and (len(sides) == 1 or sum(roles[i].required for i in sides) == 1):
-        found[max(sides, key=lambda i: roles[i].required)] = Column(either[0])
+    # A plural comes last, since beside an answer `labels` may be the choices.
+    _take_either_side(roles, found, free)
+    for index in _absent_sides(roles, found):
+        if roles[index].required and len(plurals := _plurals(roles[index], free)) == 1:
+            found[index] = Column(plurals[0])
+    _take_either_side(roles, found, free)
 
     absent = [role for role, column in zip(roles, found, strict=True) if column is None and role.required]
     if absent:
@@ -108,6 +110,22 @@ def find(roles: Sequence[Role], columns: Collection[str], defaults: Mapping[str,
         )
         raise ColumnError(cause, f"{column_list(columns)} Choose with {options}; a.0.b reaches inside JSON.{elsewhere}")
     return found
+
+
+def _absent_sides(roles: Sequence[Role], found: Sequence[Column | None]) -> list[int]:
+    return [i for i, role in enumerate(roles) if role.name in ("gold", "pred") and not role.place and found[i] is None]
+
+
+def _take_either_side(roles: Sequence[Role], found: list[Column | None], free: Sequence[str]) -> None:
+    sides = _absent_sides(roles, found)
+    either = [column for name in EITHER_SIDE for column in free if _folded(column) == name]
+    is_taken = any(Column(column) in found for column in either)
+    if either and not is_taken and (len(sides) == 1 or sum(roles[i].required for i in sides) == 1):
+        found[max(sides, key=lambda i: roles[i].required)] = Column(either[0])
+
+
+def _plurals(role: Role, columns: Collection[str]) -> list[str]:
+    return [column for column in columns if _folded(column).endswith("s") and candidates(role, [column.strip()[:-1]])]
 
 
 def column_list(columns: Collection[str]) -> str:

@@ -3,13 +3,16 @@
 from collections.abc import Iterator, Sequence
 
 from evalstats.dataset.reshape.derived import DerivedTable
-from evalstats.inputs.table import RowBlock
+from evalstats.inputs.table import RowBlock, Table
 
 HEAD_ROWS = 200
 
 
 class Head(str):
     """A path, of which only the first rows are to be read."""
+
+    # The file, where it is open already. Opening a large JSON document or workbook means reading all of it.
+    table: Table | None = None
 
 
 class HeadTable(DerivedTable):

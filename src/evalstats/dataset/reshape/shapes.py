@@ -18,7 +18,7 @@ from evalstats.dataset.reshape.pooled import pooled_table
 from evalstats.dataset.reshape.references import ReferencesTable
 from evalstats.dataset.reshape.wide import WideTable
 from evalstats.inputs.detect import open_table
-from evalstats.inputs.folder import data_files, is_folder, suffix_of
+from evalstats.inputs.folder import is_folder, text_files
 from evalstats.inputs.json_document import Entries
 from evalstats.inputs.plain_text import from_files
 from evalstats.inputs.table import Request, Table
@@ -28,8 +28,9 @@ from evalstats.model.shared_options import SharedOptions
 
 
 class Shaper:
-    def __init__(self, scorer: Scorer[Any], options: SharedOptions) -> None:
+    def __init__(self, scorer: Scorer[Any], options: SharedOptions, inputs: Sequence[Any] = ()) -> None:
         self._scorer, self._options = scorer, options
+        self._inputs = [*inputs, *options.gold_files]
         # Which of --sheet and --rows an input had a use for.
         self.used_options: set[str] = set()
         self._tables: list[Table] = []
@@ -79,9 +80,12 @@ class Shaper:
             table = with_logged_costs(open_table(data, name, request), options.cost)
             return KeyedTable(table, wanted) if isinstance(table, Entries) else table
 
-        if not is_folder(data):
+        if isinstance(data, Head) and data.table:
+            table = data.table
+            self.used_options |= {"rows", "sheet"}
+        elif not is_folder(data):
             table = open_one(data)
-        elif request.bare_column and (files := data_files(data)) and suffix_of(files[0]) == ".txt":
+        elif request.bare_column and (files := text_files(data, self._inputs)):
             table = from_files(Path(data), files, request.bare_column)
         else:
             table = pooled_table(data, open_one, fits, options)

@@ -57,6 +57,8 @@ class Reading:
     lists_may_be_attempts: bool = False
     # Whether an object or a list can be one answer. Under an id it is then no row, and no list of attempts.
     cells_may_be_objects: bool = False
+    # Whether the columns that answers share with their gold file are one answer, where neither has a column for it.
+    rows_may_be_records: bool = False
     # Whether a null field of a Parquet struct is a value, and not an absent key.
     keeps_nulls: bool = False
     # Whether files with a line for each query and document, as TREC's, are read as a row for each query.

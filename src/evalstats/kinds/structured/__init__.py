@@ -108,7 +108,8 @@ class Structured(MatchingOptions, EasyKind):
 
     @property
     def reading(self) -> Reading:
-        return Reading(cells_may_be_objects=True, files=self._schema.files if self._schema else ())
+        files = self._schema.files if self._schema else ()
+        return Reading(cells_may_be_objects=True, rows_may_be_records=True, files=files)
 
     @property
     def notes(self) -> list[Note]:
