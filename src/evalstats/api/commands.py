@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from evalstats.analysis.evaluate import evaluate
-from evalstats.base.errors import InputError, suggestion
+from evalstats.base.errors import InputError, WhichRowsError, suggestion
 from evalstats.dataset.columns.finding import ColumnError
 from evalstats.dataset.naming import named_inputs
 from evalstats.kinds.registry import declared_for, kind_named, scorer_of
@@ -42,19 +42,28 @@ def destinations_of(given: Mapping[str, Any], read: Sequence[Any]) -> Destinatio
 def run_command(command: str, data: Sequence[Any], given: Mapping[str, Any], notes: Iterable[Note] = ()) -> Report:
     """Score the inputs, and write the files that the options ask for."""
     refuse_unknown(given, options_of(command))
-    kind, options, inputs = kind_named(command).of(given), SharedOptions.of(given), named_inputs(data)
+    inputs = named_inputs(data)
+    try:
+        return run_without_hints(command, inputs, given, notes)
+    except (ColumnError, WhichRowsError) as error:
+        from evalstats.suggest.hints import hint
+        from evalstats.suggest.trial import Command
+
+        error.remedy += hint(error, Command(command, inputs, given), run_without_hints)
+        raise
+
+
+def run_without_hints(
+    command: str, inputs: Mapping[str, Any], given: Mapping[str, Any], notes: Iterable[Note] = ()
+) -> Report:
+    """Suggestions are tried with this, so that one that fails doesn't look for more."""
+    kind, options = kind_named(command).of(given), SharedOptions.of(given)
     read = [*inputs.values(), *options.inputs(), *kind.inputs()]
     if sum(isinstance(item, str) and item == "-" for item in read) > 1:
         raise InputError("standard input can be read only once", "Save the other input to a file.")
     scorer = scorer_of(kind)
     destinations = destinations_of(given, [*read, *scorer.reading.files])
-    try:
-        report = evaluate(command, inputs, scorer, options).report
-    except ColumnError as error:
-        from evalstats.api.suggesting import Attempt, hints
-
-        error.remedy += hints(error, Attempt(command, inputs, given))
-        raise
+    report = evaluate(command, inputs, scorer, options).report
     report = replace(report, notes=[*notes, *report.notes])
     destinations.write(report)
     return report

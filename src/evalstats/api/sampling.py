@@ -7,7 +7,7 @@ import shlex
 import textwrap
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Any, NoReturn
@@ -56,6 +56,9 @@ class Drawn:
     # What to run once the rows are graded.
     command: str
     remarks: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"schema_version": 1, **asdict(self)}
 
     def __repr__(self) -> str:
         lines = [textwrap.fill(visible(remark), 80, break_on_hyphens=False) for remark in self.remarks]

@@ -23,7 +23,7 @@ class _Commands(TyperGroup):
             from evalstats.cli.commands import command_named
 
             self.add_command(command_named(args[0], _summary_of(args[0])))
-        elif os.path.exists(args[0]):
+        elif os.path.exists(args[0]) or os.path.exists(args[0].partition("=")[2]):
             from evalstats.cli.commands import overview_command
 
             return "FILE", overview_command(), args

@@ -1,7 +1,9 @@
 """Each command, from its declared options and the library's function."""
 
+import json
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -20,6 +22,7 @@ from evalstats.model.options import Option, Options
 from evalstats.model.report import Report
 from evalstats.model.shared_options import (
     HistoryOptions,
+    JsonOption,
     MistakeOptions,
     OutputOptions,
     PowerOptions,
@@ -47,7 +50,9 @@ def command_named(name: str, summary: str) -> TyperCommand:
 
         examples = ("verdicts.jsonl --n 100 -o to-label.csv", "verdicts.jsonl --stratify judge -o to-label.csv")
         files = files_argument("FILE", "The rows that a judge graded.")
-        return _typer_command(name, summary, examples, files, SampleOptions.declared(), _sample)
+        return _typer_command(
+            name, summary, examples, files, [*SampleOptions.declared(), *JsonOption.declared()], _sample
+        )
     if name == "power":
         examples = ("--rate 0.8 --n 20 --gap 0.1", "--gap 0.03 --discordance 0.11")
         return _command(name, summary, examples, None, (PowerOptions, PrintOptions, OutputOptions), _power)
@@ -67,13 +72,23 @@ def command_named(name: str, summary: str) -> TyperCommand:
 
 
 def overview_command() -> TyperCommand:
-    def show(files: Sequence[str], **_: Any) -> None:
-        from evalstats.api.overview import overview
+    summary = "Say what a file holds, and how to score it."
+    examples = ("results.json", "old.csv new.csv", "answers.jsonl --gold-file gold.csv")
+    files = files_argument("[FILES]...", "More files, to compare with the first.")
+    shared = [option for option in SharedOptions.declared() if option.name in ("gold_file", "hide", "sheet", "rows")]
+    declared = [replace(option, panel=None) for option in [*shared, *JsonOption.declared()]]
+    return _typer_command("", summary, examples, files, declared, _overview)
 
-        typer.echo(overview(files))
 
-    files = files_argument("FILE", "Any input.")
-    return TyperCommand("FILE", callback=show, params=[files], help="Say what a file holds, and how to score it.")
+def _overview(files: Sequence[str], given: dict[str, Any], notes: list[Note]) -> None:
+    from evalstats.api.commands import run_without_hints
+    from evalstats.dataset.naming import named_arguments
+    from evalstats.suggest.overview import overview
+
+    as_json = given.pop("json", False)
+    found = overview(named_arguments(files), given, run_without_hints)
+    typer.echo(json.dumps(found.to_dict()) if as_json else str(found))
+    _tell(notes)
 
 
 def _score(command: str, files: Sequence[str], given: dict[str, Any], notes: list[Note]) -> Report:
@@ -111,7 +126,9 @@ def _sample(files: Sequence[str], given: dict[str, Any], notes: list[Note]) -> N
 
     if len(files) != 1:
         raise InputError("sample draws from one file", "Give it, or see: evalstats sample --help")
-    typer.echo(sample(files[0], **given))
+    as_json = given.pop("json", False)
+    drawn = sample(files[0], **given)
+    typer.echo(json.dumps(drawn.to_dict()) if as_json else drawn)
     _tell(notes)
 
 
@@ -161,6 +178,6 @@ def _typer_command(
         act(typed.get("files") or (), *given_options(declared, typed))
 
     parameters: list[Any] = [*filter(None, [files]), *map(typer_option, declared)]
-    text = with_examples(summary, *(f"{name} {example}" for example in examples))
+    text = with_examples(summary, *(f"{name} {example}".lstrip() for example in examples))
     build = KindCommand if SharedOptions.declared()[0] in declared else TyperCommand
     return build(name, callback=callback, params=parameters, help=text, short_help=summary, rich_markup_mode="rich")

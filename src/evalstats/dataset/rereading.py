@@ -17,8 +17,8 @@ from evalstats.dataset.columns.binding import WHOLE_ROW
 from evalstats.dataset.columns.finding import Column
 from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.join.gold_file import GoldFile
-from evalstats.inputs import table as tables
 from evalstats.dataset.reshape.head import Head
+from evalstats.inputs import table as tables
 from evalstats.inputs.folder import data_files
 from evalstats.inputs.source import STANDARD_INPUT, is_path
 from evalstats.inputs.table import Row

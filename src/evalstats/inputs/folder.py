@@ -13,7 +13,7 @@ DATA_SUFFIXES = {".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet", ".xls
 # Hidden files, and Excel's locks.
 _UNSEEN = (".", "~$")
 # What tells gold's files from the answers'. At the start only these words do: train_1 and test_1 are two items.
-_SIDE_AT_END = re.compile(r"[-_. ][A-Za-z][^/]*$")
+_START_OF_ENDING = re.compile(r"[-_. ](?=[A-Za-z][^/]*$)")
 _SIDE_AT_START = re.compile(
     r"(?i)(?:^|(?<=/))(?:gold|gt|truth|ref|reference|expected|target|label|pred|prediction|out|output|hyp|response)"
     r"[-_. ](?=[^/]+$)"
@@ -81,9 +81,11 @@ def _without_ending(names: list[str]) -> list[str]:
     >>> _without_ending(["a_1_gpt_4", "a_2_gpt_4"]), _without_ending(["1_en", "1_de"])
     (['a_1', 'a_2'], ['1_en', '1_de'])
     """
-    shared = os.path.commonprefix([name[::-1] for name in names])[::-1]
-    ending = _SIDE_AT_END.search(shared)
-    return [name.removesuffix(ending[0]) for name in names] if ending else names
+    for start in _START_OF_ENDING.finditer(names[0]) if names else ():
+        ending = names[0][start.start() :]
+        if all(name.endswith(ending) for name in names):
+            return [name.removesuffix(ending) for name in names]
+    return names
 
 
 def _without_start(names: list[str]) -> list[str]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from os.path import commonprefix
 from typing import Any
 
 from evalstats.base.errors import InputError
@@ -41,7 +40,7 @@ def _system_names(paths: Sequence[str]) -> list[str]:
     """
     # A dot before a digit is part of a version, as in gpt-4.1.
     steps = [re.split(r"\.(?![0-9])", path) for path in paths]
-    start, end = len(commonprefix(steps)), len(commonprefix([own[::-1] for own in steps]))
-    names = [".".join(own[start : len(own) - end]) for own in steps]
+    shared = set(steps[0]).intersection(*steps)
+    names = [".".join(step for step in own if step not in shared) for own in steps]
     names = [selected[1] if (selected := _SELECTED.fullmatch(name)) else name for name in names]
     return names if all(names) and len(set(names)) == len(names) else list(paths)

@@ -202,6 +202,13 @@ class PrintOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
+class JsonOption(Options):
+    """For the commands that print no report."""
+
+    json: bool = flag("Print JSON, for a program.")
+
+
+@dataclass(frozen=True, kw_only=True)
 class OutputOptions(Options):
     output: tuple[Any, ...] = option(
         "Also write a .json, .md, .csv, .html or .xml (JUnit) report, a .tex table or an .svg plot; repeatable.",

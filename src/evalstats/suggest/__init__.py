@@ -1,0 +1,1 @@
+"""Which command scores a file: guessed from its columns, then tried."""

@@ -1,0 +1,170 @@
+"""The columns that already hold grades, and the options with which `score` reads them."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+from evalstats.base.cells import VERDICTS, has_no_value, list_in, normalised, text_of
+from evalstats.base.numbers import number_in
+from evalstats.suggest import names
+from evalstats.suggest.document import Figure
+from evalstats.suggest.sample import Sample
+from evalstats.suggest.siblings import siblings_among
+from evalstats.suggest.trial import Options
+
+_MOST_SCORES = 8
+# Verdicts that `score` reads only with --map.
+_OTHER_VERDICTS = {
+    **dict.fromkeys(("✅", "✓", "✔", "y", "right", "match", "✅ pass", "✅ correct", "✓ pass"), "pass"),
+    **dict.fromkeys(("❌", "✗", "✘", "n", "mismatch", "❌ fail", "❌ incorrect", "❌ wrong", "✗ fail"), "fail"),
+}
+# These are about the answer, also beside a word for gold.
+_COMPARING = frozenset({"match", "matched", "correct", "similarity", "overlap", "hit", "recall", "f1", "found"})
+
+
+class Likelihood(IntEnum):
+    """That a column is the grade that its author cares about."""
+
+    # Only its values look like grades.
+    UNNAMED = 1
+    METRIC = 2
+    OVERALL = 3
+
+
+@dataclass(frozen=True)
+class Grade:
+    path: str
+    likelihood: Likelihood
+    is_verdict: bool
+    is_constant: bool
+    # Where the file states its mean.
+    stated_at: str | None
+
+    @property
+    def is_stated(self) -> bool:
+        return self.stated_at is not None
+
+
+def grades_in(sample: Sample, figures: Sequence[Figure], taken: Sequence[str]) -> list[Grade]:
+    """The likeliest first. The `taken` columns are gold, answers or systems."""
+    numbers = {path: _numbers_in(cells) for path, cells in sample.columns.items() if path not in taken}
+    numbers = {path: found for path, found in numbers.items() if found and _may_be_a_grade(path)}
+    stated, grades = _stated(sample, list(numbers), figures), []
+    for path, found in numbers.items():
+        likelihood = _likelihood_of(path, found) or (Likelihood.METRIC if path in stated else None)
+        if likelihood:
+            is_constant = len(set(found)) == 1
+            # That every call went through says nothing of the answers, even where the file counts them.
+            stated_at = None if is_constant and likelihood is Likelihood.UNNAMED else stated.get(path)
+            grades.append(Grade(path, likelihood, set(found) <= {0, 1}, is_constant, stated_at))
+    return sorted(grades, key=_rank)
+
+
+def _rank(grade: Grade) -> tuple[bool, bool, int, bool, bool]:
+    words = set(names.words_of(grade.path))
+    is_of_one_aspect = not words <= names.OVERALL | names.STATUS | {"is", "final", "total", "answer", "judge", "llm"}
+    is_idle = grade.is_constant and is_of_one_aspect
+    is_overall = grade.likelihood is Likelihood.OVERALL
+    return (
+        not grade.is_stated,
+        is_idle,
+        -grade.likelihood,
+        is_overall and is_of_one_aspect,
+        is_overall > grade.is_verdict,
+    )
+
+
+def _number_in(cell: Any) -> float | None:
+    number = number_in(cell, takes_percent=True)
+    if number is not None or isinstance(cell, list | dict) or len(text_of(cell)) > 20:
+        return number
+    word = normalised(text_of(cell))
+    verdict = VERDICTS.get(_OTHER_VERDICTS.get(word, word))
+    return None if verdict is None else float(verdict)
+
+
+def _numbers_in(cells: Sequence[Any]) -> list[float]:
+    """Nothing unless most cells are verdicts or numbers. A list of verdicts is an item's attempts."""
+    lists = [list_in(cell) for cell in cells]
+    if all(own is not None for own in lists):
+        attempts = [_number_in(entry) for own in lists for entry in own or ()]
+        return [number for number in attempts if number is not None] if set(attempts) <= {0, 1} else []
+    present = [_number_in(cell) for cell in cells if not has_no_value(cell)]
+    numbers = [number for number in present if number is not None]
+    return numbers if len(numbers) > 0.6 * len(present) else []
+
+
+def _may_be_a_grade(path: str) -> bool:
+    if names.is_bookkeeping(path) or names.ends_in(path, names.PROBABILITY | names.REPLY | names.LABEL):
+        return False
+    return names.ends_in(path, _COMPARING) or not names.has(path, names.GOLD | names.PREDICTED - {"retrieved"})
+
+
+def _likelihood_of(path: str, numbers: Sequence[float]) -> Likelihood | None:
+    words, is_verdict = names.words_of(path), set(numbers) <= {0, 1}
+    has_metric = any(map(names.is_metric_word, words))
+    if names.has(path, names.OVERALL):
+        return Likelihood.METRIC if has_metric and "judge" not in words else Likelihood.OVERALL
+    if names.ends_in(path, names.STATUS) and is_verdict:
+        return Likelihood.OVERALL if len(set(numbers)) > 1 else Likelihood.UNNAMED
+    is_share = all(0 <= number <= 1 for number in numbers)
+    is_on_a_scale = all(0 <= number <= 10 and number % 0.5 == 0 for number in numbers) and not _counts_up(numbers)
+    if has_metric or (names.has(path, names.GRADES) and (is_share or is_on_a_scale)):
+        return Likelihood.METRIC
+    is_percent = names.has(path, frozenset({"pct", "percent", "percentage"}))
+    return Likelihood.UNNAMED if (is_share or is_on_a_scale or is_percent) and len(set(numbers)) > 1 else None
+
+
+def _counts_up(numbers: Sequence[float]) -> bool:
+    return len(numbers) > 2 and all(number == numbers[0] + place for place, number in enumerate(numbers))
+
+
+def _stated(sample: Sample, paths: Sequence[str], figures: Sequence[Figure]) -> dict[str, str]:
+    """The columns whose mean over all rows is one of the figures, each with that figure's path."""
+    if not figures or not paths:
+        return {}
+    totals, counts = dict.fromkeys(paths, 0.0), dict.fromkeys(paths, 0)
+    for block in sample.values(paths):
+        for path, cells in zip(paths, block, strict=True):
+            numbers = [number for number in map(_number_in, cells) if number is not None]
+            totals[path] += math.fsum(numbers)
+            counts[path] += len(numbers)
+    means = {path: totals[path] / counts[path] for path in paths if counts[path]}
+    return {path: figure.path for path, mean in means.items() for figure in figures[::-1] if figure.states(path, mean)}
+
+
+def score_options(sample: Sample, grades: Sequence[Grade]) -> Iterator[list[Options]]:
+    """For each way to read the grades, the options to try in turn."""
+    named = [grade for grade in grades if grade.is_stated or grade.likelihood > Likelihood.UNNAMED]
+    # Beside a grade that is named as one, others are too often something else. A scale that they share says they aren't.
+    paths = [grade.path for grade in grades if grade in named or not named or _is_alike(sample, grade, named)]
+    if not paths:
+        return
+    together = [{"score": paths[:_MOST_SCORES]}, {"score": paths[:1]}]
+    siblings = siblings_among(paths, sample.columns, lambda word: names.is_grade_word(word) or word in names.GRADES)
+    ways: list[list[Options]] = [together]
+    if siblings:
+        leads = siblings.are_surely_systems and not (grades[0].is_stated and grades[0].path not in siblings.columns)
+        ways.insert(0 if leads else 1, [{"wide": siblings.columns}])
+    for way in ways:
+        yield [options | _mapping(sample, options.get("score") or options["wide"]) for options in way]
+
+
+def _is_alike(sample: Sample, grade: Grade, named: Sequence[Grade]) -> bool:
+    """Whether it is on a scale, as 1 to 5, with a named grade in the same object."""
+
+    def is_level(other: Grade) -> bool:
+        return all(number in (1, 2, 3, 4, 5) for number in _numbers_in(sample.columns[other.path]))
+
+    parent = grade.path.rpartition(".")[0]
+    beside = [other for other in named if other.path.rpartition(".")[0] == parent and not other.is_verdict]
+    return not grade.is_verdict and is_level(grade) and sum(map(is_level, beside)) > 1
+
+
+def _mapping(sample: Sample, paths: Sequence[str]) -> Options:
+    values = dict.fromkeys(value for path in paths for value in sample.distinct(path))
+    verdicts = {value: _OTHER_VERDICTS.get(normalised(value)) for value in values if len(value) <= 20}
+    pairs = [f"{value}={verdict}" for value, verdict in verdicts.items() if verdict and value.isprintable()]
+    return {"map": pairs} if pairs else {}

@@ -1,0 +1,153 @@
+"""The options that say which rows are one system and one item, and what each cost."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from evalstats.base.arrays import Ints
+from evalstats.base.cells import container_in
+from evalstats.base.numbers import number_of
+from evalstats.dataset.columns.binding import ID
+from evalstats.dataset.columns.finding import candidates
+from evalstats.suggest import names
+from evalstats.suggest.sample import Sample
+from evalstats.suggest.trial import Options
+
+_MOST_SYSTEMS, _MOST_OF_A_SORT = 100, 3
+# Words that a column of systems may have beside the one that says so.
+_FILLERS = frozenset({"name", "id", "used", "type", "meta", "metadata", "config", "version", "variant", "base"})
+
+
+class Items:
+    """Looks at all rows, since the head of a file that is sorted by system holds only one."""
+
+    def __init__(self, sample: Sample) -> None:
+        self._sample, profile = sample, sample.table.profile
+        columns = [path for path, cells in sample.columns.items() if container_in(cells[0]) is None]
+        self._ids = candidates(ID, columns)
+        self._settings = [] if profile.system_column else [path for path in columns if self._may_name_systems(path)]
+        self._tasks = [path for path in columns if names.ends_in(path, names.TASK)][:_MOST_OF_A_SORT]
+        others = [path for path in columns if path not in (*self._ids, *self._settings)]
+        inputs = [path for path in others if names.ends_in(path, names.INPUT) and len(sample.distinct(path)) > 1]
+        keys = [path for path in others if names.is_id(path) and not names.has(path, names.ATTEMPT - {"sample"})]
+        self._keys = [*self._ids, *keys[:_MOST_OF_A_SORT], *inputs[:_MOST_OF_A_SORT]]
+
+    def _may_name_systems(self, path: str) -> bool:
+        words = set(names.words_of(path))
+        is_named = not words.isdisjoint(names.SYSTEM | names.SETTING)
+        is_short = all(len(value) <= 80 for value in self._sample.distinct(path))
+        is_other = names.has(path, names.REPLY | names.PREDICTED | names.GOLD | {"judge", "grader", "embedding"})
+        is_plain = words <= names.SYSTEM | names.SETTING | _FILLERS
+        return (
+            is_named and is_short and not is_other and (is_plain or names.ends_in(path, names.SYSTEM | names.SETTING))
+        )
+
+    @cached_property
+    def _hashes(self) -> dict[str, Ints]:
+        own = filter(None, [self._sample.table.profile.system_column])
+        paths = list(dict.fromkeys([*self._keys, *self._settings, *self._tasks, *own]))
+        blocks = [
+            [np.fromiter(map(hash, map(str, cells)), np.int64, len(cells)) for cells in block]
+            for block in (self._sample.values(paths) if paths else ())
+        ]
+        return dict(zip(paths, map(np.concatenate, zip(*blocks, strict=True)), strict=False))
+
+    def _count(self, *paths: str) -> int:
+        """How many different rows there are in these columns."""
+        mixed = np.zeros(self._sample.size, np.int64)
+        for path in paths:
+            mixed = mixed * 1_000_003 + self._hashes[path]
+        mixed.sort()
+        return 1 + int(np.count_nonzero(mixed[1:] != mixed[:-1]))
+
+    def _shares_items(self, setting: str) -> bool:
+        """Whether most items come with several of its values."""
+        keys = [key for key in self._keys if self._count(key) > 1 and not self._is_a_category(key)]
+        return any(self._count(key, setting) >= 1.5 * self._count(key) for key in keys)
+
+    def _is_a_category(self, key: str) -> bool:
+        return key not in self._ids and self._count(key) * max(20, self._sample.size**0.5) < self._sample.size
+
+    @cached_property
+    def systems(self) -> list[str]:
+        """The columns that tell systems apart, and not only what those before them tell."""
+        found: list[str] = []
+        for path in sorted(self._settings, key=lambda path: not names.has(path, names.SYSTEM)):
+            count = self._count(path)
+            if self._count(*found) == self._count(*found, path) or count > min(_MOST_SYSTEMS, self._sample.size / 2):
+                continue
+            if names.has(path, names.SYSTEM) or self._shares_items(path):
+                found.append(path)
+        return found
+
+    @property
+    def is_summary(self) -> bool:
+        """Whether each row is a whole system or a metric, and not an item."""
+        sample = self._sample
+        if self._keys or sample.table.profile.is_log:
+            return False
+        labels = [path for path in sample.columns if path in self._settings or names.words_of(path) == ("metric",)]
+        return any(1 < len(sample.distinct(path)) == sample.size for path in labels)
+
+    def options(self, others: Sequence["Items"]) -> Iterator[Options]:
+        """Ways to read the rows, the likeliest first. `others` are those of further files."""
+        system, *further = self.systems or [None]
+        split: Options = {"system": system} if system else {}
+        if further:
+            split["where"] = [f"{path}={self._sample.distinct(path)[0]}" for path in further]
+        ways = list(self._ways_to_tell_items())
+        if not (system or others or self._sample.table.profile.system_column):
+            yield from ways
+            return
+        paired = [split | way for way in ways]
+        unpaired = [way | {"unpaired": True} for way in paired]
+        yield from [*paired, *unpaired] if self._could_be_paired(system, others) else unpaired
+
+    def _ways_to_tell_items(self) -> Iterator[Options]:
+        profile = self._sample.table.profile
+        systems = [*self.systems, *filter(None, [profile.system_column])]
+
+        def is_unique(*paths: str) -> bool:
+            return self._count(*paths, *systems) == self._sample.size
+
+        if profile.is_log or profile.has_attempts or profile.id_scope:
+            yield from ({}, {"repeats": True})
+        elif len(self._ids) == 1 and not is_unique(*self._ids):
+            yield from ({"id": [task, *self._ids]} for task in self._tasks if is_unique(task, *self._ids))
+            yield from ({"repeats": True}, {"no_id": True})
+        else:
+            keys = [{"id": key} for key in self._keys if is_unique(key) and [key] != self._ids][:2]
+            # Position pairs the rows that were tried, and says nothing of the rest.
+            by_key_first = systems and not self._sample.is_small and len(self._ids) != 1
+            yield from [*keys, {}] if by_key_first else [{}, *keys]
+            yield {"no_id": True}
+
+    def _could_be_paired(self, system: str | None, others: Sequence["Items"]) -> bool:
+        if len(self._ids) == 1:
+            own = self._ids[0]
+            if system and self._count(own, system) == self._count(own):
+                return False
+            theirs = (other._hashes[own] for other in others if own in other._hashes)
+            return self._sample.is_small or all(np.isin(ids, self._hashes[own]).any() for ids in theirs)
+        if system and not self._keys:
+            return len(set(np.unique(self._hashes[system], return_counts=True)[1].tolist())) == 1
+        return bool(self._keys) or all(other._sample.size == self._sample.size for other in others)
+
+
+def costs_in(sample: Sample) -> list[str]:
+    """At most one column each of money, time and tokens: a total, where there is one."""
+    paths = [
+        path
+        for path, cells in sample.columns.items()
+        if names.is_cost(path) and _are_amounts([number_of(cell) for cell in cells])
+    ]
+    paths.sort(key=lambda path: (not names.has(path, frozenset({"total", "e2e"})), len(names.words_of(path))))
+    sorts = (names.MONEY, names.TIME, names.TOKENS)
+    firsts = (next((path for path in paths if names.has(path, sort)), None) for sort in sorts)
+    return list(dict.fromkeys(filter(None, firsts)))
+
+
+def _are_amounts(numbers: Sequence[float | None]) -> bool:
+    """A time of a billion or more is a date."""
+    return any(numbers) and all(number is not None and 0 <= number < 1e9 for number in numbers)

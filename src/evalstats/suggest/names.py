@@ -1,0 +1,124 @@
+"""What the words in a column's name say that it holds. A guess from them is only ever suggested, never applied."""
+
+import re
+from functools import lru_cache
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+|[^\W\d_]+")
+_SPELT_AS_ONE = re.compile(r"(?i)(?<![a-z])(?:f1|e2e|ground[ _-]?truths?|rouge[ _-]?(?:lsum|l|1|2))(?![a-z0-9])")
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+# A grade of the whole answer.
+OVERALL = _set(
+    "correct correctness pass passed passes score grade overall accuracy acc accurate match matched em reward rating "
+    "resolved solved verdict judgement judgment right"
+)
+# These say as often that the call went through.
+STATUS = _set("success successful succeeded status ok result outcome completed")
+METRIC = _set(
+    "f1 precision recall bleu rouge rouge1 rouge2 rougel rougelsum chrf meteor bertscore comet wer cer mrr ndcg hit "
+    "similarity sim cosine overlap coverage iou dice relevance relevancy relevant faithful grounded coherence fluency "
+    "quality safety clarity validity valid consistency factual factuality helpful hallucination hallucinated toxicity "
+    "adherence compliance judge human eval evaluation rr"
+)
+# They hold grades, whatever those are called.
+GRADES = _set("scores metrics grades ratings checks criteria rubric")
+GOLD = _set("gold golden expected groundtruth truth true gt reference ref target ideal canonical should y")
+# Gold, unless the name has a word for the answer too.
+LABEL = _set("label labels class solution")
+PREDICTED = _set(
+    "pred preds predicted prediction predictions generated generation hypothesis hyp parsed extracted guess forecast "
+    "detected estimated retrieved got"
+)
+REPLY = _set("answer answers output outputs response responses completion reply actual transcript translation summary")
+PROBABILITY = _set("prob probs proba probability probabilities confidence")
+EXPLANATION = _set("reason reasoning explanation rationale comment comments feedback critique note notes justification")
+INPUT = _set("question input query prompt instruction problem task text sentence context contexts")
+
+MONEY = _set("cost usd dollars eur cents")
+TIME = _set("latency time seconds secs sec ms duration elapsed runtime e2e")
+TOKENS = _set("tokens token")
+# Beside a word for a cost, these make it a setting, a moment or a speed.
+NO_COST = _set("max limit budget start started end ended created at stamp per f1 overlap id")
+ID = _set("id ids uid uuid qid idx index key hash unnamed row line number")
+COUNTER = _set(
+    "count counts num n len length size words chars steps step turns retries attempt trial epoch round iteration "
+    "seed temperature threshold version year timestamp date weight difficulty rank position max min std code level"
+)
+FLAG = _set("error errors failed failure timeout cached cache skipped truncated triggered used enabled retried flag")
+
+# A column of these always holds systems. One of SETTING does where its values share items.
+SYSTEM = _set("model system llm variant")
+SETTING = _set(
+    "method agent prompt config configuration condition strategy approach pipeline engine provider mode setting arm "
+    "experiment retriever version technique template algorithm checkpoint"
+)
+ATTEMPT = _set("attempt trial epoch seed run repeat repetition rep sample iteration round rollout")
+TASK = _set("task dataset benchmark subset split suite category subject lang language")
+# What people call the systems that they compare.
+SYSTEM_NAME = _set(
+    "baseline base vanilla plain naive old new before after tuned finetuned ft sft lora dpo rag graphrag cot shot "
+    "zeroshot fewshot with without ours original improved optimized control treatment small large v a b model system "
+    "gpt claude llama gemini mistral qwen deepseek gemma phi openai sonnet haiku opus hybrid dense bm"
+)
+# What is graded of an answer, or how grades were combined.
+ASPECT = _set(
+    "answer context retrieval tool format citation source keyword intent json schema semantic exact strict loose "
+    "final total avg average mean weighted raw normalized top at is has llm"
+)
+
+
+@lru_cache(maxsize=2**12)
+def words_of(name: str) -> tuple[str, ...]:
+    """
+    >>> words_of("scores_rag.tokenF1"), words_of("Ground Truth"), words_of("ROUGE-L F1")
+    (('scores', 'rag', 'token', 'f1'), ('groundtruth',), ('rougel', 'f1'))
+    """
+    name = re.sub(r"(?<=[a-z])F1", "_f1", name)
+    words, start = [], 0
+    for whole in _SPELT_AS_ONE.finditer(name):
+        words += [*_WORD.findall(name[start : whole.start()]), re.sub(r"[ _-]|s$", "", whole[0])]
+        start = whole.end()
+    return tuple(word.lower() for word in [*words, *_WORD.findall(name[start:])])
+
+
+def has(name: str, words: frozenset[str]) -> bool:
+    return not words.isdisjoint(words_of(name))
+
+
+def ends_in(name: str, words: frozenset[str]) -> bool:
+    return not words.isdisjoint(words_of(name)[-1:])
+
+
+def is_metric_word(word: str) -> bool:
+    """Most qualities end in -ness: helpfulness, groundedness, conciseness."""
+    return word in METRIC or (word.endswith("ness") and word not in ("correctness", "business"))
+
+
+def is_grade_word(word: str) -> bool:
+    return word in OVERALL or word in STATUS or is_metric_word(word)
+
+
+def is_cost(name: str) -> bool:
+    return has(name, MONEY | TIME | TOKENS) and not has(name, NO_COST | OVERALL)
+
+
+def is_id(name: str) -> bool:
+    words = words_of(name)
+    return not words or words[-1] in ID | {"no", "nr", "i"} or words[0] == "unnamed"
+
+
+def is_bookkeeping(name: str) -> bool:
+    """
+    >>> [is_bookkeeping(name) for name in ("query_id", "No", "num_correct", "max_score", "code_correct", "token_f1")]
+    [True, True, True, True, False, False]
+    """
+    words = words_of(name)
+    if is_id(name) or is_cost(name) or ends_in(name, COUNTER | FLAG):
+        return True
+    if any(map(is_grade_word, words)):
+        return words[0] in ("n", "num", "number", "max", "min") or has(name, FLAG)
+    return has(name, ID | COUNTER | FLAG | MONEY | TIME | TOKENS | {"total", "k", "p"})

@@ -1,0 +1,94 @@
+"""An input as it is looked at: the columns of its first rows, nested ones too, and how many rows it has."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from evalstats.base.cells import container_in, is_missing, key_of
+from evalstats.base.errors import InputError
+from evalstats.base.hiding import HIDDEN, Hider
+from evalstats.dataset.columns.finding import named
+from evalstats.dataset.reshape.head import HEAD_ROWS, Head
+from evalstats.dataset.reshape.shapes import Shaper
+from evalstats.inputs.folder import data_files
+from evalstats.inputs.source import is_path
+from evalstats.inputs.table import Table
+from evalstats.kinds.registry import kind_named, scorer_of
+from evalstats.model.shared_options import SharedOptions
+from evalstats.suggest.document import children
+
+_DEPTH, _MOST_COLUMNS = 4, 300
+# Up to these sizes, commands are tried on all of a file.
+_MOST_ROWS, _MOST_BYTES = 2000, 2**22
+
+
+@dataclass(frozen=True)
+class Sample:
+    data: Any
+    table: Table
+    hider: Hider
+
+    @classmethod
+    def of(cls, data: Any, given: Mapping[str, Any]) -> "Sample":
+        """Which list, sheet or header a file is read by depends on the command, so several are asked."""
+        options = SharedOptions.of(given)
+        *shapers, last = (Shaper(scorer_of(kind_named(kind).of({})), options) for kind in ("score", "classify", "rank"))
+        for shaper in shapers:
+            with suppress(InputError):
+                return cls(data, shaper.answers(data, "data"), Hider(options.hide))
+        return cls(data, last.answers(data, "data"), Hider(options.hide))
+
+    @cached_property
+    def size(self) -> int:
+        return sum(len(block.lines) for block in self.table.blocks([]))
+
+    @cached_property
+    def columns(self) -> dict[str, list[Any]]:
+        """The cells that aren't missing, by their path. What is hidden, or couldn't be typed, is left out."""
+        found: dict[str, list[Any]] = {}
+        for _, row in islice(self.table.rows(), HEAD_ROWS):
+            for path, cell in _leaves(self.hider.cell(row), "", _DEPTH):
+                if not is_missing(cell) and cell != HIDDEN and (path in found or len(found) < _MOST_COLUMNS):
+                    found.setdefault(path, []).append(cell)
+        return {path: cells for path, cells in found.items() if path and path.isprintable()}
+
+    def values(self, paths: Sequence[str]) -> Iterator[list[list[Any]]]:
+        """Of the whole input, block by block: a list of cells for each path."""
+        columns = [column for path in paths if (column := named(path, self.table.columns))]
+        keys = list(dict.fromkeys(column.key for column in columns))
+        for block in self.table.blocks(keys):
+            cells = dict(zip(keys, block.cells, strict=True))
+            yield [list(map(own.at_path, cells[own.key])) if own.path else cells[own.key] for own in columns]
+
+    def distinct(self, path: str) -> list[str]:
+        return list(dict.fromkeys(map(key_of, self.columns[path])))
+
+    @property
+    def is_small(self) -> bool:
+        size = sum(map(os.path.getsize, data_files(self.data))) if is_path(self.data) else 0
+        return self.size <= HEAD_ROWS or (self.size <= _MOST_ROWS and size <= _MOST_BYTES)
+
+    @property
+    def is_slow_to_open(self) -> bool:
+        return is_path(self.data) and sum(map(os.path.getsize, data_files(self.data))) > _MOST_BYTES
+
+    @property
+    def head(self) -> Any:
+        """An input of the first rows."""
+        if not is_path(self.data):
+            return [row for _, row in islice(self.table.rows(), HEAD_ROWS)]
+        head = Head(os.fspath(self.data))
+        head.table = self.table if self.is_slow_to_open else None
+        return head
+
+
+def _leaves(value: Any, path: str, depth: int) -> Iterator[tuple[str, Any]]:
+    """Objects come too, before what is in them, since one may be gold or an answer."""
+    for own, cell in children(value, path):
+        yield own, cell
+        if depth and (held := container_in(cell)):
+            yield from _leaves(held, own, depth - 1)
