@@ -12,7 +12,8 @@ from evalstats.dataset.join.gold_file import gold_role
 from evalstats.dataset.join.same_items import refuse_other_tasks
 from evalstats.dataset.join.same_order import check_order
 from evalstats.dataset.join.shared_keys import BoundTable, join_on_shared_keys
-from evalstats.dataset.rereading import checksums_of
+from evalstats.dataset.rereading import Checksum, checksums_of
+from evalstats.dataset.reshape.head import Head
 from evalstats.dataset.reshape.records import as_records
 from evalstats.dataset.reshape.shapes import Shaper
 from evalstats.dataset.reshape.wide import WIDE_SYSTEM
@@ -34,6 +35,11 @@ class Decision:
     notes: list[Note]
 
 
+def _checksums(data: Any) -> list[Checksum]:
+    """The rows of a trial are never read again, and a checksum would take a pass over the whole file."""
+    return [] if isinstance(data, Head) else checksums_of(data)
+
+
 class OpenInputs:
     """Every input is opened before any is read, since what the ids are can depend on all of them."""
 
@@ -42,8 +48,8 @@ class OpenInputs:
             raise InputError("--wide and --system both say what the systems are", "Give one of them.")
         self.scorer, self._shaper = scorer, Shaper(scorer, options, list(inputs.values()))
         self.detected: list[Detected] = []
-        gold_checksums = [checksum for data in options.gold_files for checksum in checksums_of(data)]
-        self.checksums = {name: [*checksums_of(data), *gold_checksums] for name, data in inputs.items()}
+        gold_checksums = [checksum for data in options.gold_files for checksum in _checksums(data)]
+        self.checksums = {name: [*_checksums(data), *gold_checksums] for name, data in inputs.items()}
         self._gold = None if options.gold_file is None else self._shaper.gold(gold_role(scorer))
         self._answers = {name: self._shaper.answers(data, name) for name, data in inputs.items()}
         if self._gold and scorer.reading.rows_may_be_records:

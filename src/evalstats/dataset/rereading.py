@@ -17,7 +17,6 @@ from evalstats.dataset.columns.binding import WHOLE_ROW
 from evalstats.dataset.columns.finding import Column
 from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.join.gold_file import GoldFile
-from evalstats.dataset.reshape.head import Head
 from evalstats.inputs import table as tables
 from evalstats.inputs.folder import data_files
 from evalstats.inputs.source import STANDARD_INPUT, is_path
@@ -53,8 +52,7 @@ class Checksum:
 
 
 def checksums_of(data: Any) -> list[Checksum]:
-    # A trial's rows are never read again.
-    return [] if isinstance(data, Head) else list(map(Checksum, data_files(data)))
+    return list(map(Checksum, data_files(data)))
 
 
 class FoundRow(NamedTuple):

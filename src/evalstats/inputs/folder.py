@@ -64,7 +64,7 @@ def text_files(folder: Any, beside: Sequence[Any]) -> dict[Path, str]:
     """
     files = _text_names(folder)
     others = [list(names.values()) for names in map(_text_names, filter(is_folder, beside)) if names]
-    for shortened in (list, _without_ending, _without_start):
+    for shortened in (list.copy, _without_ending, _without_start):
         ids = shortened(list(files.values()))
         if set(ids).intersection(*map(shortened, others)):
             return dict(zip(files, ids, strict=True))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from evalstats.base.cells import container_in, key_of, text_of
+from evalstats.base.cells import container_in, key_of, list_in, text_of
 from evalstats.base.numbers import number_of
 from evalstats.dataset.columns.finding import candidates
 from evalstats.kinds.contract.kind import GOLD, PRED
@@ -23,13 +23,16 @@ _KINDS_OF_GOLD = {
     "short texts": ("answers", "text"),
     "long texts": ("text", "answers"),
     "accepted texts": ("answers",),
-    "lists": ("tags", "rank", "sets"),
+    "lists": ("tags", "rank"),
     "rankings": ("rank", "tags"),
-    "tables": ("sets",),
-    "objects": ("structured", "sets", "tags", "rank"),
+    "tables": ("sets", "tags"),
+    "objects": ("structured", "rank"),
+    "lists of objects": ("sets", "structured", "tags", "rank"),
 }
 # Words for what is measured or said of gold or an answer, and is not that itself.
 _ABOUT = names.EXPLANATION | names.PROBABILITY | names.FLAG | names.COUNTER - {"level", "code"} | {"type", "format"}
+_MAY_BE_PREDICTED = frozenset({"score", "rating", "grade", "result", "verdict", "status", "outcome"})
+_RANKED = frozenset({"retrieved", "ranked", "ranking", "top"})
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,8 @@ def sides_in(sample: Sample, gold_sample: Sample | None) -> Sides:
     # Where gold is no object, the answer is inside the object that a model's reply is.
     is_plain = not any(isinstance(container_in(cell), dict) for cell in cells)
     answers = [path for path in answers if not (is_plain and isinstance(sample.columns[path][0], dict))]
+    if cells and list_in(cells[0]) is not None:
+        answers += [path for path in others if names.has(path, _RANKED) and list_in(sample.columns[path][0])]
     if gold:
         answers.sort(key=lambda path: (-_overlap(sample.columns[path], cells), -_shared_words(path, gold)))
     if not answers:
@@ -72,14 +77,7 @@ def _is_inside(path: str, parents: Sequence[str]) -> bool:
 
 
 def _is_about_a_side(path: str) -> bool:
-    last = names.words_of(path)[-1:]
-    is_graded = any(map(names.is_grade_word, last)) and not set(last) & {
-        "score",
-        "rating",
-        "grade",
-        "result",
-        "verdict",
-    }
+    is_graded = any(map(names.is_grade_word, names.words_of(path)[-1:])) and not names.ends_in(path, _MAY_BE_PREDICTED)
     return is_graded or names.is_cost(path) or names.ends_in(path, _ABOUT)
 
 
@@ -123,9 +121,8 @@ def _shared_words(path: str, gold: str) -> int:
 def _probability_in(sample: Sample, gold: str | None) -> str | None:
     for words in (names.PROBABILITY, frozenset({"score"})):
         for path, cells in sample.columns.items():
-            is_named = (
-                names.has(path, words) and path != gold and not any(map(names.is_metric_word, names.words_of(path)))
-            )
+            is_metric = any(map(names.is_metric_word, names.words_of(path)))
+            is_named = names.has(path, words) and path != gold and not is_metric
             numbers = [number_of(cell) for cell in cells]
             are_shares = all(number is not None and 0 <= number <= 1 for number in numbers)
             has_classes = words is names.PROBABILITY and container_in(cells[0]) is not None
@@ -146,12 +143,15 @@ def comparisons(sample: Sample, sides: Sides) -> Iterator[tuple[str, list[Option
         named = [{"gold": sides.gold, "wide": systems}]
     answers = sample.columns.get(sides.answers[0], ()) if sides.answers else ()
     look = _look_of(sides.gold_cells, answers)
-    if look == "lists" and sides.answers and names.has(sides.answers[0], frozenset({"retrieved", "ranked", "top"})):
+    if look == "lists" and sides.answers and names.has(sides.answers[0], _RANKED):
         look = "rankings"
     if look == "labels" and answers and not _overlap(answers, sides.gold_cells) and _are_numbers(answers):
         look = "measurements"
     for kind in _KINDS_OF_GOLD[look] if named else ():
-        further = [{}, {"bio": "lenient"}] if kind == "tags" else [{}]
+        further: list[Options] = [{}, {"bio": "lenient"}] if kind == "tags" else [{}]
+        # A list of answers to one gold is an item's attempts.
+        if answers and isinstance(answers[0], list) and kind in ("classify", "answers"):
+            further.insert(0, {"repeats": True})
         yield kind, [options | more for options in named for more in further]
     if look == "labels" and named and not _overlap(answers, sides.gold_cells):
         yield "answers", named
@@ -188,7 +188,7 @@ def _look_of(golds: Sequence[Any], answers: Sequence[Any]) -> str:
         return _look_of_plain(golds, answers)
     entries = [entry for found in containers for entry in (found if isinstance(found, list) else [found])]
     if any(isinstance(entry, dict) for entry in entries):
-        return "objects"
+        return "objects" if isinstance(containers[0], dict) else "lists of objects"
     if any(isinstance(entry, list) for entry in entries):
         return "tables"
     if any("[" in text_of(cell) for cell in answers) or not entries:

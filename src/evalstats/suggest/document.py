@@ -14,7 +14,7 @@ from evalstats.inputs import json_document
 from evalstats.inputs.source import Source
 from evalstats.suggest import names
 
-_DEPTH, _MOST_KEYS, _MOST_FIGURES = 4, 200, 500
+_DEPTH, _MOST_KEYS, _MOST_FIGURES, _FEWEST_OF_A_RUN = 4, 200, 500, 8
 # More entries than this are items, and not systems or metrics.
 MOST_NAMED = 30
 _NAMING_KEYS = ("model", "model_name", "system", "variant", "method", "strategy", "config", "metric", "name")
@@ -84,7 +84,8 @@ def places_of_rows(document: Any) -> list[str]:
 def _collections(value: Any, path: str, depth: int) -> Iterator[tuple[str, Any]]:
     for own, item in children(value, path) if depth else ():
         if _is_list_of_objects(item) or _is_keyed_by_id(item):
-            yield own, item
+            # A short list inside a list's entry belongs to that item, as its checks or its calls do.
+            yield from [(own, item)] if "[" not in path or len(item) >= _FEWEST_OF_A_RUN else ()
         yield from _collections(item, own, depth - 1)
 
 

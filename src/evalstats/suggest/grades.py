@@ -22,6 +22,7 @@ _OTHER_VERDICTS = {
 }
 # These are about the answer, also beside a word for gold.
 _COMPARING = frozenset({"match", "matched", "correct", "similarity", "overlap", "hit", "recall", "f1", "found"})
+_OF_THE_WHOLE = names.OVERALL | names.STATUS | {"is", "final", "total", "answer", "judge", "llm"}
 
 
 class Likelihood(IntEnum):
@@ -53,7 +54,9 @@ def grades_in(sample: Sample, figures: Sequence[Figure], taken: Sequence[str]) -
     numbers = {path: found for path, found in numbers.items() if found and _may_be_a_grade(path)}
     stated, grades = _stated(sample, list(numbers), figures), []
     for path, found in numbers.items():
-        likelihood = _likelihood_of(path, found) or (Likelihood.METRIC if path in stated else None)
+        likelihood = _likelihood_of(path, found, sample.columns[path]) or (
+            Likelihood.METRIC if path in stated else None
+        )
         if likelihood:
             is_constant = len(set(found)) == 1
             # That every call went through says nothing of the answers, even where the file counts them.
@@ -62,18 +65,12 @@ def grades_in(sample: Sample, figures: Sequence[Figure], taken: Sequence[str]) -
     return sorted(grades, key=_rank)
 
 
-def _rank(grade: Grade) -> tuple[bool, bool, int, bool, bool]:
-    words = set(names.words_of(grade.path))
-    is_of_one_aspect = not words <= names.OVERALL | names.STATUS | {"is", "final", "total", "answer", "judge", "llm"}
+def _rank(grade: Grade) -> tuple[int, ...]:
+    """What the file states comes first. Then a grade of the whole answer, best a verdict, and then the metrics."""
+    is_of_one_aspect = not set(names.words_of(grade.path)) <= _OF_THE_WHOLE
     is_idle = grade.is_constant and is_of_one_aspect
-    is_overall = grade.likelihood is Likelihood.OVERALL
-    return (
-        not grade.is_stated,
-        is_idle,
-        -grade.likelihood,
-        is_overall and is_of_one_aspect,
-        is_overall > grade.is_verdict,
-    )
+    among_overall = (is_of_one_aspect, not grade.is_verdict) if grade.likelihood is Likelihood.OVERALL else ()
+    return not grade.is_stated, is_idle, -grade.likelihood, *among_overall
 
 
 def _number_in(cell: Any) -> float | None:
@@ -99,16 +96,17 @@ def _numbers_in(cells: Sequence[Any]) -> list[float]:
 def _may_be_a_grade(path: str) -> bool:
     if names.is_bookkeeping(path) or names.ends_in(path, names.PROBABILITY | names.REPLY | names.LABEL):
         return False
-    return names.ends_in(path, _COMPARING) or not names.has(path, names.GOLD | names.PREDICTED - {"retrieved"})
+    return names.ends_in(path, _COMPARING) or not names.has(path, names.GOLD | names.PREDICTED)
 
 
-def _likelihood_of(path: str, numbers: Sequence[float]) -> Likelihood | None:
+def _likelihood_of(path: str, numbers: Sequence[float], cells: Sequence[Any]) -> Likelihood | None:
     words, is_verdict = names.words_of(path), set(numbers) <= {0, 1}
     has_metric = any(map(names.is_metric_word, words))
     if names.has(path, names.OVERALL):
         return Likelihood.METRIC if has_metric and "judge" not in words else Likelihood.OVERALL
     if names.ends_in(path, names.STATUS) and is_verdict:
-        return Likelihood.OVERALL if len(set(numbers)) > 1 else Likelihood.UNNAMED
+        says_pass = names.has(text_of(cells[0]), names.OVERALL | {"fail", "incorrect", "wrong"})
+        return Likelihood.OVERALL if says_pass or len(set(numbers)) > 1 else Likelihood.UNNAMED
     is_share = all(0 <= number <= 1 for number in numbers)
     is_on_a_scale = all(0 <= number <= 10 and number % 0.5 == 0 for number in numbers) and not _counts_up(numbers)
     if has_metric or (names.has(path, names.GRADES) and (is_share or is_on_a_scale)):
@@ -138,18 +136,25 @@ def _stated(sample: Sample, paths: Sequence[str], figures: Sequence[Figure]) -> 
 def score_options(sample: Sample, grades: Sequence[Grade]) -> Iterator[list[Options]]:
     """For each way to read the grades, the options to try in turn."""
     named = [grade for grade in grades if grade.is_stated or grade.likelihood > Likelihood.UNNAMED]
-    # Beside a grade that is named as one, others are too often something else. A scale that they share says they aren't.
+    # Beside a grade that is named as one, other numbers are too often something else.
     paths = [grade.path for grade in grades if grade in named or not named or _is_alike(sample, grade, named)]
     if not paths:
         return
-    together = [{"score": paths[:_MOST_SCORES]}, {"score": paths[:1]}]
+    together = [{"score": _without_copies(sample, paths)[:_MOST_SCORES]}, {"score": paths[:1]}]
     siblings = siblings_among(paths, sample.columns, lambda word: names.is_grade_word(word) or word in names.GRADES)
     ways: list[list[Options]] = [together]
-    if siblings:
+    if siblings and (siblings.are_surely_systems or names.has(siblings.columns[0], names.OVERALL)):
         leads = siblings.are_surely_systems and not (grades[0].is_stated and grades[0].path not in siblings.columns)
         ways.insert(0 if leads else 1, [{"wide": siblings.columns}])
     for way in ways:
         yield [options | _mapping(sample, options.get("score") or options["wide"]) for options in way]
+
+
+def _without_copies(sample: Sample, paths: Sequence[str]) -> list[str]:
+    """A status often only spells out a verdict that is there already."""
+    statuses = [path for path in paths[1:] if names.ends_in(path, names.STATUS)]
+    others = [_numbers_in(sample.columns[path]) for path in paths if path not in statuses]
+    return [path for path in paths if path not in statuses or _numbers_in(sample.columns[path]) not in others]
 
 
 def _is_alike(sample: Sample, grade: Grade, named: Sequence[Grade]) -> bool:

@@ -37,9 +37,7 @@ def hint(error: ColumnError | WhichRowsError, failed: Command, run: Run) -> str:
         if table is None or not error.roles:
             return ""
         rows = Hider(shared.hide).rows([row for _, row in islice(table.rows(), _ROWS_SEARCHED)])
-        likely = {
-            role.option or role.name: list(filter(str.isprintable, likely_paths(role, rows))) for role in error.roles
-        }
+        likely = {role.option or role.name: likely_paths(role, rows) for role in error.roles}
         if not can_try:
             paths = [path for found in likely.values() for path in found]
             return f" Paths inside the rows: {listed(paths)}." if paths else ""

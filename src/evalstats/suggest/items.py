@@ -10,13 +10,16 @@ from evalstats.base.cells import container_in
 from evalstats.base.numbers import number_of
 from evalstats.dataset.columns.binding import ID
 from evalstats.dataset.columns.finding import candidates
+from evalstats.dataset.reshape.keyed import KeyedTable
 from evalstats.suggest import names
 from evalstats.suggest.sample import Sample
 from evalstats.suggest.trial import Options
 
 _MOST_SYSTEMS, _MOST_OF_A_SORT = 100, 3
 # Words that a column of systems may have beside the one that says so.
-_FILLERS = frozenset({"name", "id", "used", "type", "meta", "metadata", "config", "version", "variant", "base"})
+_FILLERS = frozenset({"name", "id", "used", "type", "version", "size", "path"})
+_OF_NO_SYSTEM = names.REPLY | names.PREDICTED | names.GOLD | {"judge", "grader"}
+_METRIC_NAMES = [{word} for word in names.METRIC_NAME]
 
 
 class Items:
@@ -28,25 +31,26 @@ class Items:
         self._ids = candidates(ID, columns)
         self._settings = [] if profile.system_column else [path for path in columns if self._may_name_systems(path)]
         self._tasks = [path for path in columns if names.ends_in(path, names.TASK)][:_MOST_OF_A_SORT]
+        metrics = [path for path in columns if set(names.words_of(path)) - _FILLERS in _METRIC_NAMES]
+        # With a row for each item and metric, one metric is scored at a time.
+        self.metrics = [] if profile.is_log else [path for path in metrics if len(sample.distinct(path)) > 1][:1]
         others = [path for path in columns if path not in (*self._ids, *self._settings)]
         inputs = [path for path in others if names.ends_in(path, names.INPUT) and len(sample.distinct(path)) > 1]
         keys = [path for path in others if names.is_id(path) and not names.has(path, names.ATTEMPT - {"sample"})]
         self._keys = [*self._ids, *keys[:_MOST_OF_A_SORT], *inputs[:_MOST_OF_A_SORT]]
 
     def _may_name_systems(self, path: str) -> bool:
-        words = set(names.words_of(path))
-        is_named = not words.isdisjoint(names.SYSTEM | names.SETTING)
-        is_short = all(len(value) <= 80 for value in self._sample.distinct(path))
-        is_other = names.has(path, names.REPLY | names.PREDICTED | names.GOLD | {"judge", "grader", "embedding"})
-        is_plain = words <= names.SYSTEM | names.SETTING | _FILLERS
-        return (
-            is_named and is_short and not is_other and (is_plain or names.ends_in(path, names.SYSTEM | names.SETTING))
-        )
+        words = [word for word in names.words_of(path) if word not in _FILLERS] or names.words_of(path)
+        if not words or words[-1] not in names.SYSTEM | names.SETTING or names.has(path, _OF_NO_SYSTEM):
+            return False
+        # A column called prompt holds either the name of a template or an item's text.
+        most_spaces = 3 if names.ends_in(path, names.INPUT) else 10
+        return all(value.count(" ") <= most_spaces and value.isprintable() for value in self._sample.distinct(path))
 
     @cached_property
     def _hashes(self) -> dict[str, Ints]:
         own = filter(None, [self._sample.table.profile.system_column])
-        paths = list(dict.fromkeys([*self._keys, *self._settings, *self._tasks, *own]))
+        paths = list(dict.fromkeys([*self._keys, *self._settings, *self._tasks, *self.metrics, *own]))
         blocks = [
             [np.fromiter(map(hash, map(str, cells)), np.int64, len(cells)) for cells in block]
             for block in (self._sample.values(paths) if paths else ())
@@ -85,20 +89,24 @@ class Items:
     def is_summary(self) -> bool:
         """Whether each row is a whole system or a metric, and not an item."""
         sample = self._sample
+        if isinstance(sample.table, KeyedTable) and sample.size <= 20:
+            # As {"loss": 0.4, "bleu": 31}, or an object of such numbers for each system.
+            keys, *cells = sample.columns.values()
+            are_numbers = all(type(cell) in (int, float) for own in cells for cell in own)
+            return are_numbers and not all(str(key)[-1:].isdigit() for key in keys)
         if self._keys or sample.table.profile.is_log:
             return False
-        labels = [path for path in sample.columns if path in self._settings or names.words_of(path) == ("metric",)]
-        return any(1 < len(sample.distinct(path)) == sample.size for path in labels)
+        return any(1 < len(sample.distinct(path)) == sample.size for path in [*self._settings, *self.metrics])
 
     def options(self, others: Sequence["Items"]) -> Iterator[Options]:
         """Ways to read the rows, the likeliest first. `others` are those of further files."""
-        system, *further = self.systems or [None]
+        system = next(iter(self.systems), None)
         split: Options = {"system": system} if system else {}
-        if further:
+        if further := [*self.systems[1:], *self.metrics]:
             split["where"] = [f"{path}={self._sample.distinct(path)[0]}" for path in further]
         ways = list(self._ways_to_tell_items())
         if not (system or others or self._sample.table.profile.system_column):
-            yield from ways
+            yield from (split | way for way in ways)
             return
         paired = [split | way for way in ways]
         unpaired = [way | {"unpaired": True} for way in paired]
@@ -106,7 +114,7 @@ class Items:
 
     def _ways_to_tell_items(self) -> Iterator[Options]:
         profile = self._sample.table.profile
-        systems = [*self.systems, *filter(None, [profile.system_column])]
+        systems = [*self.systems, *self.metrics, *filter(None, [profile.system_column])]
 
         def is_unique(*paths: str) -> bool:
             return self._count(*paths, *systems) == self._sample.size
@@ -137,11 +145,12 @@ class Items:
 
 def costs_in(sample: Sample) -> list[str]:
     """At most one column each of money, time and tokens: a total, where there is one."""
-    paths = [
-        path
-        for path, cells in sample.columns.items()
-        if names.is_cost(path) and _are_amounts([number_of(cell) for cell in cells])
-    ]
+    profile = sample.table.profile
+    # A harness logs many times and counts, of which its own report shows none.
+    paths = [path for path in sample.columns if names.is_cost(path) and (not profile.is_log or path in profile.scores)]
+    # Such as baseline_ms, these are of only one of the systems in a row.
+    paths = [path for path in paths if not names.has(path, names.SYSTEM_NAME - {"model"})]
+    paths = [path for path in paths if _are_amounts(list(map(number_of, sample.columns[path])))]
     paths.sort(key=lambda path: (not names.has(path, frozenset({"total", "e2e"})), len(names.words_of(path))))
     sorts = (names.MONEY, names.TIME, names.TOKENS)
     firsts = (next((path for path in paths if names.has(path, sort)), None) for sort in sorts)

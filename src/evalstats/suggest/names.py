@@ -31,7 +31,7 @@ GOLD = _set("gold golden expected groundtruth truth true gt reference ref target
 LABEL = _set("label labels class solution")
 PREDICTED = _set(
     "pred preds predicted prediction predictions generated generation hypothesis hyp parsed extracted guess forecast "
-    "detected estimated retrieved got"
+    "detected estimated got"
 )
 REPLY = _set("answer answers output outputs response responses completion reply actual transcript translation summary")
 PROBABILITY = _set("prob probs proba probability probabilities confidence")
@@ -42,11 +42,12 @@ MONEY = _set("cost usd dollars eur cents")
 TIME = _set("latency time seconds secs sec ms duration elapsed runtime e2e")
 TOKENS = _set("tokens token")
 # Beside a word for a cost, these make it a setting, a moment or a speed.
-NO_COST = _set("max limit budget start started end ended created at stamp per f1 overlap id")
+NO_COST = _set("max limit budget start started end ended created at stamp per requests f1 overlap id")
 ID = _set("id ids uid uuid qid idx index key hash unnamed row line number")
 COUNTER = _set(
     "count counts num n len length size words chars steps step turns retries attempt trial epoch round iteration "
-    "seed temperature threshold version year timestamp date weight difficulty rank position max min std code level"
+    "seed temperature threshold version year timestamp date weight difficulty rank position max min std code level "
+    "second memory mb bytes requests"
 )
 FLAG = _set("error errors failed failure timeout cached cache skipped truncated triggered used enabled retried flag")
 
@@ -56,6 +57,7 @@ SETTING = _set(
     "method agent prompt config configuration condition strategy approach pipeline engine provider mode setting arm "
     "experiment retriever version technique template algorithm checkpoint"
 )
+METRIC_NAME = _set("metric criterion dimension")
 ATTEMPT = _set("attempt trial epoch seed run repeat repetition rep sample iteration round rollout")
 TASK = _set("task dataset benchmark subset split suite category subject lang language")
 # What people call the systems that they compare.

@@ -96,6 +96,8 @@ def _columns_of(reading: Reading) -> list[str]:
 
 
 def _contents_of(reading: Reading) -> str:
+    if reading.sample.table.profile.is_plain_text:
+        return f"has {counted(reading.sample.size, 'line')} of text"
     size, columns = reading.sample.size, [clipped(name, _LONGEST_NAME) for name in _columns_of(reading)]
     return f"has {counted(size, 'row')}, with the columns {listed(columns, _MOST_COLUMNS)}"
 

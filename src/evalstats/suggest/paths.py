@@ -20,7 +20,7 @@ _NO_SCORE = re.compile("error|fail|flag|refus|skip|cache|timeout", re.IGNORECASE
 def likely_paths(role: Role, rows: Sequence[Row]) -> list[str]:
     """Those that end in one of its names; and for a score, what is inside them."""
     found = (entry for row in rows for key, cell in row.items() for entry in _paths(cell, (key,)))
-    is_leaf = dict(islice(found, _PATHS))
+    is_leaf = {path: ends for path, ends in islice(found, _PATHS) if "".join(path).isprintable()}
     ends = dict.fromkeys(path[-1] for path in is_leaf)
     names = [role.given] if role.given else [*candidates(role, ends), *EITHER_SIDE * (role.name in ("gold", "pred"))]
     if role.purpose is Purpose.ANSWER and role.name == "pred" and not role.given:
@@ -31,9 +31,8 @@ def likely_paths(role: Role, rows: Sequence[Row]) -> list[str]:
     if role.given and (column := named(role.given, {key for row in rows for key in row})):
         paths = [str(column)]
     leaves = [".".join(path) for path in is_leaf if is_leaf[path] and not _NO_SCORE.search(path[-1])]
-    return [
-        *dict.fromkeys(it for path in paths for it in leaves if f"{it}.".startswith(f"{path}.") and it != role.given)
-    ]
+    inside = (leaf for path in paths for leaf in leaves if f"{leaf}.".startswith(f"{path}."))
+    return [leaf for leaf in dict.fromkeys(inside) if leaf != role.given]
 
 
 def _paths(cell: Any, steps: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], bool]]:

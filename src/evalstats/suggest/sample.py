@@ -17,6 +17,7 @@ from evalstats.dataset.reshape.shapes import Shaper
 from evalstats.inputs.folder import data_files
 from evalstats.inputs.source import is_path
 from evalstats.inputs.table import Table
+from evalstats.kinds.contract.kind import GOLD
 from evalstats.kinds.registry import kind_named, scorer_of
 from evalstats.model.shared_options import SharedOptions
 from evalstats.suggest.document import children
@@ -36,11 +37,15 @@ class Sample:
     def of(cls, data: Any, given: Mapping[str, Any]) -> "Sample":
         """Which list, sheet or header a file is read by depends on the command, so several are asked."""
         options = SharedOptions.of(given)
-        *shapers, last = (Shaper(scorer_of(kind_named(kind).of({})), options) for kind in ("score", "classify", "rank"))
-        for shaper in shapers:
-            with suppress(InputError):
-                return cls(data, shaper.answers(data, "data"), Hider(options.hide))
-        return cls(data, last.answers(data, "data"), Hider(options.hide))
+        first, second = ("score", "classify") if options.gold_file is None else ("classify", "score")
+        with suppress(InputError):
+            return cls(data, _shaper(first, options).answers(data, "data"), Hider(options.hide))
+        return cls(data, _shaper(second, options).answers(data, "data"), Hider(options.hide))
+
+    @classmethod
+    def of_gold(cls, given: Mapping[str, Any]) -> "Sample":
+        options = SharedOptions.of(given)
+        return cls(options.gold_file, _shaper("answers", options).gold(GOLD), Hider(options.hide))
 
     @cached_property
     def size(self) -> int:
@@ -84,6 +89,10 @@ class Sample:
         head = Head(os.fspath(self.data))
         head.table = self.table if self.is_slow_to_open else None
         return head
+
+
+def _shaper(kind: str, options: SharedOptions) -> Shaper:
+    return Shaper(scorer_of(kind_named(kind).of({})), options)
 
 
 def _leaves(value: Any, path: str, depth: int) -> Iterator[tuple[str, Any]]:

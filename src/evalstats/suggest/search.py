@@ -1,5 +1,6 @@
 """Tries every credible reading of the inputs, and ranks those that work by what they gave."""
 
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from enum import IntEnum
 from functools import cached_property
 from typing import Any
 
+from evalstats.base.cells import container_in
 from evalstats.base.errors import InputError
 from evalstats.dataset.columns.finding import candidates
 from evalstats.inputs.folder import is_folder
@@ -76,8 +78,8 @@ class Reading:
 
     @cached_property
     def sides(self) -> Sides:
-        gold = self._given.get("gold_file")
-        return sides_in(self.sample, Sample.of(gold, {"hide": self._given.get("hide")}) if is_path(gold) else None)
+        has_gold_file = is_path(self._given.get("gold_file"))
+        return sides_in(self.sample, Sample.of_gold(self._given) if has_gold_file else None)
 
     @property
     def is_summary(self) -> bool:
@@ -86,12 +88,12 @@ class Reading:
     def suggestions(self) -> Iterator[Suggestion]:
         if self.is_summary:
             return
-        own = [found for kind, choices in self._own_kinds() if (found := self._tried(kind, choices, Merit.OWN_COLUMNS))]
-        yield from own
-        yield from self._of_grades()
-        # Tool calls would also pass for objects or sets.
-        if not any(found.command.kind == "tools" for found in own):
-            yield from self._of_gold()
+        for kind, choices in self._own_kinds():
+            yield from filter(None, [self._tried(kind, choices, Merit.OWN_COLUMNS)])
+        checklist = self._tried("checklist", [{}], Merit.GRADE)
+        yield from self._of_grades(checklist.report.settings["columns"]["checks"] if checklist else None)
+        yield from filter(None, [checklist])
+        yield from self._of_gold()
 
     def _own_kinds(self) -> Iterator[tuple[str, list[Options]]]:
         columns = self.sample.columns
@@ -100,12 +102,10 @@ class Reading:
         yield "prefer", [{}, {"repeats": True}, {"no_id": True}]
         if any(names.has(path, frozenset({"rater", "annotator"})) for path in columns):
             yield "raters", [{}, {"level": "ordinal"}]
-        yield "checklist", [{}]
-        calls = [path for path in columns if names.has(path, frozenset({"calls", "tools", "arguments"}))]
-        if calls or any("arguments" in str(cell) for cell in self.sides.gold_cells[:20]):
-            yield "tools", [{}]
+        if self.sample.table.profile.is_plain_text and self._given.get("gold_file"):
+            yield "rank", [{}]
 
-    def _of_grades(self) -> Iterator[Suggestion]:
+    def _of_grades(self, checks: str | None) -> Iterator[Suggestion]:
         # `score` takes no gold.
         if self._given.get("gold_file"):
             return
@@ -116,7 +116,9 @@ class Reading:
             if found := self._tried("score", choices, Merit.GRADE):
                 yield found
                 return
-        grades = self._grades()
+        # A checklist reports its own criteria, but ratings under `scores` are as likely meant one by one.
+        inside = (f"{checks}.", f"{checks}[") if checks and not names.has(checks, frozenset({"scores"})) else ()
+        grades = [grade for grade in self._grades() if not grade.path.startswith(inside)]
         for choices in score_options(self.sample, grades):
             is_guess = grades[0].likelihood is Likelihood.UNNAMED and not grades[0].is_stated
             stated = next((grade for grade in grades if grade.is_stated), None)
@@ -131,6 +133,12 @@ class Reading:
         return grades_in(self.sample, self._figures, [*taken, *filter(None, [sides.gold])])
 
     def _of_gold(self) -> Iterator[Suggestion]:
+        names_calls = any(names.has(path, frozenset({"calls", "tools", "arguments"})) for path in self.sample.columns)
+        has_calls = names_calls or any(container_in(cell) for cell in self.sides.gold_cells)
+        # Tool calls would also pass for objects or sets.
+        if has_calls and (found := self._tried("tools", [{}], Merit.GOLD)):
+            yield found
+            return
         ways = list(comparisons(self.sample, self.sides))
         if not ways:
             # These kinds have names of their own for their columns, and `structured` needs none beside a gold file.
@@ -203,7 +211,10 @@ def search(inputs: Mapping[str, Any], given: Options, run: Run) -> Search:
     if found and found[0].merit is not Merit.GUESS:
         found = [suggestion for suggestion in found if suggestion.merit is not Merit.GUESS]
     distinct = {suggestion.command.line: suggestion for suggestion in found}
-    return Search(found[0].reading if found else readings[0], list(distinct.values())[:_MOST_SUGGESTIONS])
+    return Search(
+        found[0].reading if found else max(readings, key=lambda own: own.sample.size),
+        list(distinct.values())[:_MOST_SUGGESTIONS],
+    )
 
 
 def _readings(inputs: Mapping[str, Any], given: Options, run: Run) -> list[Reading]:
@@ -217,6 +228,9 @@ def _readings(inputs: Mapping[str, Any], given: Options, run: Run) -> list[Readi
     places: list[Options] = []
     if is_path(first) and not is_folder(first) and not (usual and _is_nothing_but_rows(usual.sample)):
         document = document_in(source := Source(first))
+        if isinstance(document, dict) and {"schema_version", "command", "systems"} <= document.keys():
+            remedy = f"Print it with: {shlex.join(['evalstats', 'show', source.name])}"
+            raise InputError("it is a report of evalstats, and holds no rows", remedy, file=source.name)
         figures += figures_in(document)
         if not (given.get("rows") or given.get("sheet")):
             places = _sheets_in(source) or [{"rows": path} for path in places_of_rows(document)]

@@ -69,6 +69,6 @@ def report_of(command: Command, run: Run, heads: Mapping[str, Any] | None = None
 def _options_for_heads(options: Mapping[str, Any]) -> list[Mapping[str, Any]]:
     """The first rows may hold only one system, and those of two files need not be the same items."""
     choices = [options]
-    if is_path(gold := options.get("gold_file")):
+    if isinstance(gold := options.get("gold_file"), str | os.PathLike):
         choices = [{**options, "gold_file": Head(os.fspath(gold))}, {**options, "invalid": "skip"}]
     return [*choices, *({**own, "unpaired": not own.get("unpaired")} for own in choices)]
