@@ -57,6 +57,10 @@ def sides_in(sample: Sample, gold_sample: Sample | None) -> Sides:
     if not golds and either and (gold_sample or set(answers) - {either[0]}):
         golds = either[:1]
         answers = [path for path in answers if gold_sample or path != golds[0]]
+    if not golds and gold_sample:
+        # A gold file's one column beside its ids, whatever it is called.
+        rest = [path for path in own.table.columns if not names.is_id(path) and path not in sample.columns]
+        golds = [path for path in rest if len(rest) == 1 and path in own.columns]
     default = own.table.profile.defaults.get("gold")
     gold = default if default in own.columns else next(iter(golds), None)
     cells = own.columns[gold] if gold else []

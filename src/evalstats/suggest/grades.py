@@ -106,11 +106,15 @@ def _likelihood_of(path: str, numbers: Sequence[float], cells: Sequence[Any]) ->
         return Likelihood.METRIC if has_metric and "judge" not in words else Likelihood.OVERALL
     if names.ends_in(path, names.STATUS) and is_verdict:
         says_pass = names.has(text_of(cells[0]), names.OVERALL | {"fail", "incorrect", "wrong"})
-        return Likelihood.OVERALL if says_pass or len(set(numbers)) > 1 else Likelihood.UNNAMED
+        if says_pass or len(set(numbers)) > 1:
+            return Likelihood.OVERALL
+        return None if words[-1] == "status" else Likelihood.UNNAMED
     is_share = all(0 <= number <= 1 for number in numbers)
     is_on_a_scale = all(0 <= number <= 10 and number % 0.5 == 0 for number in numbers) and not _counts_up(numbers)
     if has_metric or (names.has(path, names.GRADES) and (is_share or is_on_a_scale)):
         return Likelihood.METRIC
+    # Small whole numbers under a plural are a count.
+    is_on_a_scale = is_on_a_scale and not (words[-1].endswith("s") and words[-1] != "stars")
     is_percent = names.has(path, frozenset({"pct", "percent", "percentage"}))
     return Likelihood.UNNAMED if (is_share or is_on_a_scale or is_percent) and len(set(numbers)) > 1 else None
 

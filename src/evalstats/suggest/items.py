@@ -59,9 +59,10 @@ class Items:
 
     def _count(self, *paths: str) -> int:
         """How many different rows there are in these columns."""
+        hashes = self._hashes
         mixed = np.zeros(self._sample.size, np.int64)
         for path in paths:
-            mixed = mixed * 1_000_003 + self._hashes[path]
+            mixed = mixed * 1_000_003 + hashes[path]
         mixed.sort()
         return 1 + int(np.count_nonzero(mixed[1:] != mixed[:-1]))
 
@@ -96,7 +97,7 @@ class Items:
             return are_numbers and not all(str(key)[-1:].isdigit() for key in keys)
         if self._keys or sample.table.profile.is_log:
             return False
-        return any(1 < len(sample.distinct(path)) == sample.size for path in [*self._settings, *self.metrics])
+        return any(1 < self._count(path) == sample.size for path in [*self._settings, *self.metrics])
 
     def options(self, others: Sequence["Items"]) -> Iterator[Options]:
         """Ways to read the rows, the likeliest first. `others` are those of further files."""
@@ -105,12 +106,14 @@ class Items:
         if further := [*self.systems[1:], *self.metrics]:
             split["where"] = [f"{path}={self._sample.distinct(path)[0]}" for path in further]
         ways = list(self._ways_to_tell_items())
-        if not (system or others or self._sample.table.profile.system_column):
+        system = system or self._sample.table.profile.system_column
+        if not (system or others):
             yield from (split | way for way in ways)
             return
-        paired = [split | way for way in ways]
-        unpaired = [way | {"unpaired": True} for way in paired]
-        yield from [*paired, *unpaired] if self._could_be_paired(system, others) else unpaired
+        # --no-id would pair rows that their ids, or their order, show to be different items.
+        if self._could_be_paired(system, others):
+            yield from (split | way for way in ways if "no_id" not in way)
+        yield from (split | way | {"unpaired": True} for way in ways)
 
     def _ways_to_tell_items(self) -> Iterator[Options]:
         profile = self._sample.table.profile

@@ -45,7 +45,7 @@ TOKENS = _set("tokens token")
 NO_COST = _set("max limit budget start started end ended created at stamp per requests f1 overlap id")
 ID = _set("id ids uid uuid qid idx index key hash unnamed row line number")
 COUNTER = _set(
-    "count counts num n len length size words chars steps step turns retries attempt trial epoch round iteration "
+    "count num n len length size words chars step turns retries attempt trial epoch round iteration "
     "seed temperature threshold version year timestamp date weight difficulty rank position max min std code level "
     "second memory mb bytes requests"
 )
@@ -119,7 +119,7 @@ def is_bookkeeping(name: str) -> bool:
     [True, True, True, True, False, False]
     """
     words = words_of(name)
-    if is_id(name) or is_cost(name) or ends_in(name, COUNTER | FLAG):
+    if is_id(name) or is_cost(name) or not {words[-1], words[-1].removesuffix("s")}.isdisjoint(COUNTER | FLAG):
         return True
     if any(map(is_grade_word, words)):
         return words[0] in ("n", "num", "number", "max", "min") or has(name, FLAG)

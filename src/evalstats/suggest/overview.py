@@ -49,7 +49,7 @@ class Overview:
         for suggestion in self.found.suggestions:
             answer = _answer_of(suggestion)
             if suggestion.reproduces:
-                answer += f" The file states the same, as {suggestion.reproduces}."
+                answer += f" The command reproduces the file's own {suggestion.reproduces}."
             lines += ["", _wrapped(answer), f"  {visible(suggestion.command.line)}"]
         return "\n".join(lines)
 
@@ -77,7 +77,7 @@ def _what_is_missing(reading: Reading) -> tuple[str, str]:
         return "and no command can compare its answers with gold", f"{remedy} evalstats --help lists them."
     if sides.gold:
         return "but no answers and no grade", "If a column holds them, give it to a command as --pred or --score."
-    remedy = "Add the right answers with --gold-file FILE, or a column such as correct or score."
+    remedy = "Give the right answers with --gold-file FILE, or add a column such as correct or score."
     remedy += " If a column holds them already, give it to a command as --gold or --score."
     if costs := costs_in(reading.sample):
         remedy += f" A cost such as {costs[0]} is no grade, and goes beside one as --cost."

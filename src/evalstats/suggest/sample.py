@@ -27,11 +27,13 @@ _DEPTH, _MOST_COLUMNS = 4, 300
 _MOST_ROWS, _MOST_BYTES = 2000, 2**22
 
 
-@dataclass(frozen=True)
+@dataclass
 class Sample:
     data: Any
     table: Table
     hider: Hider
+    # Known after any pass over all rows.
+    _size: int | None = None
 
     @classmethod
     def of(cls, data: Any, given: Mapping[str, Any]) -> "Sample":
@@ -47,9 +49,11 @@ class Sample:
         options = SharedOptions.of(given)
         return cls(options.gold_file, _shaper("answers", options).gold(GOLD), Hider(options.hide))
 
-    @cached_property
+    @property
     def size(self) -> int:
-        return sum(len(block.lines) for block in self.table.blocks([]))
+        if self._size is None:
+            self._size = sum(len(block.lines) for block in self.table.blocks([]))
+        return self._size
 
     @cached_property
     def columns(self) -> dict[str, list[Any]]:
@@ -65,19 +69,21 @@ class Sample:
         """Of the whole input, block by block: a list of cells for each path."""
         columns = [column for path in paths if (column := named(path, self.table.columns))]
         keys = list(dict.fromkeys(column.key for column in columns))
+        size = 0
         for block in self.table.blocks(keys):
+            size += len(block.lines)
             cells = dict(zip(keys, block.cells, strict=True))
             yield [list(map(own.at_path, cells[own.key])) if own.path else cells[own.key] for own in columns]
+        self._size = size
 
     def distinct(self, path: str) -> list[str]:
         return list(dict.fromkeys(map(key_of, self.columns[path])))
 
     @property
     def is_small(self) -> bool:
-        size = sum(map(os.path.getsize, data_files(self.data))) if is_path(self.data) else 0
-        return self.size <= HEAD_ROWS or (self.size <= _MOST_ROWS and size <= _MOST_BYTES)
+        return self.size <= (HEAD_ROWS if self.is_slow_to_open else _MOST_ROWS)
 
-    @property
+    @cached_property
     def is_slow_to_open(self) -> bool:
         return is_path(self.data) and sum(map(os.path.getsize, data_files(self.data))) > _MOST_BYTES
 

@@ -10,7 +10,9 @@ from typing import Any
 
 from evalstats.base.cells import container_in
 from evalstats.base.errors import InputError
+from evalstats.dataset.columns.binding import ID
 from evalstats.dataset.columns.finding import candidates
+from evalstats.dataset.reshape.keyed import KeyedTable
 from evalstats.inputs.folder import is_folder
 from evalstats.inputs.source import Source, is_path
 from evalstats.inputs.table import OneObject
@@ -68,7 +70,7 @@ class Reading:
     def __init__(self, inputs: Mapping[str, Any], given: Options, figures: Sequence[Figure], run: Run) -> None:
         self._inputs, self._given, self._figures, self._run = inputs, given, figures, run
         self._samples = [Sample.of(data, given) for data in inputs.values()]
-        self.sample = self._samples[0]
+        self.sample, self.rows = self._samples[0], given.get("rows") or ""
         self.items, *self._other_items = map(Items, self._samples)
 
     @cached_property
@@ -77,9 +79,12 @@ class Reading:
         return all(sample.is_small for sample in self._samples)
 
     @cached_property
+    def _gold_sample(self) -> Sample | None:
+        return Sample.of_gold(self._given) if is_path(self._given.get("gold_file")) else None
+
+    @cached_property
     def sides(self) -> Sides:
-        has_gold_file = is_path(self._given.get("gold_file"))
-        return sides_in(self.sample, Sample.of_gold(self._given) if has_gold_file else None)
+        return sides_in(self.sample, self._gold_sample)
 
     @property
     def is_summary(self) -> bool:
@@ -90,7 +95,8 @@ class Reading:
             return
         for kind, choices in self._own_kinds():
             yield from filter(None, [self._tried(kind, choices, Merit.OWN_COLUMNS)])
-        checklist = self._tried("checklist", [{}], Merit.GRADE)
+        # Under an id, a list of verdicts is that item's attempts.
+        checklist = None if isinstance(self.sample.table, KeyedTable) else self._tried("checklist", [{}], Merit.GRADE)
         yield from self._of_grades(checklist.report.settings["columns"]["checks"] if checklist else None)
         yield from filter(None, [checklist])
         yield from self._of_gold()
@@ -119,7 +125,11 @@ class Reading:
         # A checklist reports its own criteria, but ratings under `scores` are as likely meant one by one.
         inside = (f"{checks}.", f"{checks}[") if checks and not names.has(checks, frozenset({"scores"})) else ()
         grades = [grade for grade in self._grades() if not grade.path.startswith(inside)]
-        for choices in score_options(self.sample, grades):
+        ways = list(score_options(self.sample, grades))
+        if len(self._inputs) > 1:
+            # The files are then the systems.
+            ways.sort(key=lambda choices: "wide" in choices[0])
+        for choices in ways:
             is_guess = grades[0].likelihood is Likelihood.UNNAMED and not grades[0].is_stated
             stated = next((grade for grade in grades if grade.is_stated), None)
             if found := self._tried("score", choices, Merit.GUESS if is_guess else Merit.GRADE, stated):
@@ -146,7 +156,10 @@ class Reading:
             ways = [(kind, [{}]) for kind in kinds]
             if self._given.get("gold_file"):
                 keys = [path for path in self.sample.columns if len(self.sample.distinct(path)) == self.sample.size]
-                ways += [("structured", [{}, *({"id": key} for key in keys[:1])]), ("text", [{}])]
+                ways += [
+                    ("structured", [{}] if candidates(ID, keys) else [{"id": key} for key in keys[:1]]),
+                    ("text", [{}]),
+                ]
         for kind, choices in ways:
             if found := self._tried(kind, choices, Merit.GOLD):
                 yield found
@@ -173,9 +186,12 @@ class Reading:
         """Without the columns that the command finds by itself."""
 
         def is_usual(name: str, value: Any) -> bool:
-            found = candidates(Role(Purpose.ANSWER, name), self.sample.table.columns)
-            is_column = name in ("gold", "pred", "score", "prob") and name not in self.sample.table.profile.defaults
-            return is_column and bool(found) and found in (value, [value]) and not self.sample.table.profile.scores
+            table = ((name == "gold" and self._gold_sample) or self.sample).table
+            if name not in ("gold", "pred", "score", "prob") or (name == "score" and table.profile.scores):
+                return False
+            default = table.profile.defaults.get(name)
+            found = [default] if default else candidates(Role(Purpose.ANSWER, name), table.columns)
+            return found in (value, [value])
 
         return {name: value for name, value in options.items() if not is_usual(name, value)}
 
@@ -206,7 +222,11 @@ class Search:
 
 def search(inputs: Mapping[str, Any], given: Options, run: Run) -> Search:
     readings = _readings(inputs, given, run)
-    found = [suggestion for reading in readings for suggestion in reading.suggestions()]
+    found: list[Suggestion] = []
+    for reading in readings:
+        # A list that is scored as one of several systems isn't offered alone too.
+        if not any(reading.rows in own.reading.rows.split(",") for own in found if own.reading.rows):
+            found += reading.suggestions()
     found.sort(key=lambda own: (own.reproduces is None, own.merit is Merit.GUESS, own.is_idle, own.merit))
     if found and found[0].merit is not Merit.GUESS:
         found = [suggestion for suggestion in found if suggestion.merit is not Merit.GUESS]

@@ -8,6 +8,9 @@ from evalstats.suggest import names
 
 _Words = tuple[str, ...]
 _LONGEST_NAME = 12
+_OLD = frozenset({"baseline", "base", "old", "before", "original", "control"})
+# A system has one of these for an item, where it may have many scores.
+_OF_AN_ITEM = frozenset({"correct", "passed", "pass", "solved", "resolved"})
 
 
 class Siblings(NamedTuple):
@@ -32,7 +35,8 @@ def siblings_among(paths: Sequence[str], every: Collection[str], says_what: Call
         named = [system for system in group if not names.SYSTEM_NAME.isdisjoint(system)]
         if not any(map(says_what, before + after)) and len(named) < len(group):
             continue
-        is_sure = bool(named) or _have_own_runs(group, every) or _are_objects(group, after, every)
+        is_sure = bool(named) or not _OF_AN_ITEM.isdisjoint(before + after)
+        is_sure = is_sure or _have_own_runs(group, every) or _are_objects(group, after, every)
         found.append((not is_sure, min(map(paths.index, group.values())), -len(group), [*group.values()]))
     if not found:
         return None
@@ -40,9 +44,6 @@ def siblings_among(paths: Sequence[str], every: Collection[str], says_what: Call
     # A baseline is the old system, with which the others are compared.
     in_order = sorted(columns, key=lambda path: (not names.has(path, _OLD), list(every).index(path)))
     return Siblings(in_order, not is_unsure)
-
-
-_OLD = frozenset({"baseline", "base", "old", "before", "original", "control"})
 
 
 def _may_name_a_system(words: _Words, says_what: Callable[[str], bool]) -> bool:

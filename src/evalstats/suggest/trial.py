@@ -60,10 +60,16 @@ def report_of(command: Command, run: Run, heads: Mapping[str, Any] | None = None
     for options in [command.options] if heads is None else _options_for_heads(command.options):
         with suppress(InputError):
             report = run(command.kind, heads or command.inputs, options)
-            rows = [system.rows for system in report.systems]
-            if all(2 * own.unmatched < own.read - own.missing for own in rows):
+            if _reads_most_answers(report):
                 return report
     return None
+
+
+def _reads_most_answers(report: Report) -> bool:
+    # With several scores, a row has an answer for each.
+    answers = len(report.headline) if report.command == "score" else 1
+    counts = [system.rows for system in report.systems]
+    return all(2 * rows.unmatched < answers * rows.read - rows.missing for rows in counts)
 
 
 def _options_for_heads(options: Mapping[str, Any]) -> list[Mapping[str, Any]]:
