@@ -81,12 +81,16 @@ def places_of_rows(document: Any) -> list[str]:
     return sorted(filter(str.isprintable, sizes), key=lambda path: -sizes[path])
 
 
-def _collections(value: Any, path: str, depth: int) -> Iterator[tuple[str, Any]]:
+def _collections(value: Any, path: str, depth: int, fewest: int = 1) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, list) or _is_keyed_by_id(value):
+        if len(value) > MOST_NAMED:
+            return
+        # The entries are runs or items. A short list in one is an item's checks or calls.
+        fewest = _FEWEST_OF_A_RUN
     for own, item in children(value, path) if depth else ():
-        if _is_list_of_objects(item) or _is_keyed_by_id(item):
-            # A short list inside a list's entry belongs to that item, as its checks or its calls do.
-            yield from [(own, item)] if "[" not in path or len(item) >= _FEWEST_OF_A_RUN else ()
-        yield from _collections(item, own, depth - 1)
+        if (_is_list_of_objects(item) or _is_keyed_by_id(item)) and len(item) >= fewest:
+            yield own, item
+        yield from _collections(item, own, depth - 1, fewest)
 
 
 def _is_list_of_objects(value: Any) -> bool:

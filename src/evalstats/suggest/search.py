@@ -224,8 +224,7 @@ def search(inputs: Mapping[str, Any], given: Options, run: Run) -> Search:
     readings = _readings(inputs, given, run)
     found: list[Suggestion] = []
     for reading in readings:
-        # A list that is scored as one of several systems isn't offered alone too.
-        if not any(reading.rows in own.reading.rows.split(",") for own in found if own.reading.rows):
+        if not any(_overlap(reading.rows, own.reading.rows) for own in found):
             found += reading.suggestions()
     found.sort(key=lambda own: (own.reproduces is None, own.merit is Merit.GUESS, own.is_idle, own.merit))
     if found and found[0].merit is not Merit.GUESS:
@@ -235,6 +234,12 @@ def search(inputs: Mapping[str, Any], given: Options, run: Run) -> Search:
         found[0].reading if found else max(readings, key=lambda own: own.sample.size),
         list(distinct.values())[:_MOST_SUGGESTIONS],
     )
+
+
+def _overlap(rows: str, scored: str) -> bool:
+    """Whether a list is one of several that are scored as systems, or holds those, and would pool their totals."""
+    lists = scored.split(",")
+    return len(lists) > 1 and (rows in lists or all(path.startswith(rows) for path in lists))
 
 
 def _readings(inputs: Mapping[str, Any], given: Options, run: Run) -> list[Reading]:
