@@ -37,7 +37,8 @@ def test_a_suggested_command_reads_the_scores(tmp_path, options):
     ("file", "command"),
     [
         ("preds.jsonl", "classify"), ("calls.jsonl", "tools"), ("trivia.jsonl", "answers"), ("judge.jsonl", "judge"),
-        ("tickets.jsonl", "tags"), ("attempts.jsonl", "score --repeats"), ("checks.csv", "score --system model"),
+        ("tickets.jsonl", "tags"), ("attempts.jsonl", "score --repeats"),
+        ("checks.csv", "score --system model --cost seconds"),
         ("replies.jsonl", "classify"), ("guardrail.csv", "probs --positive unsafe"),
         ("scores.csv", "score --score faithfulness --score helpfulness"),
     ],

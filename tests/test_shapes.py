@@ -238,6 +238,6 @@ def test_items_keyed_inside_one_object_point_to_rows(tmp_path):
     path.write_text(
         json.dumps({"verdicts": {f"q{item}": [True, False] for item in range(30)}, "pass_at_1": 0.5, "id": 1})
     )
-    with pytest.raises(InputError, match="verdicts holds the items, name it with --rows"):
+    with pytest.raises(InputError, match=r"Try: evalstats score \S+ --rows verdicts$"):
         score(path)
     assert score(path, rows="verdicts").metrics["pass_rate"].n == 30

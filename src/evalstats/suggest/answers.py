@@ -87,7 +87,7 @@ def _is_about_a_side(path: str) -> bool:
 
 def _gold_rank(path: str) -> int:
     words = names.words_of(path)
-    if candidates(GOLD, [path]):
+    if candidates(GOLD, [path]) or words in (("y",), ("y", "test")):
         return 5
     if _is_about_a_side(path) or names.has(path, names.PREDICTED | names.SYSTEM):
         return 0
@@ -100,7 +100,7 @@ def _gold_rank(path: str) -> int:
 def _answer_rank(path: str) -> int:
     if candidates(PRED, [path]):
         return 4
-    if _is_about_a_side(path) or names.has(path, names.GOLD - {"y"}):
+    if _is_about_a_side(path) or names.has(path, names.GOLD):
         return 0
     if names.has(path, names.PREDICTED):
         return 1 if names.has(path, names.INPUT - {"text"}) else 3

@@ -1,6 +1,5 @@
 """Where in a JSON document the rows may be, and the scores that it states beside them."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -48,9 +47,9 @@ class Figure:
 
 def document_in(source: Source) -> Any:
     """None unless the file is one JSON value."""
-    start = next(source.text(lambda _: None, whole_lines=False), None)
-    if start and start.data.lstrip()[:1] in (b"{", b"["):
-        with suppress(InputError):
+    with suppress(InputError):
+        start = next(source.text(lambda _: None, whole_lines=False), None)
+        if start and start.data.lstrip()[:1] in (b"{", b"["):
             return json_document.parse(json_document.read_whole(source, lambda _: None), source.name)
     return None
 
@@ -71,10 +70,13 @@ def children(value: Any, path: str) -> Iterator[tuple[str, Any]]:
 def places_of_rows(document: Any) -> list[str]:
     """Values for --rows, the likeliest first. Lists of one shape come together, as systems, and then each alone."""
     found = dict(_collections(document, "", _DEPTH))
-    by_shape = defaultdict(list)
-    for path, rows in found.items():
+    by_shape: dict[frozenset[str], list[str]] = {}
+    for path, rows in islice(found.items(), _MOST_KEYS):
         if isinstance(rows, list) and "," not in path:
-            by_shape[frozenset(rows[0])].append(path)
+            keys = frozenset(rows[0])
+            # One system may log a little more than the others.
+            shape = next((known for known in by_shape if len(known & keys) > 0.6 * len(known | keys)), keys)
+            by_shape.setdefault(shape, []).append(path)
     together = [paths for paths in by_shape.values() if len(paths) > 1]
     sizes = {",".join(paths): sum(len(found[path]) for path in paths) for paths in together}
     sizes |= {path: len(rows) for path, rows in found.items()}

@@ -155,21 +155,26 @@ def score_options(sample: Sample, grades: Sequence[Grade]) -> Iterator[list[Opti
 
 
 def _without_copies(sample: Sample, paths: Sequence[str]) -> list[str]:
-    """A status often only spells out a verdict that is there already."""
+    """A status often only spells out a verdict that is there already, and details.tone.score says what tone does."""
     statuses = [path for path in paths[1:] if names.ends_in(path, names.STATUS)]
     others = [_numbers_in(sample.columns[path]) for path in paths if path not in statuses]
-    return [path for path in paths if path not in statuses or _numbers_in(sample.columns[path]) not in others]
+    kept = [path for path in paths if path not in statuses or _numbers_in(sample.columns[path]) not in others]
+    return [path for path in kept if path == paths[0] or set(path.split(".")[1:-1]).isdisjoint(kept)]
 
 
 def _is_alike(sample: Sample, grade: Grade, named: Sequence[Grade]) -> bool:
-    """Whether it is on a scale, as 1 to 5, with a named grade in the same object."""
+    """Whether it shares its scale, 0 to 1 or 1 to 5, with several named grades in the same object."""
 
-    def is_level(other: Grade) -> bool:
-        return all(number in (1, 2, 3, 4, 5) for number in _numbers_in(sample.columns[other.path]))
+    def scale_of(other: Grade) -> str | None:
+        numbers = _numbers_in(sample.columns[other.path])
+        if other.is_verdict or other.path.rpartition(".")[0] != grade.path.rpartition(".")[0]:
+            return None
+        if all(0 <= number <= 1 for number in numbers):
+            return "0 to 1"
+        return "1 to 5" if set(numbers) <= {1, 2, 3, 4, 5} else None
 
-    parent = grade.path.rpartition(".")[0]
-    beside = [other for other in named if other.path.rpartition(".")[0] == parent and not other.is_verdict]
-    return not grade.is_verdict and is_level(grade) and sum(map(is_level, beside)) > 1
+    scale = scale_of(grade)
+    return scale is not None and sum(scale_of(other) == scale for other in named) > 1
 
 
 def _mapping(sample: Sample, paths: Sequence[str]) -> Options:

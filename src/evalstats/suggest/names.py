@@ -14,7 +14,7 @@ def _set(words: str) -> frozenset[str]:
 # A grade of the whole answer.
 OVERALL = _set(
     "correct correctness pass passed passes score grade overall accuracy acc accurate match matched em reward rating "
-    "resolved solved verdict judgement judgment right"
+    "resolved solved verdict judgement judgment right composite"
 )
 # These say as often that the call went through.
 STATUS = _set("success successful succeeded status ok result outcome completed")
@@ -26,7 +26,7 @@ METRIC = _set(
 )
 # They hold grades, whatever those are called.
 GRADES = _set("scores metrics grades ratings checks criteria rubric")
-GOLD = _set("gold golden expected groundtruth truth true gt reference ref target ideal canonical should y")
+GOLD = _set("gold golden expected groundtruth truth true gt reference ref target ideal canonical should")
 # Gold, unless the name has a word for the answer too.
 LABEL = _set("label labels class solution")
 PREDICTED = _set(
