@@ -58,7 +58,8 @@ def children(value: Any, path: str) -> Iterator[tuple[str, Any]]:
     """What is in an object, or in a short list whose objects each have a name; with the path to each."""
     if isinstance(value, dict):
         for key, item in islice(value.items(), _MOST_KEYS):
-            yield f"{path}.{key}" if path else str(key), item
+            if key != "":
+                yield f"{path}.{key}" if path else str(key), item
     elif _is_list_of_objects(value) and len(value) <= MOST_NAMED:
         for key in _NAMING_KEYS:
             labels = [item.get(key) if isinstance(item, dict) else None for item in value]

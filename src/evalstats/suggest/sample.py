@@ -24,7 +24,7 @@ from evalstats.suggest.document import children
 
 _DEPTH, _MOST_COLUMNS = 4, 300
 # Up to these sizes, commands are tried on all of a file.
-_MOST_ROWS, _MOST_BYTES = 2000, 2**22
+_MOST_ROWS, _MOST_BYTES = 2000, 2**21
 
 
 @dataclass
@@ -63,7 +63,7 @@ class Sample:
             for path, cell in _leaves(self.hider.cell(row), "", _DEPTH):
                 if not is_missing(cell) and cell != HIDDEN and (path in found or len(found) < _MOST_COLUMNS):
                     found.setdefault(path, []).append(cell)
-        return {path: cells for path, cells in found.items() if path and path.isprintable()}
+        return {path: cells for path, cells in found.items() if path.isprintable() and named(path, self.table.columns)}
 
     def values(self, paths: Sequence[str]) -> Iterator[list[list[Any]]]:
         """Of the whole input, block by block: a list of cells for each path."""
