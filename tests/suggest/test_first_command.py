@@ -115,6 +115,13 @@ FIRST = {
         [{"gold": "ab"[i % 2], "rag": {"answer": "ab"[i % 2]}, "baseline": {"answer": "a"}} for i in ITEMS],
         "classify a.jsonl --wide baseline.answer --wide rag.answer", [0.5, 1],
     ),
+    "a choice of A or B is no preference": (
+        [{"answer": "AB"[i % 2], "choice": "ABBB"[i % 4]} for i in ITEMS],
+        "classify a.jsonl --gold answer --pred choice", [0.75],
+    ),
+    "a judge's remark makes gold no human's grade": (
+        [{"gold": "ab"[i % 2], "pred": "abbb"[i % 4], "judge_note": "x"} for i in ITEMS], "classify a.jsonl", [0.75],
+    ),
     "percentages": ([{"Treffer": f"{50 + i}%"} for i in ITEMS], "score a.jsonl --score Treffer", [0.595]),
     "ticks and crosses": (
         [{"Result": "✅" if i < 15 else "❌"} for i in ITEMS],
@@ -201,7 +208,7 @@ def test_it_keeps_the_names_of_two_files(saved, suggested):
 
 @pytest.mark.parametrize("option", [["--gold-file"], []])
 def test_gold_in_another_file(saved, suggested, tmp_path, option):
-    answers = saved([{"id": i, "prediction": "abbb"[i % 4]} for i in ITEMS])
+    answers = saved([{"id": i, "pred": "abbb"[i % 4]} for i in ITEMS])
     gold = saved([{"id": i, "category": "ab"[i % 2]} for i in ITEMS], "g.jsonl")
     first = suggested(answers, *option, gold)[0]["command"]
     assert first == "evalstats classify a.jsonl --gold category --gold-file g.jsonl"

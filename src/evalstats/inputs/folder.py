@@ -64,7 +64,7 @@ def text_files(folder: Any, beside: Sequence[Any]) -> dict[Path, str]:
     """
     files = _text_names(folder)
     others = [list(names.values()) for names in map(_text_names, filter(is_folder, beside)) if names]
-    for shortened in (list.copy, _without_ending, _without_start):
+    for shortened in (_whole, _without_ending, _without_start):
         ids = shortened(list(files.values()))
         if set(ids).intersection(*map(shortened, others)):
             return dict(zip(files, ids, strict=True))
@@ -74,6 +74,10 @@ def text_files(folder: Any, beside: Sequence[Any]) -> dict[Path, str]:
 def _text_names(folder: Any) -> dict[Path, str]:
     files = [path for path in data_files(folder) if suffix_of(path) == ".txt"]
     return {path: path.relative_to(folder).as_posix().removesuffix(".gz").rpartition(".")[0] for path in files}
+
+
+def _whole(names: list[str]) -> list[str]:
+    return names
 
 
 def _without_ending(names: list[str]) -> list[str]:

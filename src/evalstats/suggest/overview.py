@@ -13,7 +13,8 @@ from evalstats.layout.blocks import visible
 from evalstats.model.notes import Code
 from evalstats.render.brief import brief_object
 from evalstats.suggest.items import costs_in
-from evalstats.suggest.search import Reading, Search, Suggestion, search
+from evalstats.suggest.proposing import Proposer, Suggestion
+from evalstats.suggest.search import Search, search
 from evalstats.suggest.trial import Options, Run, can_be_read_again
 
 SCHEMA_VERSION = 1
@@ -25,17 +26,17 @@ class Overview:
     found: Search
 
     def to_dict(self) -> dict[str, Any]:
-        sample = self.found.reading.sample
+        sample = self.found.proposer.sample
         return {
             "schema_version": SCHEMA_VERSION,
             "file": sample.table.name,
             "rows": sample.size,
-            "columns": _columns_of(self.found.reading),
+            "columns": _columns_of(self.found.proposer),
             "suggestions": [
                 {
                     "command": suggestion.command.line,
                     "answer": _answer_of(suggestion),
-                    "head_only": not suggestion.reading.is_whole,
+                    "head_only": not suggestion.proposer.is_whole,
                     "reproduces": suggestion.reproduces,
                 }
                 for suggestion in self.found.suggestions
@@ -43,8 +44,8 @@ class Overview:
         }
 
     def __str__(self) -> str:
-        table = self.found.reading.sample.table
-        lines = [_wrapped(f"{table.name} {_contents_of(self.found.reading)}.")]
+        table = self.found.proposer.sample.table
+        lines = [_wrapped(f"{table.name} {_contents_of(self.found.proposer)}.")]
         lines += [_wrapped(note.message) for note in table.notes.values() if note.code == Code.HARNESS.key]
         for suggestion in self.found.suggestions:
             answer = _answer_of(suggestion)
@@ -63,14 +64,14 @@ def overview(inputs: Mapping[str, Any], given: Options, run: Run) -> Overview:
         with_gold = search({name: answers}, given | {"gold_file": gold}, run)
         found = with_gold if with_gold.suggestions else found
     if not found.suggestions:
-        lack, remedy = _what_is_missing(found.reading)
-        raise InputError(f"it {_contents_of(found.reading)}, {lack}", remedy, file=found.reading.sample.table.name)
+        lack, remedy = _what_is_missing(found.proposer)
+        raise InputError(f"it {_contents_of(found.proposer)}, {lack}", remedy, file=found.proposer.sample.table.name)
     return Overview(found)
 
 
-def _what_is_missing(reading: Reading) -> tuple[str, str]:
-    sides = reading.sides
-    if reading.is_summary:
+def _what_is_missing(proposer: Proposer) -> tuple[str, str]:
+    sides = proposer.sides
+    if proposer.is_summary:
         return "and holds only totals", "Save a row for each item, with its grade or with gold and the answer."
     if sides.gold and sides.answers:
         remedy = f"To see why, give {sides.gold} as --gold and {sides.answers[0]} as --pred to a command."
@@ -79,26 +80,26 @@ def _what_is_missing(reading: Reading) -> tuple[str, str]:
         return "but no answers and no grade", "If a column holds them, give it to a command as --pred or --score."
     remedy = "Give the right answers with --gold-file FILE, or add a column such as correct or score."
     remedy += " If a column holds them already, give it to a command as --gold or --score."
-    if costs := costs_in(reading.sample):
+    if costs := costs_in(proposer.sample):
         remedy += f" A cost such as {costs[0]} is no grade, and goes beside one as --cost."
     return "but no gold and no grade", remedy
 
 
 def _answer_of(suggestion: Suggestion) -> str:
     answer = str(brief_object(suggestion.report)["answer"])
-    return answer if suggestion.reading.is_whole else f"In the first {HEAD_ROWS} rows only: {answer}"
+    return answer if suggestion.proposer.is_whole else f"In the first {HEAD_ROWS} rows only: {answer}"
 
 
-def _columns_of(reading: Reading) -> list[str]:
-    sample = reading.sample
+def _columns_of(proposer: Proposer) -> list[str]:
+    sample = proposer.sample
     own = (name for name in sample.table.columns if name != sample.table.profile.system_column or name.isidentifier())
     return [name for name in own if not sample.hider.pattern_for(name) and not names_a_credential(name)]
 
 
-def _contents_of(reading: Reading) -> str:
-    if reading.sample.table.profile.is_plain_text:
-        return f"has {counted(reading.sample.size, 'line')} of text"
-    size, columns = reading.sample.size, [clipped(name, _LONGEST_NAME) for name in _columns_of(reading)]
+def _contents_of(proposer: Proposer) -> str:
+    if proposer.sample.table.profile.is_plain_text:
+        return f"has {counted(proposer.sample.size, 'line')} of text"
+    size, columns = proposer.sample.size, [clipped(name, _LONGEST_NAME) for name in _columns_of(proposer)]
     return f"has {counted(size, 'row')}, with the columns {listed(columns, _MOST_COLUMNS)}"
 
 
