@@ -30,8 +30,8 @@ GOLD = _set("gold golden expected groundtruth truth true gt reference ref target
 # Gold, unless the name has a word for the answer too.
 LABEL = _set("label labels class solution")
 PREDICTED = _set(
-    "pred preds predicted prediction predictions generated generation hypothesis hyp parsed extracted guess forecast choice "
-    "detected estimated got"
+    "pred preds predicted prediction predictions generated generation hypothesis hyp parsed extracted guess forecast "
+    "choice detected estimated got"
 )
 REPLY = _set("answer answers output outputs response responses completion reply actual transcript translation summary")
 PROBABILITY = _set("prob probs proba probability probabilities confidence")
