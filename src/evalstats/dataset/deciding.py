@@ -10,7 +10,9 @@ from evalstats.dataset.columns.finding import ColumnError
 from evalstats.dataset.columns.picking import InputColumns
 from evalstats.dataset.join.gold_file import gold_role
 from evalstats.dataset.join.matching_rows import BoundTable, check_order, join_on_shared_keys
-from evalstats.dataset.rereading import checksums_of
+from evalstats.dataset.rereading import Checksum, checksums_of
+from evalstats.dataset.reshape.head import Head
+from evalstats.dataset.reshape.records import as_records
 from evalstats.dataset.reshape.shapes import Shaper
 from evalstats.dataset.reshape.wide import WIDE_SYSTEM
 from evalstats.dataset.same_items import refuse_other_tasks
@@ -32,21 +34,28 @@ class Decision:
     notes: list[Note]
 
 
+def _checksums(data: Any, known: Mapping[str, int]) -> list[Checksum]:
+    """The rows of a trial are never read again, and a checksum would take a pass over the whole file."""
+    return [] if isinstance(data, Head) else checksums_of(data, known)
+
+
 class OpenInputs:
     """Every input is opened before any is read, since what the ids are can depend on all of them."""
 
     def __init__(self, inputs: Mapping[str, Any], scorer: Scorer[Any], options: SharedOptions) -> None:
         if options.wide and options.system:
             raise InputError("--wide and --system both say what the systems are", "Give one of them.")
-        self.scorer, self._shaper = scorer, Shaper(scorer, options)
+        self.scorer, self._shaper = scorer, Shaper(scorer, options, list(inputs.values()))
         self.detected: list[Detected] = []
         self._decision: Decision | None = None
         self._options_used, self._columns_used = options, 0
         self._gold = None if options.gold_file is None else self._shaper.gold(gold_role(scorer))
         self._answers = {name: self._shaper.answers(data, name) for name, data in inputs.items()}
         known = self._shaper.checksums
-        gold_checksums = [checksum for data in options.gold_files for checksum in checksums_of(data, known)]
-        self.checksums = {name: [*checksums_of(data, known), *gold_checksums] for name, data in inputs.items()}
+        gold_checksums = [checksum for data in options.gold_files for checksum in _checksums(data, known)]
+        self.checksums = {name: [*_checksums(data, known), *gold_checksums] for name, data in inputs.items()}
+        if self._gold and scorer.reading.rows_may_be_records:
+            self._gold, self._answers = as_records(self._gold, self._answers, scorer.roles(InputColumns(())), options)
         own = {column: value for table in self._answers.values() for column, value in table.profile.where.items()}
         kept = [Filter(column, "=", value) for column, value in own.items() if column not in options.filters]
         system = WIDE_SYSTEM if options.wide else options.system
