@@ -8,6 +8,7 @@ import numpy as np
 
 from evalstats.analysis.compare.pairing import Pairing
 from evalstats.analysis.rows.aligned import AlignedRows, Marked
+from evalstats.analysis.rows.seen import example_reading
 from evalstats.analysis.units.context import Context
 from evalstats.base.arrays import Ints
 from evalstats.base.cells import container_in, text_of
@@ -67,22 +68,23 @@ class RowEvidence(Evidence):
             rows = rows[np.isin(run.origin.all_lines()[run.origin_rows(rows)], lines)]
             # A folder's files have the same lines.
             rows = rows[[line in lines for line in run.lines(rows)]]
-        return [self._example(run, entry) for entry in self._worst_first(run, rows, most)]
+        return [self._example(run, entry) for entry in self._worst_first(run, rows, most, is_example=True)]
 
-    def _worst_first(self, run: Run, rows: Ints, most: int | None = None) -> Iterator[dict[str, Any]]:
+    def _worst_first(
+        self, run: Run, rows: Ints, most: int | None = None, is_example: bool = False
+    ) -> Iterator[dict[str, Any]]:
         """In the file's order, unless the kind says how bad each mistake is."""
         part = self.context.ledger.parts[self.context.deciding_parts[0]]
         if not part.lists_worst_first:
-            return self._entries(run, rows[:most])
+            return self._entries(run, rows[:most], is_example)
         merit = part.metric.direction * dense_column(self.context.ledger.features, part.merit)
         rows = rows[np.argsort(merit[run.records[rows]], kind="stable")[:most]]
-        entries = dict(zip(sorted(rows.tolist()), self._entries(run, np.sort(rows)), strict=True))
+        entries = dict(zip(sorted(rows.tolist()), self._entries(run, np.sort(rows), is_example), strict=True))
         return (entries[row] for row in rows.tolist())
 
     def changes(self, most: int) -> list[dict[str, Any]]:
-        return (
-            [self._example(self.runs[1], entry) for entry in self._changes(self.pairing, most)] if self.pairing else []
-        )
+        entries = self._changes(self.pairing, most, is_example=True) if self.pairing else ()
+        return [self._example(self.runs[1], entry) for entry in entries]
 
     def _example(self, run: Run, entry: dict[str, Any]) -> dict[str, Any]:
         """What a report may quote of a row: what was scored, its input, and the columns that a baseline keeps."""
@@ -92,11 +94,11 @@ class RowEvidence(Evidence):
             example["input"] = {str(column): _without_instructions(column.value_in(row.get(column.key)))}
         if before := entry.get("before"):
             kept = before.get("kept", {}).items()
-            example["before"] = before["pred"]
+            example["before"], example["read_before"] = before["pred"], before["read"]
             example["kept"] = {name: (old, value_at(row, name, into_text=True)) for name, old in kept}
         return example
 
-    def _changes(self, pairing: Pairing, most: int | None = None) -> Iterator[dict[str, Any]]:
+    def _changes(self, pairing: Pairing, most: int | None = None, is_example: bool = False) -> Iterator[dict[str, Any]]:
         first, second = pairing.first, pairing.second
         assert first.run.ids is not None and second.run.ids is not None
         changes: dict[int, str] = {}
@@ -108,12 +110,14 @@ class RowEvidence(Evidence):
         )
         before: dict[int, dict[str, Any]] = {}
         kept = self.sources[first.run.origin].stream.table.profile.kept
-        for item, entry in zip(first.run.ids[before_rows].tolist(), self._entries(first.run, before_rows), strict=True):
+        old_entries = self._entries(first.run, before_rows, is_example)
+        for item, entry in zip(first.run.ids[before_rows].tolist(), old_entries, strict=True):
             shown = {"kept": {name: entry["row"].get(name) for name in kept}} if kept else {}
             before.setdefault(
-                item, {key: entry[key] for key in ("file", "line", "pred", "row") if key in entry} | shown
+                item, {key: entry[key] for key in ("file", "line", "pred", "read", "row") if key in entry} | shown
             )
-        for item, entry in zip(second.run.ids[after_rows].tolist(), self._entries(second.run, after_rows), strict=True):
+        new_entries = self._entries(second.run, after_rows, is_example)
+        for item, entry in zip(second.run.ids[after_rows].tolist(), new_entries, strict=True):
             now, earlier = entry["row"] or {}, before[item]["row"] or {}
             differing = {
                 name: cell for name, cell in earlier.items() if name in now and text_of(cell) != text_of(now[name])
@@ -121,10 +125,10 @@ class RowEvidence(Evidence):
             old = before[item] | {"row": differing}
             yield entry | {"id": entry["id"] or str(item), "change": changes[item], "before": old}
 
-    def _entries(self, run: Run, rows: Ints) -> Iterator[dict[str, Any]]:
-        """The entries for these rows of a run, which must be in order."""
+    def _entries(self, run: Run, rows: Ints, is_example: bool) -> Iterator[dict[str, Any]]:
+        """The entries for these rows of a run, which must be in order. An example also says what was read."""
         source = self.sources[run.origin]
-        for row in source.rows(run.origin_rows(rows)):
+        for row, record in zip(source.rows(run.origin_rows(rows)), run.records[rows].tolist(), strict=True):
             given = {role: cell for role, cell in row.cells.items() if role.purpose is Purpose.ANSWER}
             answers = {role.name: cell for role, cell in given.items() if cell is not NO_ATTEMPT}
             entry = {
@@ -136,4 +140,9 @@ class RowEvidence(Evidence):
                 **self.context.ledger.card.explain(answers_in(self.scorer, row.cells)),
             }
             shown = {key: source.hider.cell(value, run.origin.columns.get(key, "")) for key, value in entry.items()}
+            if is_example:
+                cells = {
+                    role: source.hider.cell(cell, run.origin.columns.get(role.name, "")) for role, cell in given.items()
+                }
+                shown["read"] = example_reading(self.scorer, self.context.ledger, record, cells)
             yield shown | {"row": row.whole}

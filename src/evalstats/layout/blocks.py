@@ -50,6 +50,10 @@ class Text:
     link: str | None = None
     # The explorer's view of the rows that it stands for.
     rows: Mapping[str, str] | None = None
+    # The pieces of a text that lists several things, each with rows of its own. A page joins them with commas.
+    parts: Sequence["Text"] = ()
+    # An example's text, whose line breaks a page keeps.
+    is_quote: bool = False
 
 
 @dataclass(frozen=True)
@@ -88,6 +92,8 @@ class Header:
     is_number: bool = False
     # The labels of a plot's two ends.
     axis: tuple[str, str] | None = None
+    # A narrow page puts this column beside the row's name.
+    is_verdict: bool = False
 
 
 @dataclass(frozen=True)
@@ -101,6 +107,10 @@ class TableBlock:
     @property
     def is_matrix(self) -> bool:
         return any(isinstance(cell, Heat) for cell in self.rows[0])
+
+    @property
+    def has_quotes(self) -> bool:
+        return any(isinstance(cell, Text) and cell.is_quote for cell in self.rows[0])
 
 
 @dataclass(frozen=True)
@@ -151,6 +161,8 @@ class Timeline:
     # Each run's position from 0 to 1, its interval, and what pointing at it shows. The tone "warn" adds a line.
     spots: Sequence[tuple[float, Plot, str]]
     caption: str
+    # The runs at which the value changed: each one's position, its number, and a sentence on it.
+    marks: Sequence[tuple[float, Text, str]] = ()
 
 
 class Span(NamedTuple):

@@ -1,12 +1,14 @@
 """Where the mistakes go: a matrix where it fits, otherwise the commonest confusions."""
 
+from collections import Counter
 from dataclasses import replace
 
 from rich.cells import cell_len
 
-from evalstats.base.wording import clipped, counted, percent, places
+from evalstats.base.wording import clipped, counted, percent, places, quoted
 from evalstats.layout.blocks import Block, Cell, Header, Heat, Medium, Paragraph, TableBlock, Text, visible
 from evalstats.layout.examples import example_table, looked_up
+from evalstats.layout.tables import counting
 from evalstats.model.report import Report
 from evalstats.model.results import Confusion, ConfusionCell, System
 
@@ -14,6 +16,8 @@ NO_LABEL = "(no label)"
 _LINKED_CELLS = 60
 _LISTED_CONFUSIONS = 10
 _MOST_PAGE_LABELS = 24
+# Shares of a system's answers.
+_NEARLY_ALWAYS, _FAR_MORE_OFTEN = 0.85, 0.2
 
 
 def confusion_blocks(report: Report, system: System, medium: Medium, sides: tuple[str, str]) -> list[Block]:
@@ -36,8 +40,56 @@ def confusion_blocks(report: Report, system: System, medium: Medium, sides: tupl
     return [matrix, *([Paragraph(sentence)] if commonest else []), *examples.values()]
 
 
-def _view(gold: str, pred: str | None) -> dict[str, str]:
-    return {"gold": gold, "pred": pred or ""}
+def _view(gold: str, pred: str | None, count: int) -> dict[str, str]:
+    return counting(count, gold=gold, pred=pred or "")
+
+
+def _times_given(confusion: Confusion) -> Counter[str | None]:
+    times = Counter[str | None]()
+    for cell in confusion.cells:
+        times[cell.pred] += cell.count
+    return times
+
+
+def answer_counts(report: Report) -> list[Block]:
+    """How often each of two systems gives each label, beside gold."""
+    old, new = (system.confusion for system in report.systems)
+    if not old or not new or len(new.labels) > _LISTED_CONFUSIONS:
+        return []
+    given = {report.systems[0].name: _times_given(old), report.systems[1].name: _times_given(new)}
+    rows: list[list[Cell]] = []
+    for label in [*new.labels, None]:
+        in_gold = sum(cell.count for cell in new.cells if cell.gold == label)
+        cells = [
+            Text(
+                f"{times[label]:,}",
+                rows=counting(times[label], system=name, pred=label or "") if times[label] else None,
+            )
+            for name, times in given.items()
+        ]
+        if label or any(times[None] for times in given.values()):
+            rows.append([label or NO_LABEL, f"{in_gold:,}" if label else "", *cells])
+    columns = [Header("label"), *(Header(title, True) for title in ("gold", *given))]
+    return [TableBlock("How often each label is given", columns, rows)]
+
+
+def one_sided(report: Report) -> list[Paragraph]:
+    """A sentence if the second of two systems nearly always gives one label, and neither gold nor the first does."""
+    first, second = report.systems
+    if not first.confusion or not second.confusion or not first.confusion.cells or not second.confusion.cells:
+        return []
+    before, now = _times_given(first.confusion), _times_given(second.confusion)
+    ((label, count),), total = now.most_common(1), now.total()
+    in_gold = sum(cell.count for cell in second.confusion.cells if cell.gold == label)
+    usual_share = max(in_gold / total, before[label] / before.total())
+    if label is None or count / total < max(_NEARLY_ALWAYS, usual_share + _FAR_MORE_OFTEN):
+        return []
+    sentence = f"{second.name} nearly always answers {quoted(label)}: {count:,} of {total:,} times."
+    return [
+        Paragraph(
+            f"{sentence} Gold has that label {in_gold:,} times, and {first.name} gave it {before[label]:,} times."
+        )
+    ]
 
 
 def _rows_in(cell: ConfusionCell, report: Report) -> int | None:
@@ -70,7 +122,7 @@ def _matrix(
         for column, (count, pred) in enumerate(zip(counts, [*labels, None], strict=False)):
             limits = "" if pred is None else f"{grid.ci_lower[row][column]:,.0f}–{grid.ci_upper[row][column]:,.0f}"
             link = examples[gold, pred].anchor if (gold, pred) in examples else None
-            view = _view(gold, pred) if count else None
+            view = _view(gold, pred, count) if count else None
             share = count / (sum(counts) or 1)
             tip = f"{percent(share)} of the row; interval {limits or 'not given'}"
             rows[-1].append(Heat(f"{count:,}", share, "good" if pred == gold else "bad", limits, link, tip, view))
@@ -117,7 +169,7 @@ def _listing(
                 f"{cell.count:,}",
                 "strong",
                 table.anchor if (table := examples.get((cell.gold, cell.pred))) else None,
-                _view(cell.gold, cell.pred),
+                _view(cell.gold, cell.pred, cell.count),
             ),
             percent(cell.count / support[cell.gold], 0),
             Text(", ".join(map(str, cell.lines)), "dim"),

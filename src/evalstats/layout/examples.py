@@ -8,11 +8,13 @@ from typing import Any
 from evalstats.base.cells import text_of
 from evalstats.base.errors import InputError
 from evalstats.base.wording import clipped
-from evalstats.layout.blocks import Header, TableBlock
+from evalstats.layout.blocks import Cell, Header, TableBlock, Text
 from evalstats.model.report import Evidence, Report
 
 EXAMPLES, LONGEST_TEXT = 20, 200
-_ENTRY_KEYS = ("file", "line", "id", "gold", "pred", "input", "kept", "change", "before", "parsed", "system")
+_ENTRY_KEYS = {"file", "line", "id", "gold", "pred", "input", "kept", "change", "before", "parsed", "system"}
+_ENTRY_KEYS |= {"read", "read_before"}
+_MOST_LINES = 8
 
 Entry = dict[str, Any]
 
@@ -38,6 +40,31 @@ def _why(entry: Entry) -> str:
     return found if entry.get("parsed", True) else "doesn't parse"
 
 
+def with_its_end(text: str, longest: int) -> str:
+    r"""A reply's answer is often its last words, so a long one loses its middle.
+
+    >>> with_its_end("Try 2, then 3, then 5, then 7, then 11. [Yes]", 24)
+    'Try 2, … 11. [Yes]'
+    """
+    lines = text.split("\n")
+    if len(text) <= longest and len(lines) <= _MOST_LINES:
+        return text
+    start = "\n".join(lines[: _MOST_LINES // 2 - 1])[: longest // 3]
+    end = "\n".join(lines[-_MOST_LINES // 2 :])[-(longest - longest // 3 - len(" … ")) :]
+    # A part of a number would read as another number, so each cut moves to a space.
+    if not text[len(start)].isspace() and len(words := start.rsplit(maxsplit=1)) > 1:
+        start = words[0]
+    if not text[-len(end) - 1].isspace() and len(words := end.split(maxsplit=1)) > 1:
+        end = words[1]
+    return f"{start.rstrip()} … {end.lstrip()}"
+
+
+def _read(entry: Entry, key: str, reply: str) -> str:
+    """Nothing where the reply is its own answer."""
+    read = text_of(entry.get(key))
+    return "" if read == reply else read
+
+
 def around_difference(before: str, after: str, longest: int) -> tuple[str, str]:
     """Both texts, cut so that the first place where they differ shows.
 
@@ -50,6 +77,12 @@ def around_difference(before: str, after: str, longest: int) -> tuple[str, str]:
         start = before.find(" ", start, same) + 1 or start
         before, after = (f"… {text[start:]}" for text in (before, after))
     return clipped(before, longest), clipped(after, longest)
+
+
+def _two_replies(before: str, after: str, longest: int) -> tuple[str, str]:
+    """With their ends, unless the two would then look alike."""
+    old, new = with_its_end(before, longest), with_its_end(after, longest)
+    return around_difference(before, after, longest) if old == new and before != after else (old, new)
 
 
 def example_table(
@@ -70,10 +103,12 @@ def example_table(
         found += [("id", text_of(entry["id"])), ("gold", text_of(entry["gold"]))]
         answer = _answer(entry["pred"], entry)
         if "before" in entry:
-            texts = around_difference(_answer(entry["before"], entry), answer, longest)
-            found += zip(("before", "now"), texts, strict=True)
+            old = _answer(entry["before"], entry)
+            before, now = _two_replies(old, answer, longest)
+            found += [("before", before), ("before, read as", _read(entry, "read_before", old))]
+            found += [("now", now), ("now, read as", _read(entry, "read", answer))]
         else:
-            found.append(("answer", answer))
+            found += [("answer", with_its_end(answer, longest)), ("read as", _read(entry, "read", answer))]
         found.append(("why", _why(entry)))
         for name in kept:
             before, now = map(text_of, entry["kept"][name])
@@ -85,6 +120,6 @@ def example_table(
     rows = [cells(entry) for entry in entries]
     used = [place for place in range(len(rows[0])) if any(row[place][1] for row in rows)]
     columns = [Header(clipped(name), is_number=name == unit) for name, _ in (rows[0][place] for place in used)]
-    return TableBlock(
-        title, columns, [[clipped(row[place][1], longest) for place in used] for row in rows], caption, anchor
-    )
+    texts = [[clipped(row[place][1], longest) for place in used] for row in rows]
+    body: list[list[Cell]] = [[Text(text, is_quote=True) if is_page else text for text in row] for row in texts]
+    return TableBlock(title, columns, body, caption, anchor)

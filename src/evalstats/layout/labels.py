@@ -24,7 +24,8 @@ def label_table(report: Report, system: System, labels: Sequence[str], medium: M
         earned = {"weak": is_weak, "thin": 0 < recall.result.n < THIN_LABEL, "unused": not f1.result.n}
         marks = [mark for mark, applies in earned.items() if applies]
         marks_used.update(marks)
-        cells: list[Cell] = [Text(label, rows={"label": label}), Text(recall.fraction(), "dim")]
+        view = tables.counting(recall.result.n, gold=label) if recall.result.n else None
+        cells: list[Cell] = [Text(label, rows=view), Text(recall.fraction(), "dim", rows=view)]
         for result in (precision, recall):
             cells += [result.estimate(), Text(result.interval(), "dim")] if medium.is_page else [result.estimate()]
         rows.append([*cells, Text(f1.estimate(), "strong"), f1.interval(), Text(", ".join(marks), "warn")])
@@ -32,5 +33,5 @@ def label_table(report: Report, system: System, labels: Sequence[str], medium: M
     titles = ["precision", ci, "recall", ci, "F1", ci] if medium.is_page else ["precision", "recall", "F1", f"F1 {ci}"]
     meanings = {"weak": "F1 under 0.5, or 0.1 under the macro F1", "thin": f"under {THIN_LABEL} items"}
     legend = " ".join(f"{mark.title()}: {meaning}." for mark, meaning in meanings.items() if mark in marks_used)
-    columns = [Header("label"), *(Header(title, True) for title in ("found", *titles)), Header("")]
+    columns = [Header("label"), *(Header(title, True) for title in ("found", *titles)), Header("", is_verdict=True)]
     return TableBlock("Labels", columns, rows, f"{caption} {legend}".strip())

@@ -7,6 +7,7 @@ from evalstats.base.wording import listed
 from evalstats.layout import numbers
 from evalstats.layout.blocks import Block, Cell, Header, Medium, Paragraph, TableBlock, Text
 from evalstats.layout.numbers import UNIT_AXIS, Axis, Shown
+from evalstats.model.inspection import count_name
 from evalstats.model.report import Report
 from evalstats.model.results import MetricResult, System
 
@@ -36,8 +37,10 @@ def result_columns(report: Report, results: Sequence[MetricResult]) -> list[Head
     return [Header(title, is_number=True) for title in titles]
 
 
-def result_cells(result: Shown) -> list[Cell]:
-    return [Text(result.estimate(), "strong"), result.interval(), Text(result.fraction(), "dim")]
+def result_cells(result: Shown, view: Mapping[str, str] | None = None) -> list[Cell]:
+    """`view` opens the rows that the result is over."""
+    rows = counting(result.result.n, **view) if view and result.fraction() and result.result.n else None
+    return [Text(result.estimate(), "strong"), result.interval(), Text(result.fraction(), "dim", rows=rows)]
 
 
 def baseline_names(report: Report) -> dict[str, str]:
@@ -90,15 +93,22 @@ def ranked_table(
     """One metric for several slices or systems, drawn on a shared axis."""
     axis, metric = Axis.around(results.values(), [] if reference is None else [reference]), report._metrics[name]
     columns = [Header(noun), *result_columns(report, list(results.values())), axis.column]
-    rows = [
-        [Text(key, rows=views(key)), *result_cells(Shown(result, metric)), axis.plot(result, reference)]
-        for key, result in results.items()
-    ]
+    rows: list[list[Cell]] = []
+    for key, result in results.items():
+        view = views(key)
+        view = view and view | {"metric": name}
+        rows.append([Text(key, rows=view), *result_cells(Shown(result, metric), view), axis.plot(result, reference)])
     return TableBlock(name, columns, rows)
 
 
 def weakest_table(
-    report: Report, results: Mapping[str, MetricResult], medium: Medium, title: str, noun: str, caption: str = ""
+    report: Report,
+    results: Mapping[str, MetricResult],
+    medium: Medium,
+    title: str,
+    noun: str,
+    caption: str = "",
+    views: Callable[[str], dict[str, str] | None] = lambda _: None,
 ) -> list[Block]:
     """Rates, by the names of their metrics. Among many, those that rest on next to nothing wait for --all."""
     every = sorted(
@@ -111,10 +121,10 @@ def weakest_table(
     if not names:
         return [Paragraph(more, "dim")] if more else []
     columns = [Header(noun), *result_columns(report, [*results.values()]), UNIT_AXIS.column]
-    rows = [
-        [name.partition("[")[2][:-1], *result_cells(shown(report, results, name)), UNIT_AXIS.plot(results[name])]
-        for name in few
-    ]
+    rows = []
+    for name in few:
+        key = name.partition("[")[2][:-1]
+        rows.append([key, *result_cells(shown(report, results, name), views(key)), UNIT_AXIS.plot(results[name])])
     return [TableBlock(f"{title}, weakest first", columns, rows, f"{caption} {more}".strip())]
 
 
@@ -122,8 +132,27 @@ def _says_something(result: MetricResult) -> bool:
     return (result.ci_upper or 1) - (result.ci_lower or 0) < _WIDEST_USEFUL
 
 
+def counting(count: int, /, **view: str) -> dict[str, str]:
+    """The view behind a number. It holds the number, so that the explorer can say if it lists another of items."""
+    return {**view, "count": str(count)}
+
+
+def count_cell(count: int, *words: str) -> Text:
+    """A count that the scorer's `inspect` gives each row's share of."""
+    return Text(f"{count:,}", rows=counting(count, counted=count_name(*words)) if count else None)
+
+
 def system_view(system: str) -> dict[str, str]:
-    return {"system": system, "show": "wrong"}
+    return {"system": system}
+
+
+def label_view(report: Report, name: str) -> dict[str, str] | None:
+    """The rows that a label's precision, recall or F1 is over."""
+    stem, _, label = name.removesuffix("]").partition("[")
+    if f"f1[{label}]" not in report._metrics or "f1_macro" not in report._metrics:
+        return None
+    side = {"precision": "pred", "recall": "gold", "f1": "label"}.get(stem)
+    return {side: label} if side else None
 
 
 def slice_view(column: str, system: str | None = None) -> Callable[[str], dict[str, str]]:

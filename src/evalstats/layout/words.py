@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from evalstats.base.wording import counted, listed, quoted
-from evalstats.layout.blocks import Block, Header, Medium, TableBlock
-from evalstats.layout.tables import baseline_names, metric_table, shown
+from evalstats.layout.blocks import Block, Cell, Header, Medium, TableBlock
+from evalstats.layout.tables import baseline_names, count_cell, metric_table, shown
 from evalstats.model.metric import Unit
 from evalstats.model.report import Report
 from evalstats.model.results import System
@@ -24,6 +24,8 @@ class Failures:
     plural: str
     phrases: Mapping[str, str]
     caption: str = ""
+    # Whether the kind's `inspect` names each row's failure, so that the counts can link to their rows.
+    has_links: bool = False
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,11 @@ class Words:
         blocks: list[Block] = [metric_table(report, system)]
         if self.failures and any(system.details["failures"].values()):
             plural, phrases = self.failures.plural, self.failures.phrases
-            rows = [[phrases[why], f"{count:,}"] for why, count in system.details["failures"].items() if count]
+            rows: list[list[Cell]] = [
+                [phrases[why], count_cell(count, "failure", why) if self.failures.has_links else f"{count:,}"]
+                for why, count in system.details["failures"].items()
+                if count
+            ]
             columns = [Header(f"{plural} that"), Header("count", True)]
             invalid = system.rows.missing + system.rows.unmatched
             if invalid and report.settings["invalid"] == "wrong":

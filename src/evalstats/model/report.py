@@ -91,6 +91,8 @@ class Report(Displayed):
     choice: Choice | None = field(default=None, kw_only=True)
     _metrics: Mapping[str, Metric] = field(default_factory=dict)
     _evidence: Evidence = field(default_factory=Evidence, compare=False)
+    # Of a suite's eval that failed against its reference: that comparison, whose rows the explorer shows.
+    _against_reference: "Report | None" = field(default=None, compare=False, kw_only=True)
     # The JSON that it was loaded from, so that keys which this release doesn't know are written again.
     _stored: Mapping[str, Any] = field(default_factory=dict, compare=False)
 

@@ -70,3 +70,5 @@ class Why:
     suspects: list[Suspect] = field(default_factory=list)
     # Of all suspects; None where there are too few systems to look for them.
     suspect_count: int | None = None
+    # What each len(…) in a finding counts: "characters" or "entries".
+    length_units: dict[str, str] = field(default_factory=dict)

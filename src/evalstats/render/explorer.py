@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from importlib.resources import files
 from urllib.parse import urlencode
 
@@ -18,21 +18,34 @@ from evalstats.render.html import page_text
 from evalstats.render.sections.comparison import change_words
 
 # Each comes after those that it imports.
-_MODULES = ("dom", "cells", "diff", "values", "item", "view", "saving", "list", "controls", "main")
+_MODULES = ("dom", "cells", "search", "values", "view", "item", "saving", "list", "controls", "main")
 _BETWEEN_MODULES = re.compile(r"(?m)^import [^;]*;\n|^export ")
 
 
 def explorer_text(report: AnyReport) -> str:
-    reports = report.evals if isinstance(report, SuiteReport) else {"": report}
-    room, evals = limits.EXPLORED_BYTES // max(len(reports), 1), []
-    for name, own in reports.items():
-        assert isinstance(own, Report)
+    views = list(_views(report))
+    evals = []
+    for name, own, is_reference in views:
         findings = [" and ".join(finding.where) for finding in own.why.findings] if own.why else []
-        evals.append({"name": name, "words": change_words(own), "findings": findings, **own._evidence.explored(room)})
+        data = own._evidence.explored(limits.EXPLORED_BYTES // len(views))
+        if is_reference:
+            data["systems"][0] = "reference"
+        about = {"name": name, "isReference": is_reference, "words": change_words(own), "findings": findings}
+        evals.append(about | data)
     script = _script()
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     values = {"data": json_in_a_page(evals), "script": script, "digest": digest}
     return page_text(report, "explorer/page.html", rows_link=_address, **{k: Markup(v) for k, v in values.items()})
+
+
+def _views(report: AnyReport) -> Iterator[tuple[str, Report, bool]]:
+    """Each eval's name and report, and whether that compares it with its reference. The page opens on the first."""
+    reports = report.evals if isinstance(report, SuiteReport) else {"": report}
+    for name, own in sorted(reports.items(), key=lambda entry: entry[1].passed):
+        assert isinstance(own, Report)
+        yield name, own, False
+        if own._against_reference is not None:
+            yield name, own._against_reference, True
 
 
 def _script() -> str:

@@ -21,6 +21,10 @@ def _svg(figure: Figure) -> Markup:
     return Markup(svg_text(figure, is_in_page=True))
 
 
+def _lines(text: str) -> list[str]:
+    return text.replace("\r\n", "\n").replace("\t", "    ").split("\n")
+
+
 def _is_example(block: Block) -> bool:
     return isinstance(block, TableBlock) and bool(block.anchor)
 
@@ -39,7 +43,12 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"kind": lambda block: type(block).__name__, "percent": percent, "svg": _svg}
+    environment.filters |= {
+        "kind": lambda block: type(block).__name__,
+        "percent": percent,
+        "svg": _svg,
+        "lines": _lines,
+    }
     environment.tests["example"] = _is_example
     return environment
 

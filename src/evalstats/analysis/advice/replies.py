@@ -45,22 +45,11 @@ class ReplyAdvice:
     ledger: Ledger
     scorer: Scorer[Any]
 
-    def cause_of(self, place: int, record: int) -> str:
-        """Why an answer is unmatched: none was taken out of its reply, or else what the kind says."""
-        part, remarked = self.ledger.parts[place], self.ledger.remarked.get(record)
-        causes = dict(remarked.causes) if remarked else {}
-        of_any_part = (cause for role, cause in causes.items() if role not in self._part_names)
-        return causes.get(part.metric.part) or next(of_any_part, part.unmatched_means)
-
-    @cached_property
-    def _part_names(self) -> set[str]:
-        return {part.metric.part for part in self.ledger.parts}
-
     def unmatched_by_cause(self, account: RowAccount, place: int) -> dict[str, Bools]:
         """The run's unmatched records, commonest cause first."""
         found: dict[str, Bools] = defaultdict(lambda: np.zeros(len(account.counts), dtype=bool))
         for record in np.flatnonzero((self.ledger.parts[place].status == UNMATCHED) & (account.counts > 0)).tolist():
-            found[self.cause_of(place, record)][record] = True
+            found[self.ledger.cause_of(place, record)][record] = True
         return dict(sorted(found.items(), key=lambda entry: (-account.count(entry[1]), entry[0])))
 
     def rescue(self, account: RowAccount, place: int) -> str:

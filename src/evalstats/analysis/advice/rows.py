@@ -48,7 +48,7 @@ def _refuse_unread_scores(account: RowAccount, advice: ReplyAdvice) -> None:
         column = run.origin.columns[role := part.metric.part or answers[0]]
         records = np.flatnonzero(account.counts).tolist()
         record = next((record for record in records if _unmatched_text(part, record)), records[0])
-        text, cause = _unmatched_text(part, record), advice.cause_of(place, record)
+        text, cause = _unmatched_text(part, record), ledger.cause_of(place, record)
         why = f"which is {cause}" if cause == part.unmatched_means else f"in which {cause}"
         held = f"holds values such as {quoted(text)}, {why}" if text else "is empty"
         of_system = f" for {run.name}" if len(advice.dataset.runs) > len(advice.sources) else ""
@@ -69,7 +69,7 @@ def _first_invalid(account: RowAccount, advice: ReplyAdvice, remedy: str) -> Inp
         return run.origin.error("the answer is missing", remedy, line)
     part = ledger.parts[place := int(np.argmax(ledger.status[record] == UNMATCHED))]
     text = _unmatched_text(part, record)
-    cause = f"the answer{f' {quoted(text)}' if text else ''} is unmatched: {advice.cause_of(place, record)}"
+    cause = f"the answer{f' {quoted(text)}' if text else ''} is unmatched: {ledger.cause_of(place, record)}"
     return run.origin.error(cause, remedy + advice.rescue(account, place), line)
 
 

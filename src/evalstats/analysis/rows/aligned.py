@@ -19,6 +19,7 @@ from evalstats.dataset.encode.runs import Origin, Run
 from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.rereading import Rereader, WholeRows
 from evalstats.inputs.table import Row
+from evalstats.model.metric import Metric
 from evalstats.model.roles import Purpose, Role
 from evalstats.stats.core.measures import Ratio
 from evalstats.stats.core.tally import dense_column
@@ -71,10 +72,20 @@ class SystemItems:
         return np.asarray(self.context.ledger.is_wrong(self.context.deciding_parts, self.run)[self.run.records])
 
 
+def ratio_for(context: Context, metric: Metric) -> Ratio:
+    """A headline such as AUROC has no value for one item, so what makes a row a mistake stands in."""
+    ledger, ratio = context.ledger, context.fixed_ratios.get(metric.name)
+    if ratio is None or ratio.numerator >= ledger.features.shape[1]:
+        return ledger.parts[ledger.part_of(metric)].mean
+    return ratio
+
+
 class Marked(NamedTuple):
     """The items that --why points to."""
 
     by_finding: Sequence[Ints] = ()
+    # For each finding in the answers, and each system: which of its rows the finding counts.
+    by_answer_finding: Sequence[Sequence[Bools]] = ()
     # Likeliest first.
     suspects: Sequence[int] = ()
 

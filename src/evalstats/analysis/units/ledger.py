@@ -81,6 +81,13 @@ class Ledger:
         marks[[place for place, remarked in self.remarked.items() if is_marked(remarked)]] = True
         return marks
 
+    def cause_of(self, place: int, record: int) -> str:
+        """Why an answer is unmatched: none was taken out of its reply, or else what the kind says."""
+        part, remarked = self.parts[place], self.remarked.get(record)
+        causes = dict(remarked.causes) if remarked else {}
+        of_any_part = (cause for role, cause in causes.items() if role not in self._places)
+        return causes.get(part.metric.part) or next(of_any_part, part.unmatched_means)
+
     def in_order(self, results: dict[str, Result]) -> dict[str, Result]:
         return {name: results[name] for name in self.card.first_metrics if name in results} | results
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -33,44 +33,72 @@ class _Rows(NamedTuple):
     is_bad: Bools
 
 
-def answer_findings(scores: Scores, columns: Sequence[Column], level: float) -> list[AnswerFinding]:
-    systems, is_pair = scores.aligned.systems, scores.is_comparison and scores.aligned.is_paired
-    columns = [column for column in columns if not _names_the_system(column, scores.aligned)]
-    if not is_pair:
-        return _found(scores.aligned, _bad_and_good(scores, systems), columns, level)[:_MOST]
+class Found(NamedTuple):
+    finding: AnswerFinding
+    # For each system, the rows that its sentence counts.
+    rows: list[Bools]
+
+
+def answer_findings(scores: Scores, columns: Sequence[Column], level: float) -> list[Found]:
+    aligned = scores.aligned
+    columns = [column for column in columns if not _names_the_system(column, aligned)]
+    if not (scores.is_comparison and aligned.is_paired):
+        return _found(aligned, _bad_and_good(scores, aligned.systems), columns, level)[:_MOST]
     # A baseline holds only some columns. In a file, a key that no row has is an empty one.
-    old = systems[0].stream.table
-    unsaved = [it for it in columns if isinstance(old, SavedTable) and it.key not in old.columns]
-    shared = [it for it in columns if it not in unsaved]
+    old = aligned.systems[0].stream.table
+    unsaved = [column for column in columns if isinstance(old, SavedTable) and column.key not in old.columns]
+    shared = [column for column in columns if column not in unsaved]
     has_gained = scores.ratio.metric.sign * scores.value(scores.counts > 0) > 0
-    parts = bool(shared) + bool(unsaved)
-    found = _found(scores.aligned, _before_and_after(scores, has_gained), shared, level / parts) if shared else []
-    found = [replace(it, change="fixed" if has_gained else "broke") for it in found]
-    found += _found(scores.aligned, _bad_and_good(scores, systems[1:]), unsaved, level / parts) if unsaved else []
-    return [replace(it, p_value=it.p_value * parts) for it in found[:_MOST]]
+    parts, found = bool(shared) + bool(unsaved), list[Found]()
+    if shared:
+        groups = _before_and_after(scores, has_gained)
+        found += _found(aligned, groups, shared, level / parts, "fixed" if has_gained else "broke")
+    if unsaved:
+        found += _found(aligned, _bad_and_good(scores, aligned.systems[1:]), unsaved, level / parts)
+    return [Found(replace(finding, p_value=finding.p_value * parts), rows) for finding, rows in found[:_MOST]]
 
 
 def _found(
-    aligned: AlignedRows, groups: Sequence[_Rows], columns: Sequence[Column], level: float
-) -> list[AnswerFinding]:
-    rows = [it.system.rows[row] for it in groups for row in np.flatnonzero(it.is_kept).tolist()]
-    is_bad = np.concatenate([it.is_bad[it.is_kept] for it in groups])
+    aligned: AlignedRows,
+    groups: Sequence[_Rows],
+    columns: Sequence[Column],
+    level: float,
+    change: Literal["broke", "fixed"] | None = None,
+) -> list[Found]:
+    rows = [group.system.rows[row] for group in groups for row in np.flatnonzero(group.is_kept).tolist()]
+    is_bad = np.concatenate([group.is_bad[group.is_kept] for group in groups])
     if is_bad.all() or not is_bad.any():
         return []
-    counts = np.concatenate([it.system.counts[it.is_kept] for it in groups])
-    items = np.concatenate([it.system.items[it.is_kept] for it in groups])
+    counts = np.concatenate([group.system.counts[group.is_kept] for group in groups])
+    items = np.concatenate([group.system.items[group.is_kept] for group in groups])
     clusters = items if len(np.unique(items)) < len(items) else None
     clusters = clusters if aligned.clusters is None else aligned.clusters[items]
     searched = [Values(column, cells_of(rows, column)) for column in columns]
     # A judge's "incorrect", or the label that was given in place of gold, only says again that the answer is wrong.
     unwanted = {*VERDICTS, *words_in(list(aligned.context.ledger.card.labels_in_matrix))}
-    families = (family for it in searched if it.seconds is None for family in families_of(it, counts, unwanted))
-    conditions = Conditions(list(families))
+    undated = [values for values in searched if values.seconds is None]
+    conditions = Conditions([family for values in undated for family in families_of(values, counts, unwanted)])
     leads = sorted(Search(conditions, is_bad.astype(float), counts, clusters, level).best_of_each_family())
-    found: dict[str, AnswerFinding] = {}
-    for finding in filter(None, (_described(lead, conditions, is_bad, counts) for lead in leads)):
-        found.setdefault(finding.column, finding)
+    found: dict[str, Found] = {}
+    for lead in leads:
+        finding = _described(lead, conditions, is_bad, counts)
+        if finding is None or finding.column in found:
+            continue
+        # The sentence is about today's answers, which are the good ones where they were fixed.
+        is_counted = ~is_bad if change == "fixed" else is_bad
+        if finding.shows == "condition":
+            is_counted = is_counted & conditions.met(*lead.conditions)
+        found[finding.column] = Found(replace(finding, change=change), _by_system(aligned, groups, is_counted))
     return list(found.values())
+
+
+def _by_system(aligned: AlignedRows, groups: Sequence[_Rows], is_counted: Bools) -> list[Bools]:
+    """From one array over the groups' kept rows, to one over all rows for each system."""
+    by_system = {system: np.zeros(len(system.run), dtype=bool) for system in aligned.systems}
+    ends = np.cumsum([group.is_kept.sum() for group in groups])
+    for group, own in zip(groups, np.split(is_counted, ends[:-1]), strict=True):
+        by_system[group.system][group.is_kept] = own
+    return list(by_system.values())
 
 
 def _before_and_after(scores: Scores, has_gained: bool) -> list[_Rows]:

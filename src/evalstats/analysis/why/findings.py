@@ -7,7 +7,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from evalstats.analysis.rows.aligned import AlignedRows
+from evalstats.analysis.rows.aligned import AlignedRows, ratio_for
 from evalstats.analysis.units.context import Context
 from evalstats.analysis.why.conditions import Conditions
 from evalstats.analysis.why.search import Search
@@ -22,14 +22,8 @@ _EXAMPLES = 3
 
 
 def searched_ratios(context: Context) -> list[Ratio]:
-    """A headline such as AUROC has no value for one item, so what makes a row a mistake stands in."""
-    ledger, found = context.ledger, {}
-    for metric in context.headline:
-        ratio = context.fixed_ratios.get(metric.name)
-        if ratio is None or ratio.numerator >= ledger.features.shape[1]:
-            ratio = ledger.parts[ledger.part_of(metric)].mean
-        found[ratio.numerator, ratio.size] = ratio
-    return list(found.values())
+    ratios = (ratio_for(context, metric) for metric in context.headline)
+    return list({(ratio.numerator, ratio.size): ratio for ratio in ratios}.values())
 
 
 class Scores:

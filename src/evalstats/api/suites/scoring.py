@@ -65,6 +65,9 @@ class Scored:
         pairs = report.comparisons
         if slid:
             pairs = [replace(pairs[0], broke_since_reference=list(slid.broke_since_reference))]
+            assert self.since is not None
+            reference = self.since.evaluations[self.since.stored.entry.reference_of(slid.metric.name)]
+            report = replace(report, _against_reference=reference.report)
         return replace(report, comparisons=pairs, gates=gates, notes=[*self.notes, *report.notes])
 
     def refuse_to_save(self) -> None:

@@ -94,6 +94,7 @@ class Answers(VoteOptions, AbstainOptions, ReplyOptions, EasyKind):
     examples = ("trivia.jsonl --mistakes wrong.jsonl", "sums.jsonl --math --repeats --vote")
     gold_names = ("answers", "gold_answers", "golden_answers", "accepted_answers", "reference_answer", "references")
     pred_names = ("prediction_text", "generated_answer", "pred_answer")
+    scoring_module = "evalstats.kinds.answers.scoring"
     unmatched_means = "no single answer was found"
 
     math: bool = flag("Compare by mathematical meaning, taking the boxed answer; needs the extra math.")

@@ -10,6 +10,7 @@ from evalstats.base.errors import InputError
 from evalstats.kinds.contract.kind import Kind
 from evalstats.kinds.contract.scorecard import Scorecard
 from evalstats.matching.replies.options import GoldlessReplyOptions
+from evalstats.model.inspection import Inspection
 from evalstats.model.roles import Columns, Gathering, Role
 from evalstats.model.shared_options import SharedOptions
 
@@ -97,6 +98,10 @@ class Scorer(ABC, Generic[OwnKind]):
     def gold_key(self, cell: Any) -> str | None:
         """Equal for equal gold, to check that paired files agree on it."""
         return None
+
+    def inspect(self, cells: Mapping[Role, Any]) -> Inspection:
+        """What the explorer shows of a row. Like the reducer, it gets answers that are out of their replies."""
+        return Inspection()
 
     @abstractmethod
     def score(self, records: Records) -> Scorecard: ...

@@ -78,6 +78,7 @@ class Structured(MatchingOptions, EasyKind):
 
     examples = ("outputs.jsonl --schema order.schema.json", "invoices.jsonl --match items=sku --compare day=date")
 
+    scoring_module = "evalstats.kinds.structured.scoring"
     unmatched_means = "no single complete JSON value"
 
     schema: Any = option("A JSON Schema, in JSON or YAML; gold is then optional.", "FILE", INPUT)

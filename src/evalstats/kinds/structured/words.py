@@ -35,7 +35,7 @@ class JsonWords(Words):
                 [
                     path,
                     *tables.result_cells(tables.shown(report, metrics, f"field[{path}]")),
-                    *(f"{details['fields'][path][name]:,}" for name in why),
+                    *(tables.count_cell(details["fields"][path][name], name, path) for name in why),
                     UNIT_AXIS.plot(results[path]),
                 ]
                 for path in shown
@@ -44,7 +44,10 @@ class JsonWords(Words):
             blocks.append(TableBlock("Fields, weakest first", [*columns, UNIT_AXIS.column], rows, caption.strip()))
         if details["violations"]:
             broken, caption = tables.first_few(details["violations"], medium, "commonest", "violations")
-            rows = [[entry["path"], entry["rule"], f"{entry['count']:,}"] for entry in broken]
+            rows = [
+                [path, rule, tables.count_cell(count, "violation", path, rule)]
+                for path, rule, count in ((entry["path"], entry["rule"], entry["count"]) for entry in broken)
+            ]
             blocks.append(
                 TableBlock("Schema violations", [Header("path"), Header("rule"), Header("rows", True)], rows, caption)
             )

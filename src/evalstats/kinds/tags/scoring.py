@@ -16,6 +16,7 @@ from evalstats.kinds.contract.scorecard import Part, Scorecard, SystemRows
 from evalstats.kinds.contract.scorer import Records, Reducer, Scorer
 from evalstats.kinds.tags import Tags
 from evalstats.kinds.tags.rows import LabelCounts, Record, Row, RowReader
+from evalstats.model.inspection import Inspection
 from evalstats.model.metric import Metric
 from evalstats.model.notes import Code, Note
 from evalstats.model.results import THIN_LABEL
@@ -55,6 +56,11 @@ class TagScorer(Scorer[Tags]):
     def gold_key(self, cell: Any) -> str | None:
         row = self._reader.row(cell, None)
         return None if row.status == UNASKED else repr(sorted(map(repr, row.gold)))
+
+    def inspect(self, cells: Mapping[Role, Any]) -> Inspection:
+        row = self._reader.row(cells[GOLD], cells[PRED])
+        gold, given = ([tag.label for tag in tags.values()] for tags in (row.gold, row.answer))
+        return Inspection(read=", ".join(map(str, row.answer.values())) or "no tag", labels=(gold, given))
 
     def score(self, every: Records) -> Scorecard:
         options, labeller, given = self.kind, self._reader.labeller, self._reader.given

@@ -4,6 +4,7 @@ from evalstats.kinds.tools import FAILURES
 from evalstats.layout import tables
 from evalstats.layout.blocks import Block, Header, Medium, Paragraph, TableBlock
 from evalstats.layout.words import Failures, Words, paths_in_words
+from evalstats.model.inspection import count_name
 from evalstats.model.report import Report
 from evalstats.model.results import System
 
@@ -35,7 +36,10 @@ class CallWords(Words):
 
 def _weakest(report: Report, system: System, medium: Medium, start: str, noun: str, meaning: str) -> list[Block]:
     results = {name: result for name, result in system.metrics.items() if name.startswith(start)}
-    return tables.weakest_table(report, results, medium, f"{noun.capitalize()}s", noun, meaning)
+    title = f"{noun.capitalize()}s"
+    return tables.weakest_table(
+        report, results, medium, title, noun, meaning, lambda name: {"counted": count_name(noun, name)}
+    )
 
 
 WORDS = CallWords(
@@ -46,5 +50,5 @@ WORDS = CallWords(
         "call_precision": "calls are right",
         "call_recall": "calls of gold were made",
     },
-    Failures("answers", FAILURES, "--mistakes FILE lists the missing and extra calls."),
+    Failures("answers", FAILURES, "--mistakes FILE lists the missing and extra calls.", has_links=True),
 )

@@ -1,5 +1,7 @@
 """Lays a Report out as a Document: the answer, then the evidence, then the caveats."""
 
+from dataclasses import replace
+
 from evalstats.base.wording import counted
 from evalstats.layout.blocks import Block, Document, Lines, Medium, Paragraph, Text
 from evalstats.layout.gates import gate_line
@@ -9,6 +11,7 @@ from evalstats.model.report import Report
 from evalstats.model.results import GateResult
 from evalstats.model.suite_report import SuiteReport
 from evalstats.render.sections import common, comparison, leaderboard, plan, system, why
+from evalstats.render.sections.links import gate_view
 from evalstats.render.sections.signature import signature
 
 _NOTES_OF_A_KIND = 5
@@ -25,7 +28,8 @@ def lay_out(report: AnyReport, medium: Medium) -> Document:
         return history.document(report, medium)
     sections = {0: plan.section, 1: system.section, 2: comparison.section}
     lead, blocks = sections.get(len(report.systems), leaderboard.section)(report, medium)
-    leads = why.blocks(report, report.why, medium) if report.why else []
+    leads = why.blocks(report, report.why) if report.why else []
+    suspects = why.suspects(report.why, medium) if report.why else []
     if warnings := common.reading_warnings(report):
         lead = [Paragraph(" ".join([*warnings, "See the notes."]), "warn"), *lead]
     title = f"evalstats {report.command}"
@@ -33,8 +37,9 @@ def lay_out(report: AnyReport, medium: Medium) -> Document:
         # The dim paragraphs account for the rows.
         has_skipped = any(it.rows.skipped for it in report.systems)
         lead = [paragraph for paragraph in lead if paragraph.tone != "dim" or has_skipped]
-        return Document(title, lead, [*_gates(report), *leads, *_notes(report, medium)], "")
-    return Document(title, lead, [*_gates(report), *leads, *blocks, *_notes(report, medium)], signature(report))
+        return Document(title, lead, [*_gates(report), *leads, *suspects, *_notes(report, medium)], "")
+    blocks = [*_gates(report), *leads, *blocks, *suspects, *_notes(report, medium)]
+    return Document(title, lead, blocks, signature(report))
 
 
 def _gates(report: Report) -> list[Block]:
@@ -42,7 +47,7 @@ def _gates(report: Report) -> list[Block]:
         mark = (
             Text("ACCEPTED", "warn") if gate.accepted else Text("PASS", "good") if gate.passed else Text("FAIL", "bad")
         )
-        return mark, gate_line(gate)
+        return replace(mark, rows=gate_view(report, gate)), gate_line(gate)
 
     return [Lines("Gates", [item(gate) for gate in report.gates])] if report.gates else []
 

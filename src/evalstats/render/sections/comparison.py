@@ -7,7 +7,7 @@ from typing import Any
 
 from evalstats.base.wording import counted, listed, quoted
 from evalstats.kinds.registry import words_for
-from evalstats.layout import examples, numbers, tables
+from evalstats.layout import confusion, examples, numbers, tables
 from evalstats.layout.blocks import Block, Cell, Header, Lines, Medium, Paragraph, TableBlock, Text, Tone
 from evalstats.layout.grid import cost_names
 from evalstats.layout.numbers import Axis, Shown
@@ -16,6 +16,7 @@ from evalstats.model.report import Report
 from evalstats.model.results import Comparison, Difference
 from evalstats.render.sections import choices, common
 from evalstats.render.sections.common import Section
+from evalstats.render.sections.links import REFERENCE_VIEW
 from evalstats.stats.differences.difference import least_unpaired_p
 from evalstats.stats.differences.verdicts import least_p
 
@@ -35,6 +36,7 @@ def section(report: Report, medium: Medium) -> Section:
     lead = [
         *choices.sentences(report),
         *lead,
+        *(confusion.one_sided(report) if medium.is_page else []),
         *(Paragraph(sentence, "bad") for sentence in clearly_worse(report)),
         *(it for name in cost_names(report) for it in _cost_change(report, name)),
     ]
@@ -50,6 +52,7 @@ def section(report: Report, medium: Medium) -> Section:
     for name in report.headline if medium.has_every_table else ():
         results = {system.name: system.metrics[name] for system in report.systems}
         blocks.append(tables.ranked_table(report, name, "system", results, views=tables.system_view))
+    blocks += confusion.answer_counts(report) if medium.is_page else []
     blocks += [*choices.cost_figures(report), *words_for(report.command).pictures(report)] if medium.is_page else []
     blocks += _metric_tables(report, comparison, medium)
     for column, slices in comparison.slices_by.items():
@@ -64,7 +67,8 @@ def section(report: Report, medium: Medium) -> Section:
             title, view = f"{name} by {column}{order}", tables.slice_view(column)
             blocks.append(_differences(report, medium, title, column, [*shown.values()], caption, view))
     if since := comparison.broke_since_reference:
-        mark = Text(f"- {change_words(report)['broke']} {len(since):,}:", "bad")
+        rows_since = tables.counting(len(since), **REFERENCE_VIEW)
+        mark = Text(f"- {change_words(report)['broke']} {len(since):,}:", "bad", rows=rows_since)
         blocks.append(Lines("Since the reference", [(mark, _listed_ids(since, medium))]))
     has_changes = comparison.paired and not comparison.is_unchanged
     return lead, blocks + (_changes(report, comparison, medium) if has_changes else [])
@@ -225,7 +229,7 @@ def adjustment_caption(results: Iterable[Difference], plural: str) -> str:
 
 def difference_columns(report: Report) -> list[Header]:
     titles = ("diff", numbers.ci_title(report.settings["confidence_level"]), "p")
-    return [*(Header(title, True) for title in titles), Header("verdict")]
+    return [*(Header(title, True) for title in titles), Header("verdict", is_verdict=True)]
 
 
 def difference_cells(result: Difference, metric: Metric) -> list[Cell]:
@@ -247,11 +251,6 @@ def _side_titles(report: Report, medium: Medium) -> list[str]:
     return names if max(map(len, names)) <= room else _SIDES
 
 
-def _label_view(name: str) -> dict[str, str] | None:
-    stem, _, label = name.removesuffix("]").partition("[")
-    return {"label": label} if label and stem in ("precision", "recall", "f1") else None
-
-
 def _differences(
     report: Report,
     medium: Medium,
@@ -259,14 +258,14 @@ def _differences(
     noun: str,
     results: Sequence[tuple[str, Metric, Difference]],
     caption: str = "",
-    view: Callable[[str], dict[str, str] | None] = _label_view,
+    view: Callable[[str], dict[str, str]] | None = None,
 ) -> TableBlock:
     axis = Axis.around([result for _, _, result in results], [0])
     names = _side_titles(report, medium)
     columns = [Header(noun), *(Header(name, True) for name in names), *difference_columns(report), axis.column]
     rows = [
         [
-            Text(name, rows=view(name)),
+            Text(name, rows=view(name) if view else tables.label_view(report, name)),
             *(Shown(result, metric).number(value) for value in (result.first, result.second)),
             *difference_cells(result, metric),
             axis.plot(result, 0, tone_of(result, metric)),
@@ -306,7 +305,7 @@ def _changes(report: Report, comparison: Comparison, medium: Medium) -> list[Blo
             Text(
                 f"{'+' if change == 'fixed' else '-'} {words[change]} {count:,}{':' if ids else ''}",
                 tone if words[change] == change else "plain",
-                rows={"show": change} if count else None,
+                rows=tables.counting(count, show=change) if count else None,
             ),
             _listed_ids([*_marked(ids, comparison)], medium),
         )

@@ -24,7 +24,7 @@ def _estimate(column: GridColumn, system: System) -> Cell:
     is_best, view = system.name in column.best, tables.slice_view(column.by or "", system.name)(column.title)
     mark = "*" if is_best else "~" if system.name in column.near else " " if column.best else ""
     tone: Tone = "good" if is_best and not column.metric.is_direction_assumed else "strong" if mark.strip() else "plain"
-    return Text(shown.estimate() + mark, tone, rows=view if column.by else None)
+    return Text(shown.estimate() + mark, tone, rows=view | {"metric": column.metric.name} if column.by else None)
 
 
 def _interval(column: GridColumn, system: System) -> Cell:
@@ -41,7 +41,7 @@ def beside(report: Report, first: GridColumn, costs: Sequence[GridColumn]) -> li
     if any(grid.run_spread(system, first) for system in report.systems):
         found.insert(0, (Header("sd", True), lambda system: grid.run_spread(system, first)))
     if costs and any(system.beaten_by for system in report.systems):
-        found.append((Header(""), lambda system: Text("beaten" if system.beaten_by else "", "warn")))
+        found.append((Header("", is_verdict=True), lambda system: Text("beaten" if system.beaten_by else "", "warn")))
     return found
 
 

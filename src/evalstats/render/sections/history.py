@@ -1,6 +1,8 @@
 """The report on a history: what changed, a line for each eval, and then each one's chart and items."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from statistics import fmean
 
 from evalstats.base.version import __version__
@@ -27,7 +29,7 @@ from evalstats.stats.trends import FEWEST_RUNS
 
 _BARS, _ACCEPTED = "▁▂▃▄▅▆▇█", "◆"
 _ITEMS_SHOWN, _GROUPS_SHOWN, _RUNS_SHOWN = 6, 3, 10
-_LONGEST_LABEL = 30
+_LONGEST_LABEL, _LONGEST_ID = 30, 40
 
 
 def document(report: HistoryReport, medium: Medium) -> Document:
@@ -40,26 +42,31 @@ def document(report: HistoryReport, medium: Medium) -> Document:
             for it in trend.findings
         ]
         return Document("evalstats history", [*_answer(report), *found], notes, "")
+    if medium.is_page:
+        # A page has room for every item and every run.
+        medium = replace(medium, rows=None)
     evals = dict(sorted(report.evals.items(), key=lambda item: not _worsenings(item[1])))
     blocks: list[Block] = [_summary(evals, medium)] if any(it.trends for it in evals.values()) else []
     for name, own in evals.items():
         blocks += [Lines(name, items)] if (items := _remarks(report, own, medium)) else []
         blocks += [_timeline(report, name, trend) for trend in own.trends.values()] if medium.is_page else []
     blocks += [*_runs(report, medium), *notes]
-    return Document("evalstats history", _answer(report), blocks, f"evalstats {__version__}")
+    return Document("evalstats history", _answer(report, medium.is_page), blocks, f"evalstats {__version__}")
 
 
-def _name(report: HistoryReport, run: int) -> str:
-    return f"run {run + 1:,} ({clipped(str(report.runs[run]), _LONGEST_LABEL)})"
+def _name(report: HistoryReport, run: int, is_whole: bool = False) -> str:
+    label = str(report.runs[run])
+    return f"run {run + 1:,} ({label if is_whole else clipped(label, _LONGEST_LABEL)})"
 
 
 def _worsenings(own: EvalHistory) -> list[Finding]:
     return [it for trend in own.trends.values() for it in trend.findings if it.is_worse is not False]
 
 
-def _answer(report: HistoryReport) -> list[Paragraph]:
+def _answer(report: HistoryReport, is_whole: bool = False) -> list[Paragraph]:
     total, last = counted(len(report.evals), "eval"), len(report.runs) - 1
-    span = Paragraph(f"{counted(last + 1, 'run')}: {f'from {_name(report, 0)} to ' * bool(last)}{_name(report, last)}.")
+    start = f"from {_name(report, 0, is_whole)} to " if last else ""
+    span = Paragraph(f"{counted(last + 1, 'run')}: {start}{_name(report, last, is_whole)}.")
     if worse := [name for name, own in report.evals.items() if _worsenings(own)]:
         how = "got worse" if all(it.is_worse for name in worse for it in _worsenings(report.evals[name])) else "changed"
         return [Paragraph(f"{len(worse):,} of {total} {how} at some point: {listed(worse)}.", "bad"), span]
@@ -87,7 +94,7 @@ def _summary(evals: dict[str, EvalHistory], medium: Medium) -> TableBlock:
         Header("first", True),
         Header("last", True),
         Header("runs"),
-        Header("trend"),
+        Header("trend", is_verdict=True),
     ]
     rows: list[list[Cell]] = []
     for name, own in evals.items():
@@ -114,32 +121,31 @@ def _sparkline(points: Sequence[Point], width: int) -> str:
     return "".join(_ACCEPTED * any(it.accepted for it in group) + bar for group, bar in zip(groups, bars, strict=True))
 
 
-def finding_text(report: HistoryReport, trend: Trend, finding: Finding) -> str:
+def finding_text(report: HistoryReport, trend: Trend, finding: Finding, is_whole: bool = False) -> str:
     shown = _shown(trend, trend.points[-1])
     size = f"{shown.gap(abs(finding.size), signed=False)}{shown.gap_unit}"
     moved = f"{trend.subject} {'rose' if finding.size > 0 else 'fell'} by {size}"
-    if finding.shape == "step":
-        return f"{moved} at {_name(report, finding.last)}."
-    return f"{moved}, little by little, from {_name(report, finding.first)} to {_name(report, finding.last)}."
+    first, last = (_name(report, run, is_whole) for run in (finding.first, finding.last))
+    return f"{moved} at {last}." if finding.shape == "step" else f"{moved}, little by little, from {first} to {last}."
 
 
 def _remarks(report: HistoryReport, own: EvalHistory, medium: Medium) -> list[tuple[Text, str]]:
+    is_whole = medium.rows is None
+    name = partial(_name, report, is_whole=is_whole)
     items = [
-        (Text(it.shape, _tone(it)), finding_text(report, trend, it))
+        (Text(it.shape, _tone(it)), finding_text(report, trend, it, is_whole))
         for trend in own.trends.values()
         for it in trend.findings
     ]
     accepted = {point.run: point.accepted for trend in own.trends.values() for point in trend.points if point.accepted}
-    items += [(Text("accepted", "warn"), f"{_name(report, run)}: {reason}") for run, reason in accepted.items()]
-    most, groups = (None, None) if medium.rows is None else (_ITEMS_SHOWN, _GROUPS_SHOWN)
+    items += [(Text("accepted", "warn"), f"{name(run)}: {reason}") for run, reason in accepted.items()]
+    most, groups = (None, None) if is_whole else (_ITEMS_SHOWN, _GROUPS_SHOWN)
     since: dict[int, list[str]] = {}
     for item, run in own.broken.items():
         since.setdefault(run, []).append(item)
     for run in sorted(sorted(since, key=lambda run: -len(since[run]))[:groups]):
         ids = since.pop(run)
-        items.append(
-            (Text("broken", "bad"), f"{counted(len(ids), 'item')} since {_name(report, run)}: {_ids(ids, most)}")
-        )
+        items.append((Text("broken", "bad"), f"{counted(len(ids), 'item')} since {name(run)}: {_ids(ids, most)}"))
     if since:
         items.append(
             (Text("broken", "bad"), f"{sum(map(len, since.values())):,} more since other runs; --all lists them.")
@@ -147,28 +153,33 @@ def _remarks(report: HistoryReport, own: EvalHistory, medium: Medium) -> list[tu
     if own.flaky:
         items.append((Text("flaky", "warn"), f"{counted(len(own.flaky), 'item')}: {_ids([*own.flaky], most)}"))
     if own.errors:
-        items.append(
-            (Text("error", "bad"), f"It couldn't be scored in {listed([_name(report, it) for it in own.errors], 3)}.")
-        )
+        runs = listed([name(run) for run in own.errors], len(own.errors) if is_whole else 3)
+        items.append((Text("error", "bad"), f"It couldn't be scored in {runs}."))
     return items
 
 
 def _ids(ids: Sequence[str], most: int | None) -> str:
-    return listed([clipped(item, 40) for item in ids], most or len(ids))
+    return ", ".join(ids) if most is None else listed([clipped(item, _LONGEST_ID) for item in ids], most)
 
 
 def _timeline(report: HistoryReport, name: str, trend: Trend) -> Timeline:
     axis, last = Axis.around(map(_result, trend.points)), len(report.runs) - 1
     spots = []
     for point in trend.points:
-        tip = f"{_name(report, point.run)}: {_shown(trend, point).with_interval()}"
+        tip = f"{_name(report, point.run, is_whole=True)}: {_shown(trend, point).with_interval()}"
         tip += f"; accepted: {point.accepted}" if point.accepted else "" if point.passed else "; a gate failed"
         plot = axis.plot(_result(point), tone="warn" if point.accepted else "plain" if point.passed else "bad")
         assert not isinstance(plot, str)
         spots.append((point.run / last if last else 0.5, plot, tip))
-    runs = Header("run", axis=(_name(report, 0), _name(report, last)))
+    runs = Header("run", axis=(_name(report, 0, is_whole=True), _name(report, last, is_whole=True)))
     caption = "The band is each run's interval. A red dot failed a gate, and a dashed line is an accepted change."
-    return Timeline(f"{name}: {trend.subject}", runs, axis.column, spots, caption)
+    marks = []
+    for finding in trend.findings:
+        # A step is marked at the first run after it, and a drift where it began.
+        run = finding.last if finding.shape == "step" else finding.first
+        label = Text(f"run {run + 1:,}", _tone(finding))
+        marks.append((run / last, label, finding_text(report, trend, finding, is_whole=True)))
+    return Timeline(f"{name}: {trend.subject}", runs, axis.column, spots, caption, marks)
 
 
 def _runs(report: HistoryReport, medium: Medium) -> list[Block]:
@@ -178,9 +189,15 @@ def _runs(report: HistoryReport, medium: Medium) -> list[Block]:
             failed[run].append(name)
     shown = list(failed)[0 if medium.rows is None else -_RUNS_SHOWN :]
     columns = [Header("run", True), Header("time (UTC)"), Header("label"), Header("failed")]
-    rows: list[list[Cell]] = [
-        [f"{run + 1:,}", it.time[:16].replace("T", " "), clipped(it.label), Text(listed(failed[run], 3), "bad")]
-        for run in shown
-        for it in [report.runs[run]]
-    ]
+    rows: list[list[Cell]] = []
+    for run in shown:
+        time, label, names = (
+            report.runs[run].time[:16].replace("T", " "),
+            report.runs[run].label,
+            listed(failed[run], 3),
+        )
+        if medium.is_page:
+            rows.append([f"{run + 1:,}", time, label, Text(", ".join(failed[run]), "bad")])
+        else:
+            rows.append([f"{run + 1:,}", time, clipped(label), Text(names, "bad")])
     return [TableBlock("Runs" if len(shown) == len(failed) else "Latest runs", columns, rows)]

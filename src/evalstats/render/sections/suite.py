@@ -26,8 +26,10 @@ from evalstats.layout.blocks import (
 from evalstats.layout.gates import gate_line
 from evalstats.model.notes import Code
 from evalstats.model.report import Report
+from evalstats.model.results import GateResult
 from evalstats.model.suite_report import SuiteReport
 from evalstats.render.sections import common, comparison
+from evalstats.render.sections.links import gate_view
 
 # Notes that change what an eval's line means, and so can't wait in its details.
 _ON_COMPARING = (Code.NEW_EVAL, Code.NOT_COMPARED, Code.GATES_NOT_TESTED, Code.PAIRED_BY_POSITION)
@@ -97,7 +99,7 @@ def _summary(suite: SuiteReport, evals: dict[str, Report], medium: Medium) -> Ta
     columns = [Header(""), Header("eval"), Header("metric"), Header("value", True), Header(interval, True)]
     columns += [
         Header("change", True),
-        Header("verdict"),
+        Header("verdict", is_verdict=True),
         Header("items"),
         Header("gates held" if is_wide else "gates", True),
     ]
@@ -109,7 +111,8 @@ def _summary(suite: SuiteReport, evals: dict[str, Report], medium: Medium) -> Ta
             if report.gates
             else ""
         )
-        rows.append([_mark(report), Text(name, link=f"eval-{name}"), *first, _items(report) if is_wide else "", held])
+        items = _items(name, report) if is_wide else ""
+        rows.append([_mark(report), Text(name, link=f"eval-{name}"), *first, items, held])
         rows += [["", "", *cells, "", ""] for cells in others]
     used = [place for place in range(len(columns)) if any(row[place] for row in rows)]
     return TableBlock("", [columns[place] for place in used], [[row[place] for place in used] for row in rows])
@@ -143,14 +146,18 @@ def _results(report: Report, medium: Medium) -> Iterator[list[Cell]]:
 def _failures(suite: SuiteReport) -> list[Block]:
     items = [(Text("ERROR", "bad"), f"{name}: {message}") for name, message in suite.errors.items()]
     for name, report in suite.evals.items():
-        items += [(Text("FAIL", "bad"), f"{name}: {gate_line(gate)}") for gate in report.gates if not gate.passed]
+        items += [_gate_item(Text("FAIL", "bad"), name, report, gate) for gate in report.gates if not gate.passed]
     accepted = [
-        (Text("ACCEPTED", "warn"), f"{name}: {gate_line(gate)}")
+        _gate_item(Text("ACCEPTED", "warn"), name, report, gate)
         for name, report in suite.evals.items()
         for gate in report.gates
         if gate.accepted
     ]
     return [Lines(title, own) for title, own in (("What failed", items), ("What was accepted", accepted)) if own]
+
+
+def _gate_item(mark: Text, name: str, report: Report, gate: GateResult) -> tuple[Text, str]:
+    return replace(mark, rows={"eval": name, **(gate_view(report, gate) or {})}), f"{name}: {gate_line(gate)}"
 
 
 def _notes(suite: SuiteReport, evals: dict[str, Report], medium: Medium) -> list[Block]:
@@ -179,22 +186,28 @@ def _weak_passes(report: Report) -> Iterator[str]:
                 yield f"{gate_line(gate)}."
 
 
-def _changed_items(report: Report) -> str:
+def _count(name: str, count: int, word: str, **view: str) -> Text:
+    return Text(f"{count:,} {word}", rows=tables.counting(count, eval=name, **view) if count else None)
+
+
+def _changed_items(name: str, report: Report) -> list[Text]:
     if len(report.systems) != 2 or not ((pair := report.comparisons[0]).broke_count or pair.fixed_count):
-        return ""
-    words = comparison.change_words(report)
-    return f"{pair.broke_count:,} {words['broke']}, {pair.fixed_count:,} {words['fixed']}"
+        return []
+    words, counts = comparison.change_words(report), {"broke": pair.broke_count, "fixed": pair.fixed_count}
+    return [_count(name, count or 0, words[change], show=change) for change, count in counts.items()]
 
 
-def _items(report: Report) -> str:
-    rows = report.systems[-1].rows
-    counts = {"missing": rows.missing, "unmatched": rows.unmatched} if len(report.systems) <= 2 else {}
-    return ", ".join(filter(None, [_changed_items(report), *(f"{n:,} {what}" for what, n in counts.items() if n)]))
+def _items(name: str, report: Report) -> Cell:
+    today, parts = report.systems[-1], _changed_items(name, report)
+    counts = {"missing": today.rows.missing, "unmatched": today.rows.unmatched} if len(report.systems) <= 2 else {}
+    parts += [_count(name, count, what, system=today.name, counted=what) for what, count in counts.items() if count]
+    return Text(", ".join(part.text for part in parts), parts=parts) if parts else ""
 
 
 def _details(name: str, report: Report, own: Document) -> Folded:
     blocks = [*own.lead, *own.blocks, Paragraph(own.signature, "dim")]
-    title = ": ".join(filter(None, [f"{name} ({report.command})", _changed_items(report)]))
+    changes = ", ".join(change.text for change in _changed_items(name, report))
+    title = ": ".join(filter(None, [f"{name} ({report.command})", changes]))
     blocks = [_with_keys(_with_own_anchors(block, name)) for block in blocks]
     return Folded(title, _mark(report), blocks, f"eval-{name}", is_open=_needs_a_look(report))
 

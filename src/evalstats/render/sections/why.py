@@ -1,14 +1,16 @@
 """What --why found, in sentences."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from evalstats.base.cells import text_of
 from evalstats.base.wording import clipped, counted, listed, percent, quoted
 from evalstats.kinds.registry import words_for
 from evalstats.layout.blocks import Block, Cell, Header, Lines, Medium, Paragraph, TableBlock, Text
 from evalstats.layout.numbers import Shown
+from evalstats.layout.tables import counting
 from evalstats.model.filters import filter_in
+from evalstats.model.inspection import count_name
 from evalstats.model.metric import Metric
 from evalstats.model.report import Report
 from evalstats.model.results import MetricResult
@@ -16,21 +18,22 @@ from evalstats.model.why import AnswerFinding, Finding, Why
 from evalstats.render.sections.comparison import change_words
 
 _SUSPECTS = 10
+_SINGULARS = {"characters": "character", "entries": "entry"}
 
 
-def blocks(report: Report, why: Why, medium: Medium) -> list[Block]:
+def blocks(report: Report, why: Why) -> list[Block]:
     is_comparison, found = len(report.systems) == 2, list[Block]()
     if why.findings:
         title = "Where it changed" if is_comparison else "Where it stands out"
         items = [
-            (Text(f"{number}.", "dim", rows={"finding": str(number)}), _sentence(report, why, finding))
+            (Text(f"{number}.", "dim", rows=counting(finding.n, finding=str(number))), _sentence(report, why, finding))
             for number, finding in enumerate(why.findings, 1)
         ]
         found.append(Lines(title, items))
     if why.answers:
-        found.append(Lines("In the answers", [(Text("-", "dim"), _of_answers(report, it)) for it in why.answers]))
-    found.append(Paragraph(_scope(why), "dim" if found else "plain"))
-    return found + _suspects(why, medium)
+        items = [_of_answers(report, why, finding, number) for number, finding in enumerate(why.answers, 1)]
+        found.append(Lines("In the answers", items))
+    return [*found, Paragraph(_scope(why), "dim" if found else "plain")]
 
 
 def _scope(why: Why) -> str:
@@ -46,16 +49,19 @@ def _scope(why: Why) -> str:
     return text + (f" {counted(why.unsearched, 'more column')} went past the limit." if why.unsearched else "")
 
 
-def _in_words(where: Sequence[str]) -> str:
+def _in_words(where: Sequence[str], length_units: Mapping[str, str]) -> str:
     """Other spellings, and the words that are left out of a range, go without saying.
 
-    >>> _in_words(["text~refund", "len(text)>90", "lang=", "gold=Bug", "gold=bug"])
-    'text has the word "refund" and the length of text is over 90 and lang is empty and gold is "Bug"'
+    >>> _in_words(["text~refund", "len(text)>90", "lang=", "gold=Bug", "gold=bug"], {"len(text)": "characters"})
+    'text has the word "refund" and the length of text is over 90 characters and lang is empty and gold is "Bug"'
     """
     parts: dict[tuple[str, str], str] = {}
-    for found in (it for it in map(filter_in, where) if it and it.operator != "!="):
+    for found in filter(None, map(filter_in, where)):
+        if found.operator == "!=":
+            continue
         value, shown = found.value, quoted(found.value) if found.value else "empty"
-        how = {">": f"is over {value}", "<=": f"is {value} or less", "<": f"is before {value}"}
+        amount = _with_unit(value, found.column, length_units)
+        how = {">": f"is over {amount}", "<=": f"is {amount} or less", "<": f"is before {value}"}
         how |= {">=": f"is {value} or later", "=": f"is {shown}", "~": f"has the word {shown}"}
         key = found.column, found.operator + (value if found.operator == "~" else "")
         parts.setdefault(key, f"{_named(found.column)} {how[found.operator]}")
@@ -64,6 +70,12 @@ def _in_words(where: Sequence[str]) -> str:
 
 def _named(column: str) -> str:
     return f"the length of {column[4:-1]}" if column.startswith("len(") else column
+
+
+def _with_unit(number: str, column: str, length_units: Mapping[str, str]) -> str:
+    """Only a length has a unit that is known. Another column's is in its name, if anywhere."""
+    unit = length_units.get(column, "")
+    return f"{number} {_SINGULARS.get(unit, unit) if number == '1' else unit}".strip()
 
 
 def _sentence(report: Report, why: Why, finding: Finding) -> str:
@@ -80,43 +92,55 @@ def _sentence(report: Report, why: Why, finding: Finding) -> str:
 
     if finding.first is not None:
         claim = f"{subject} {'fell' if finding.value < 0 else 'rose'} from {value(finding.first)} to "
-        claim += f"{value(finding.second)}, against {shown.gap(finding.elsewhere)}{shown.gap_unit} elsewhere"
+        gap = shown.gap(abs(finding.elsewhere), signed=False) + shown.gap_unit
+        moved = f"{'fell' if finding.elsewhere < 0 else 'rose'} by {gap}" if finding.elsewhere else "did not change"
+        claim += f"{value(finding.second)}"
         changes = change_words(report)
         rose = ("was fixed" if finding.fixed == 1 else "were fixed") if changes["fixed"] == "fixed" else "rose"
-        counts = f". Of {items}, {finding.broke or 0:,} {changes['broke']} and {finding.fixed or 0:,} {rose}"
+        counts = f". Of these {items}, {finding.broke or 0:,} {changes['broke']} and {finding.fixed or 0:,} {rose}"
         claim += f", on {items}" if finding.broke is None else counts
+        claim += f". On the other items it {moved}"
     else:
         counts = f"on {items}" if finding.wrong is None else f"({finding.wrong:,} of {finding.n:,} wrong)"
         whose = " over all systems" if len(report.systems) > 2 else ""
-        claim = f"{subject}{whose} is {value(finding.value)} {counts}, against {value(finding.elsewhere)} elsewhere"
+        claim = f"{subject}{whose} is {value(finding.value)} {counts}"
+        claim += f". On the other items it is {value(finding.elsewhere)}"
     options = " ".join(f"--where {shlex.quote(condition)}" for condition in finding.where)
     examples = listed([quoted(it) if " " in it else it for it in finding.examples])
     if finding.system:
         options += f" on {finding.system} alone"
     if any(it.startswith(f"{name}=") for name in report.settings.get("where", ()) for it in finding.where):
         options += ", in place of the values that you gave"
-    return f"Where {_in_words(finding.where)}, {claim}. See {why.named_by}s {examples}, or all with {options}"
+    where = _in_words(finding.where, why.length_units)
+    return f"Where {where}, {claim}. See {why.named_by}s {examples}, or all with {options}"
 
 
-def _of_answers(report: Report, finding: AnswerFinding) -> str:
+def _of_answers(report: Report, why: Why, finding: AnswerFinding, number: int) -> tuple[Text, str]:
     is_counted = report.systems[-1].metrics[report.headline[0]].count is not None
     bad, good = ("wrong answers", "right ones") if is_counted else ("worst answers", "others")
     if finding.change:
         word = change_words(report)[finding.change]
         bad = f"answers that {'were fixed' if word == 'fixed' else word}"
-    is_fixed = finding.change == "fixed"
+    sides = [(finding.value, finding.n), (finding.other, finding.other_n)]
+    (value, n), (other, other_n) = sides[::-1] if finding.change == "fixed" else sides
     if finding.shows == "number":
-        numbers = (f"{it:,.0f}" if abs(it) >= 100 else f"{it:.3g}" for it in (finding.value, finding.other))
-        value, other = [*numbers][:: -1 if is_fixed else 1]
-        against = f"and was {other}" if finding.change else f"and {other} in the {good}"
-        return f"In the {finding.n:,} {bad}, {_named(finding.column)} is typically {value}, {against}."
-    counts = [(finding.value, finding.n), (finding.other, finding.other_n)]
-    (count, n), (other_count, other_n) = counts[::-1] if is_fixed else counts
-    against = "of them before" if finding.change else f"of the {other_n:,} {good}"
-    return f"In {count:,.0f} of the {n:,} {bad}, {_in_words(finding.where)}, against {other_count:,.0f} {against}."
+        typical, usual = (_with_unit(_rounded(median), finding.column, why.length_units) for median in (value, other))
+        contrast = f"Before, it was {usual}" if finding.change else f"In the {good} it is {usual}"
+        count, claim = n, f"In the {n:,} {bad}, {_named(finding.column)} is typically {typical}"
+    else:
+        how_many = f"{other:,.0f}" if other else "none"
+        contrast = f"That is so in {how_many} of the {other_n:,} {good}"
+        contrast = f"Before, that was so in {how_many} of them" if finding.change else contrast
+        count, claim = int(value), f"In {value:,.0f} of the {n:,} {bad}, {_in_words(finding.where, why.length_units)}"
+    view = counting(count, counted=count_name("in the answers", str(number))) if count else None
+    return Text("-", "dim", rows=view), f"{claim}. {contrast}."
 
 
-def _suspects(why: Why, medium: Medium) -> list[Block]:
+def _rounded(number: float) -> str:
+    return f"{number:,.0f}" if abs(number) >= 100 else f"{number:.3g}"
+
+
+def suspects(why: Why, medium: Medium) -> list[Block]:
     if why.suspect_count is None:
         return []
     if not why.suspects:

@@ -42,8 +42,12 @@ export function leaves(value, path = "", found = new Map()) {
   return found;
 }
 
-export function wordsOf(cell) {
-  return isContainer(cell) ? [...leaves(cell).values()].map(textOf).join(" ") : textOf(cell);
+export function wordsOf(cell, hasKeys = false) {
+  if (!isContainer(cell)) return textOf(cell);
+  const isKeyed = hasKeys && !Array.isArray(cell);
+  return Object.entries(cell)
+    .map(([key, value]) => (isKeyed ? `${key}: ` : "") + wordsOf(value, hasKeys))
+    .join(" ");
 }
 
 export function valueAt(row, path) {

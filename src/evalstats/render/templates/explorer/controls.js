@@ -2,7 +2,7 @@
 
 import { containerIn, isContainer, leaves, own, textOf } from "./cells.js";
 import { button, byId, counted, element } from "./dom.js";
-import { cellsAt, conditionsOf, OPERATORS, ORDERS } from "./view.js";
+import { conditionsOf, differenceFromReport, OPERATORS, ORDERS, readingsAt, sortedColumn, valuesAt } from "./view.js";
 
 const ITEMS_SEEN = 2000;
 const MOST_CHOICES = 200;
@@ -14,6 +14,7 @@ function fill(select, values, chosen, titles = {}) {
 }
 
 function columnsOf(data) {
+  if (data.columns) return data.columns;
   const found = new Set();
   for (const item of data.items.slice(0, ITEMS_SEEN)) {
     for (const [name, cell] of [item, ...item.answers.flat()].flatMap(({ row }) => Object.entries(row))) {
@@ -22,13 +23,18 @@ function columnsOf(data) {
       if (held && !Array.isArray(held)) for (const path of leaves(held, name).keys()) found.add(path);
     }
   }
-  return [...found];
+  data.columns = [...found];
+  return data.columns;
 }
 
 function suggestValues(data) {
-  const cells = data.items
-    .slice(0, ITEMS_SEEN)
-    .flatMap((item) => cellsAt(item, item.answers.flat(), byId("column").value));
+  const column = byId("column").value;
+  const cells = data.items.slice(0, ITEMS_SEEN).flatMap((item) =>
+    item.answers.flat().flatMap((answer) => {
+      const readings = readingsAt(data, answer, column);
+      return readings.length > 0 ? readings : valuesAt(data, item, answer, column);
+    }),
+  );
   const texts = new Set(cells.filter((cell) => !isContainer(cell)).map(textOf));
   const short = [...texts]
     .filter((text) => text && text.length < 60)
@@ -45,9 +51,15 @@ function chipsOf(data, view) {
     { where: conditions.filter((other) => other !== condition).map((other) => other.join("\n")) },
   ]);
   if (view.has("slice")) chips.push([`${view.get("by")} is ${view.get("slice")}`, { by: null, slice: null }]);
-  if (view.has("gold"))
-    chips.push([`${view.get("gold")} → ${view.get("pred") || "(no label)"}`, { gold: null, pred: null }]);
-  if (view.has("label")) chips.push([`label ${view.get("label")}`, { label: null }]);
+  if (view.has("gold")) chips.push([`gold is ${view.get("gold")}`, { gold: null }]);
+  if (view.has("pred")) chips.push([`read as ${view.get("pred") || "no label"}`, { pred: null }]);
+  if (view.has("counted"))
+    chips.push([
+      view.get("counted").replace(/^failure: (.*)/, (_, why) => why.replaceAll("_", " ")),
+      { counted: null },
+    ]);
+  if (view.has("metric")) chips.push([`counts for ${view.get("metric")}`, { metric: null }]);
+  if (view.has("label")) chips.push([`gold or the answer is ${view.get("label")}`, { label: null }]);
   if (view.has("finding")) chips.push([data.findings[view.get("finding") - 1] ?? "no such finding", { finding: null }]);
   return chips;
 }
@@ -57,21 +69,27 @@ function showTitle(data, view, name) {
   return { missing: "missing or unreadable", suspect: "to review", wrong, right, ...data.words }[name] ?? name;
 }
 
-export function drawControls(evals, { data, view, items, counts, show }, change) {
-  fill(
-    byId("eval"),
-    evals.map(({ name }) => name),
-    data.name,
-  );
+function evalTitle({ name, isReference }) {
+  return isReference ? `${name}, against the reference` : name;
+}
+
+function drawOrders(data, view) {
+  const orders = [...ORDERS.keys()].filter((name) => data.isPair || !name.includes("change"));
+  const titles = {};
+  if (data.words.broke === "fell")
+    Object.assign(titles, { "worst change first": "largest fall first", "best change first": "largest rise first" });
+  for (const column of new Set([...columnsOf(data), sortedColumn(view)?.column].filter(Boolean))) {
+    orders.push(`up:${column}`, `down:${column}`);
+    Object.assign(titles, { [`up:${column}`]: `${column}, ascending`, [`down:${column}`]: `${column}, descending` });
+  }
+  fill(byId("sort"), orders, view.get("sort"), titles);
+}
+
+export function drawControls(evals, state, change) {
+  const { data, view, entries, counts, show } = state;
+  fill(byId("eval"), evals.map(evalTitle), evalTitle(data));
   fill(byId("system"), ["", ...data.systems], view.get("system"), { "": "any system" });
-  fill(
-    byId("sort"),
-    [...ORDERS.keys()].filter((name) => data.isPair || !name.includes("change")),
-    view.get("sort"),
-    data.words.broke === "fell"
-      ? { "worst change first": "largest fall first", "best change first": "largest rise first" }
-      : {},
-  );
+  drawOrders(data, view);
   byId("eval").hidden = !data.name;
   byId("system").hidden = data.systems.length < 2;
   if (byId("search").value !== (view.get("search") ?? "")) byId("search").value = view.get("search") ?? "";
@@ -89,7 +107,9 @@ export function drawControls(evals, { data, view, items, counts, show }, change)
     ...chipsOf(data, view).map(([text, removal]) => button(`× ${text}`, () => change(removal))),
   );
   byId("count").textContent =
-    `${items.length.toLocaleString("en")} of ${counted(data.items.length, data.hasCounts ? "row" : "item")}${data.hasCounts ? ", each for a count of items" : ""}`;
+    `${entries.length.toLocaleString("en")} of ${counted(data.items.length, data.hasCounts ? "row" : "item")}${data.hasCounts ? ", each for a count of items" : ""}`;
+  byId("difference").textContent = differenceFromReport(state);
+  byId("difference").hidden = !byId("difference").textContent;
   const which = data.leftOutOfInterest ? `${data.leftOutOfInterest.toLocaleString("en")} of them` : "none of them";
   byId("left-out").hidden = !data.leftOut;
   byId("left-out").textContent =
@@ -97,9 +117,10 @@ export function drawControls(evals, { data, view, items, counts, show }, change)
     "The report counts them all. To see others, run again with --where.";
 }
 
-export function listen(current, change) {
+export function listen(evals, current, change) {
   byId("eval").addEventListener("change", ({ target }) => {
-    location.hash = new URLSearchParams({ view: "rows", eval: target.value });
+    const { name, isReference } = evals[target.selectedIndex];
+    location.hash = new URLSearchParams({ view: "rows", eval: name, ...(isReference && { against: "reference" }) });
   });
   for (const name of ["system", "sort"])
     byId(name).addEventListener("change", ({ target }) => change({ [name]: target.value }));

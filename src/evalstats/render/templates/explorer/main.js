@@ -1,11 +1,12 @@
 // Keeps the page in step with its address.
 
 import { drawControls, listen } from "./controls.js";
-import { button, byId, element } from "./dom.js";
-import { itemView } from "./item.js";
-import { drawList, scrollToEntry } from "./list.js";
+import { byId, element } from "./dom.js";
+import { itemTitle, itemView } from "./item.js";
+import { drawList, scrollListTo, scrollToEntry } from "./list.js";
 import { save } from "./saving.js";
-import { itemsOf } from "./view.js";
+import { highlight, patternOf } from "./search.js";
+import { entriesOf } from "./view.js";
 
 const STEPS = new Map([
   ["j", 1],
@@ -13,62 +14,95 @@ const STEPS = new Map([
   ["k", -1],
   ["ArrowUp", -1],
 ]);
+const PAGES = new Map([
+  ["PageDown", 0.8],
+  ["PageUp", -0.8],
+]);
 const evals = JSON.parse(byId("data").textContent);
+// For each list that has been shown: how far it was scrolled, and which entry was selected.
+const places = new Map();
 let state = null;
 let reportScroll = 0;
 
-// Separate samples can have an id twice, so the address has the item's number too.
-function placeOfOpen({ data, view, items }) {
-  const item = data.items[view.get("at")];
-  return item?.id === view.get("open") ? items.indexOf(item) : items.findIndex(({ id }) => id === view.get("open"));
+function listAddress(view) {
+  return String(new URLSearchParams([...view].filter(([name]) => name !== "open" && name !== "at")));
 }
 
+function rememberPlace() {
+  places.set(listAddress(state.view), { top: byId("list").scrollTop, selected: state.selected });
+}
+
+// On a narrow screen an open item covers the list.
+function isListCovered() {
+  return getComputedStyle(byId("item")).position === "fixed";
+}
+
+// Separate samples can have an id twice, so the address has the item's number too.
+function placeOfOpen({ data, view, entries }) {
+  const numbered = data.items[view.get("at")];
+  const isOpen = (item) => (numbered?.id === view.get("open") ? item === numbered : item.id === view.get("open"));
+  return entries.findIndex(({ item }) => isOpen(item));
+}
+
+// The buttons are no part of what is drawn, so that they keep the focus.
 function drawItem() {
-  const { data, view, items, selected } = state;
-  const buttons = [
-    button("‹ List", () => openAt(null), "close"),
-    button("Previous (k)", () => step(-1)),
-    button("Next (j)", () => step(1)),
-  ];
-  const content = items[selected]
-    ? itemView(data, items[selected], buttons)
-    : element("p", "dim", "No item fits these filters.");
-  byId("item").replaceChildren(element("div", "", content));
+  const { data, view, entries, selected } = state;
+  const [item, pattern, wasCovered] = [entries[selected]?.item, patternOf(view), isListCovered()];
+  const hadFocus = byId("item-body").contains(document.activeElement);
+  byId("item-title").replaceChildren(element("span", "", item ? itemTitle(data, item) : "No item fits these filters."));
+  byId("item-body").replaceChildren(element("div", "", item && itemView(data, item, pattern)));
+  highlight(byId("item"), pattern);
+  byId("rows").classList.toggle("is-open", view.has("open") && entries.length > 0);
   byId("item").scrollTop = 0;
-  byId("rows").classList.toggle("is-open", view.has("open") && items.length > 0);
-  scrollToEntry(selected, items.length);
+  if (view.has("open") && !isListCovered()) scrollToEntry(selected);
+  if (wasCovered && !isListCovered()) byId("list").focus({ preventScroll: true });
+  else if (hadFocus || (isListCovered() && !wasCovered)) byId("item").focus();
+  rememberPlace();
   drawList(state);
 }
 
-function setAddress(view, isNewStep) {
-  history[isNewStep ? "pushState" : "replaceState"](null, "", `#${view}`);
-  byId("to-rows").href = `#${view}`;
-}
-
+// Opening an item is one step in the browser's history, however many items are then read.
 function openAt(place) {
-  const { data, view, items } = state;
-  for (const name of ["open", "at"]) view.delete(name);
-  if (items[place]) {
-    state.selected = place;
-    view.set("open", items[place].id);
-    view.set("at", data.items.indexOf(items[place]));
-  }
-  setAddress(view, false);
+  const { data, view, entries } = state;
+  if (!entries[place]) return;
+  const isFromList = !view.has("open");
+  state.selected = place;
+  view.set("open", entries[place].item.id);
+  view.set("at", data.items.indexOf(entries[place].item));
+  if (isFromList) history.pushState({ isFromList }, "", `#${view}`);
+  else history.replaceState(history.state, "", `#${view}`);
+  byId("to-rows").href = `#${view}`;
   drawItem();
 }
 
+function closeItem() {
+  if (history.state?.isFromList) {
+    history.back();
+    return;
+  }
+  history.replaceState(null, "", `#${listAddress(state.view)}`);
+  draw();
+}
+
 function step(by) {
-  openAt(Math.min(Math.max(state.selected + by, 0), state.items.length - 1));
+  openAt(Math.min(Math.max(state.selected + by, 0), state.entries.length - 1));
 }
 
 function change(changes, isNewStep = true) {
-  const view = new URLSearchParams(state.view);
-  for (const [name, values] of Object.entries({ open: null, at: null, ...changes })) {
+  const view = new URLSearchParams(listAddress(state.view));
+  // With other filters, the list is no longer that of the number in the report.
+  if (!Object.hasOwn(changes, "sort")) view.delete("count");
+  for (const [name, values] of Object.entries(changes)) {
     view.delete(name);
     for (const value of [values].flat().filter(Boolean)) view.append(name, value);
   }
-  setAddress(view, isNewStep);
+  history[isNewStep ? "pushState" : "replaceState"](null, "", `#${view}`);
   draw();
+}
+
+function evalOf(view) {
+  const named = evals.filter(({ name }) => name === view.get("eval"));
+  return named.find(({ isReference }) => isReference === view.has("against")) ?? named[0] ?? evals[0];
 }
 
 function draw() {
@@ -85,11 +119,13 @@ function draw() {
     return;
   }
   byId("to-rows").href = `#${view}`;
-  const data = evals.find(({ name }) => name === view.get("eval")) ?? evals[0];
-  if (!data.isPair && view.get("sort")?.includes("change")) view.delete("sort");
-  state = { data, view, ...itemsOf(data, view) };
-  state.selected = Math.max(placeOfOpen(state), 0);
+  const data = evalOf(view);
+  if (!data.isPair && /^\w+ change first$/.test(view.get("sort"))) view.delete("sort");
+  state = { data, view, ...entriesOf(data, view) };
+  const place = places.get(listAddress(view)) ?? { top: 0, selected: 0 };
+  state.selected = view.has("open") ? Math.max(placeOfOpen(state), 0) : place.selected;
   drawControls(evals, state, change);
+  scrollListTo(place.top, state.entries.length);
   drawItem();
 }
 
@@ -99,24 +135,32 @@ function onKey(event) {
     if (event.key === "Escape" || (event.key === "Enter" && event.target.id === "search")) byId("list").focus();
     return;
   }
+  const item = byId("item");
   // Inside a long item, the arrows scroll it.
-  if (event.key.startsWith("Arrow") && byId("item").contains(event.target)) return;
+  if (event.key.startsWith("Arrow") && item.contains(event.target)) return;
   if (STEPS.has(event.key)) step(STEPS.get(event.key));
+  else if (PAGES.has(event.key) && item.clientHeight) item.scrollBy(0, PAGES.get(event.key) * item.clientHeight);
   else if (event.key === "/") byId("search").focus();
   else if (event.key === "Enter" && event.target.id === "list") openAt(state.selected);
-  else if (event.key === "Escape") openAt(null);
+  else if (event.key === "Escape") closeItem();
   else return;
   event.preventDefault();
 }
 
-listen(() => state, change);
-byId("list").addEventListener("scroll", () => drawList(state));
+listen(evals, () => state, change);
+byId("list").addEventListener("scroll", () => {
+  if (byId("rows").hidden) return;
+  rememberPlace();
+  drawList(state);
+});
 byId("list").addEventListener("click", ({ target }) => {
   const entry = target.closest(".entry");
   if (entry) openAt(Number(entry.dataset.place));
 });
-for (const form of ["csv", "jsonl"])
-  byId(form).addEventListener("click", () => save(state.data, state.view, state.items, form));
+byId("close").addEventListener("click", closeItem);
+byId("previous").addEventListener("click", () => step(-1));
+byId("next").addEventListener("click", () => step(1));
+for (const form of ["csv", "jsonl"]) byId(form).addEventListener("click", () => save(state, form));
 addEventListener("resize", () => state && drawList(state));
 addEventListener("keydown", onKey);
 addEventListener("hashchange", draw);

@@ -7,16 +7,18 @@ import { element } from "./dom.js";
 const FORMULA = /^\s*[=+\-@]|^[\t\r]/;
 const NUMBER = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
 
-function rowsOf(data, view, items) {
+function savedRows({ data, view, entries }) {
   const isWanted = (system) =>
     !data.systems.includes(view.get("system")) || data.systems[system] === view.get("system");
-  return items.flatMap((item) =>
+  return entries.flatMap(({ item }) =>
     item.answers.flatMap((attempts, system) =>
       (isWanted(system) ? attempts : []).map((answer) => ({
         ...item.row,
         ...answer.row,
         "(system)": data.systems[system],
         "(outcome)": data.hasVerdicts || answer.score === null ? answer.outcome : answer.score,
+        "(read)": answer.read ?? "",
+        "(remarks)": (answer.remarks ?? []).join(" "),
         ...(data.isPair ? { "(change)": data.words[item.change] ?? "" } : {}),
       })),
     ),
@@ -36,12 +38,12 @@ function csvText(rows) {
   return `\ufeff${lines.map((cells) => `${cells.map(csvField).join(",")}\r\n`).join("")}`;
 }
 
-export function save(data, view, items, form) {
-  const rows = rowsOf(data, view, items);
+export function save(state, form) {
+  const rows = savedRows(state);
   const text = form === "csv" ? csvText(rows) : rows.map((row) => `${JSON.stringify(row)}\n`).join("");
   const link = element("a");
   link.href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
-  link.download = `${data.name || "rows"}.${form}`;
+  link.download = `${state.data.name || "rows"}.${form}`;
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }

@@ -1,40 +1,46 @@
 // A view is the address's parameters. These say which items it shows, and in what order.
 
-import { textOf, valueAt, wordsOf } from "./cells.js";
-
-const has =
-  (...outcomes) =>
-  (_, answers) =>
-    answers.some((answer) => outcomes.includes(answer.outcome));
+import { containerIn, own, textOf, valueAt, wordsOf } from "./cells.js";
+import { counted } from "./dom.js";
+import { patternOf } from "./search.js";
 
 const WITH_ZONE = /^\d{4}-\d\d-\d\dT.*[+-]\d\d:?\d\d$/;
+const NATURAL = new Intl.Collator("en", { numeric: true });
+
+export function unreadAs(answer) {
+  return ["unmatched", "missing"].find((status) => answer.counts?.[status]);
+}
 
 const SHOWS = new Map([
-  ["all", (_, answers) => answers.length > 0],
+  ["all", () => true],
   ["broke", (item) => item.change === "broke"],
   ["fixed", (item) => item.change === "fixed"],
-  ["wrong", has("wrong", "missing", "unmatched")],
-  ["right", (_, answers) => answers.length > 0 && answers.every((answer) => answer.outcome === "right")],
-  ["missing", has("missing", "unmatched")],
-  ["skipped", has("skipped")],
+  ["wrong", (_, answers) => answers.some((answer) => answer.outcome === "wrong")],
+  ["right", (_, answers) => answers.every((answer) => answer.outcome === "right")],
+  ["missing", (_, answers) => answers.some(unreadAs)],
+  ["skipped", (_, answers) => answers.some((answer) => answer.outcome === "skipped")],
   ["suspect", (item) => item.suspect !== undefined],
 ]);
 
 // Numbers are ordered as numbers, and anything else, such as ISO dates in UTC, as text.
 function inOrder(holds) {
-  return (cell, value) => {
+  const test = (cell, value) => {
     const text = textOf(cell).trim();
     if (!text) return false;
     if (WITH_ZONE.test(text) && Date.parse(text))
       return holds(new Date(text).toISOString().slice(0, value.length), value);
     return Number.isNaN(Number(value)) ? holds(text.slice(0, value.length), value) : holds(Number(text), Number(value));
   };
+  return (cells, value) => cells.some((cell) => test(cell, value));
 }
 
+const isAmong = (cells, value) => cells.some((cell) => textOf(cell).trim() === value);
+
+// Each gets all that `valuesAt` gives.
 export const OPERATORS = new Map([
-  ["is", (cell, value) => textOf(cell).trim() === value],
-  ["is not", (cell, value) => textOf(cell).trim() !== value],
-  ["contains", (cell, value) => wordsOf(cell).toLowerCase().includes(value.toLowerCase())],
+  ["is", isAmong],
+  ["is not", (cells, value) => !isAmong(cells, value)],
+  ["contains", (cells, value) => wordsOf(cells).toLowerCase().includes(value.toLowerCase())],
   ["<", inOrder((one, other) => one < other)],
   ["≤", inOrder((one, other) => one <= other)],
   [">", inOrder((one, other) => one > other)],
@@ -66,77 +72,143 @@ export function conditionsOf(view) {
   return parts.filter((condition) => condition.length === 3 && OPERATORS.has(condition[1]));
 }
 
-export function answersOf(data, view, item) {
-  const system = data.systems.indexOf(view.get("system"));
-  return system < 0 ? item.answers.flat() : item.answers[system];
+// From a sort such as "up:latency" or "down:latency".
+export function sortedColumn(view) {
+  const [, direction, column] = /^(up|down):(.*)$/s.exec(view.get("sort") ?? "") ?? [];
+  return direction && { column, sign: direction === "up" ? 1 : -1 };
 }
 
-export function cellsAt(item, answers, column) {
+export function cellAt(item, answer, column) {
   const shared = valueAt(item.row, column);
-  return shared === undefined ? answers.map((answer) => valueAt(answer.row, column)) : [shared];
+  return shared === undefined ? valueAt(answer.row, column) : shared;
 }
 
-function searchable(item) {
-  item.searchable ??= wordsOf([item.id, item.row, item.answers.flat().map((answer) => answer.row)]).toLowerCase();
-  return item.searchable;
+// What the scorer made of a cell of gold or of the answer.
+export function readingsAt(data, answer, column) {
+  if (column === data.gold) return answer.labels?.[0] ?? [];
+  if (!data.answers.includes(column)) return [];
+  return answer.labels?.[1] ?? (answer.read === undefined ? [] : [answer.read]);
 }
 
-function hasLabel(data, item, answers, label) {
-  if (answers.some((answer) => answer.labels)) return answers.some((answer) => answer.labels?.includes(label));
-  const cells = [item.row[data.gold], ...answers.flatMap((answer) => data.answers.map((name) => answer.row[name]))];
-  const words = (text) => ` ${text.toLowerCase().replace(/[^\p{L}\p{M}\p{N}]+/gu, " ")} `;
-  return words(wordsOf(cells)).includes(words(label));
+// A cell, the members of a list, and what the scorer read.
+export function valuesAt(data, item, answer, column) {
+  const cell = cellAt(item, answer, column);
+  const held = containerIn(cell);
+  return [cell, ...(Array.isArray(held) ? held : []), ...readingsAt(data, answer, column)];
 }
 
-// Each keeps some of an item's answers, so that all must hold for one and the same answer.
+// A label can be typed in any case.
+function asLabel(data, column, value) {
+  const hasLabels = column === data.gold || data.answers.includes(column);
+  if (!hasLabels || data.labels.includes(value)) return value;
+  return data.labels.find((label) => label.toLowerCase() === value.toLowerCase()) ?? value;
+}
+
+// With the keys of any JSON, but not the names of the columns, which every item has.
+export function searchedText(holder) {
+  holder.searched ??= wordsOf([holder.id, ...Object.values(holder.row), holder.read], true);
+  return holder.searched;
+}
+
+// How much an answer adds to the number in the report that the view came from. The view leaves out those that add nothing.
+function timesCounted(view, answer) {
+  const [gold, given] = answer.labels ?? [[], []];
+  const times = (labels, name) => labels.filter((label) => label === view.get(name)).length;
+  const factors = [];
+  if (view.has("gold")) factors.push(times(gold, "gold"));
+  if (view.has("pred"))
+    factors.push(view.get("pred") ? times(given, "pred") : Number(gold.length > 0 && !given.length));
+  if (view.has("label")) factors.push(Math.max(times(gold, "label"), times(given, "label")));
+  if (view.has("counted")) factors.push(own(answer.counts ?? {}, view.get("counted")) ?? 0);
+  if (view.has("metric")) factors.push(own(answer.sizes ?? {}, view.get("metric")) ?? 1);
+  return factors.reduce((product, factor) => product * factor, 1);
+}
+
+// Each tests one answer, so that all must hold for one and the same.
 function filtersOf(data, view) {
-  const ofAnswers = (test) => (item, answers) => answers.filter((answer) => test(answer, item));
-  const ofItems = (test) => (item, answers) => (test(item, answers) ? answers : []);
-  const filters = conditionsOf(view).map(([column, operator, value]) =>
-    ofAnswers((answer, item) => OPERATORS.get(operator)(cellsAt(item, [answer], column)[0], value)),
-  );
+  const filters = conditionsOf(view).map(([column, operator, typed]) => {
+    const value = asLabel(data, column, typed);
+    return (item, answer) => OPERATORS.get(operator)(valuesAt(data, item, answer, column), value);
+  });
+  filters.push((_, answer) => timesCounted(view, answer) > 0);
   if (view.has("slice")) {
     const place = data.slices.findIndex(([column]) => column === view.get("by"));
     const code = data.slices[place]?.[1].indexOf(view.get("slice"));
     const isInSlice = (answer) => place >= 0 && answer.slices[place] === code;
     // As in the report, a pair is in a slice only if both of its sides are.
+    const isOfPair = data.isPair && !view.get("system");
     filters.push(
-      ofAnswers(isInSlice),
-      ofItems((item) => !data.isPair || item.answers.every((own) => own.some(isInSlice))),
+      (item, answer) => isInSlice(answer) && (!isOfPair || item.answers.every((its) => its.some(isInSlice))),
     );
   }
-  if (view.has("gold")) {
-    filters.push(ofAnswers(({ labels }) => labels?.[0] === view.get("gold") && (labels[1] ?? "") === view.get("pred")));
-  }
-  if (view.has("label")) filters.push(ofItems((item, answers) => hasLabel(data, item, answers, view.get("label"))));
-  if (view.has("finding")) filters.push(ofItems((item) => item.findings?.includes(Number(view.get("finding")))));
-  const search = view.get("search")?.trim().toLowerCase();
-  if (search) filters.push(ofItems((item) => searchable(item).includes(search)));
+  if (view.has("finding")) filters.push((item) => item.findings?.includes(Number(view.get("finding"))));
+  const pattern = patternOf(view);
+  if (pattern) filters.push((item, answer) => pattern.test(searchedText(item)) || pattern.test(searchedText(answer)));
   return filters;
 }
 
-// The items, and how many each choice of `show` would leave.
-export function itemsOf(data, view) {
+function isBlank(key) {
+  return key === "" || Number.isNaN(key);
+}
+
+function compareKeys(one, other, sign) {
+  if (isBlank(one) || isBlank(other)) return isBlank(one) - isBlank(other);
+  if (typeof one !== typeof other) return typeof one === "number" ? -1 : 1;
+  return sign * (typeof one === "number" ? one - other : NATURAL.compare(one, other));
+}
+
+function sortKeyOf(data, view, show) {
+  const sorted = sortedColumn(view);
+  if (!sorted) {
+    const order = ORDERS.get(view.get("sort")) ?? ((_, item) => (show === "suspect" ? item.suspect : 0));
+    return ({ item, answers }) => order(data, item, answers);
+  }
+  return ({ item, matching }) => {
+    const text = textOf(cellAt(item, matching.at(-1), sorted.column)).trim();
+    return text && Number.isFinite(Number(text)) ? Number(text) : text;
+  };
+}
+
+// The entries of the list, and how many each choice of `show` would leave.
+export function entriesOf(data, view) {
   const shows = [...SHOWS].filter(([name]) => data.hasVerdicts || !["wrong", "right"].includes(name));
-  const [filters, show] = [
-    filtersOf(data, view),
-    shows.some(([name]) => name === view.get("show")) ? view.get("show") : "all",
-  ];
-  const order = ORDERS.get(view.get("sort")) ?? ((_, item) => (show === "suspect" ? item.suspect : 0));
+  const show = shows.some(([name]) => name === view.get("show")) ? view.get("show") : "all";
+  const [filters, system] = [filtersOf(data, view), data.systems.indexOf(view.get("system"))];
   const counts = new Map(shows.map(([name]) => [name, 0]));
-  const found = [];
+  const entries = [];
   for (const item of data.items) {
-    const answers = filters.reduce(
-      (kept, filter) => (kept.length ? filter(item, kept) : kept),
-      answersOf(data, view, item),
-    );
-    if (answers.length === 0) continue;
+    const bySystem = system < 0 ? item.answers : [item.answers[system]];
+    const kept = bySystem.map((attempts) => attempts.filter((answer) => filters.every((test) => test(item, answer))));
+    const matching = kept.flat();
+    if (matching.length === 0) continue;
+    // A filter picks among a system's attempts, but drops no system: "right in all" is about all of them.
+    const answers = kept.flatMap((attempts, place) => (attempts.length > 0 ? attempts : bySystem[place]));
     for (const [name, test] of shows) {
       if (!test(item, answers)) continue;
       counts.set(name, counts.get(name) + 1);
-      if (name === show) found.push({ item, key: order(data, item, answers) });
+      if (name === show) entries.push({ item, answers, matching });
     }
   }
-  found.sort((one, other) => Number.isNaN(one.key) - Number.isNaN(other.key) || one.key - other.key || 0);
-  return { items: found.map(({ item }) => item), counts, show };
+  const [keyOf, sign] = [sortKeyOf(data, view, show), sortedColumn(view)?.sign ?? 1];
+  for (const entry of entries) entry.key = keyOf(entry);
+  entries.sort((one, other) => compareKeys(one.key, other.key, sign));
+  return { entries, counts, show };
+}
+
+// How the number that was clicked differs from the number of items; nothing where they are the same.
+export function differenceFromReport({ data, view, entries }) {
+  const clicked = Number(view.get("count") ?? entries.length);
+  if (clicked === entries.length) return "";
+  const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+  const rowsOf = (answer) => answer.rows ?? 1;
+  const answers = entries.flatMap(({ matching }) => matching);
+  const start = `The report's ${clicked.toLocaleString("en")}`;
+  if (data.hasCounts && sum(entries.map(({ matching }) => rowsOf(matching.at(-1)))) === clicked)
+    return `${start} is the sum of the counts of ${counted(entries.length, "row")}.`;
+  const listed = counted(entries.length, data.hasCounts ? "row" : "item");
+  if (sum(answers.map(rowsOf)) === clicked) return `${start} counts answers. They belong to ${listed}.`;
+  if (Math.round(sum(answers.map((answer) => rowsOf(answer) * timesCounted(view, answer)))) === clicked)
+    return `${start} counts parts of answers, such as calls, tags or entries. They are in ${listed}.`;
+  if (data.leftOut) return `${start} includes items that this page leaves out.`;
+  return `${start} is not a count of items. It comes from these ${listed}.`;
 }
