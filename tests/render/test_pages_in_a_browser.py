@@ -1,6 +1,7 @@
 """The explorer and the static pages, in a real browser. All rows are made up.
 
-One browser and a few pages serve all tests. TEST_BROWSER=firefox-esr runs them in Firefox.
+One browser and a few pages serve all tests. TEST_BROWSER=firefox-esr runs them in Firefox, with a Playwright that
+can drive it: 1.58 can, and 1.66 sends a command that Firefox 153 lacks.
 """
 
 import csv
@@ -170,7 +171,7 @@ def tabs(context, tmp_path_factory):
             folder = tmp_path_factory.mktemp(name)
             (folder / "page.html").write_text(makers[name](folder), encoding="utf-8")
             pages[name] = page = context.new_page()
-            page.on("pageerror", faults.append)
+            page.on("pageerror", lambda error: faults.append(error))
             page.on("console", lambda message: faults.append(message.text))
             page.on("request", lambda request: request.url.startswith(("file:", "blob:")) or faults.append(request.url))
             page.goto((folder / "page.html").as_uri())
@@ -335,7 +336,7 @@ def test_a_number_opens_that_many_rows_or_the_view_says_how_they_differ(opened, 
         else:
             clicked = listed
         is_explained = numbers_in(difference) == [clicked, listed] and "is not a count" not in difference
-        explained |= {re.sub(r"[\d,]+|(?<=item)s", "", difference)}
+        explained |= {re.sub(r"[\d,]+|(?<=item)s|(?<=row)s", "", difference)}
         if not listed or not (is_explained if clicked != listed else not difference):
             broken.append((address, text, status, difference))
     assert broken == []
@@ -393,12 +394,13 @@ def test_back_from_an_item_returns_to_the_list_at_the_same_place(opened, way_bac
     page = opened("long", width=PHONE, show="wrong")
     page.evaluate("document.getElementById('list').scrollTop = 5800")
     page.click(".entry:has(.id:text-is('205'))")
+    place = page.evaluate("document.getElementById('list').scrollTop")
     for _ in range(12):
         page.keyboard.press("j")
     page.evaluate(way_back)
     page.wait_for_selector("#item", state="hidden")
     assert count(page) == 1000
-    assert page.evaluate("document.getElementById('list').scrollTop") == 5800
+    assert page.evaluate("document.getElementById('list').scrollTop") == place > 5000
 
 
 def test_a_long_list_draws_only_what_is_in_sight(opened):

@@ -132,8 +132,9 @@ def _of_answers(report: Report, why: Why, finding: AnswerFinding, number: int) -
         contrast = f"That is so in {how_many} of the {other_n:,} {good}"
         contrast = f"Before, that was so in {how_many} of them" if finding.change else contrast
         count, claim = int(value), f"In {value:,.0f} of the {n:,} {bad}, {_in_words(finding.where, why.length_units)}"
+    end = "" if claim.endswith('."') else "."
     view = counting(count, counted=count_name("in the answers", str(number))) if count else None
-    return Text("-", "dim", rows=view), f"{claim}. {contrast}."
+    return Text("-", "dim", rows=view), f"{claim}{end} {contrast}."
 
 
 def _rounded(number: float) -> str:

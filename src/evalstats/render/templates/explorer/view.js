@@ -5,10 +5,11 @@ import { counted } from "./dom.js";
 import { patternOf } from "./search.js";
 
 const WITH_ZONE = /^\d{4}-\d\d-\d\dT.*[+-]\d\d:?\d\d$/;
+const UNREAD = ["unmatched", "missing"];
 const NATURAL = new Intl.Collator("en", { numeric: true });
 
 export function unreadAs(answer) {
-  return ["unmatched", "missing"].find((status) => answer.counts?.[status]);
+  return UNREAD.find((status) => answer.counts?.[status]);
 }
 
 const SHOWS = new Map([
@@ -121,6 +122,8 @@ function timesCounted(view, answer) {
   if (view.has("label")) factors.push(Math.max(times(gold, "label"), times(given, "label")));
   if (view.has("counted")) factors.push(own(answer.counts ?? {}, view.get("counted")) ?? 0);
   if (view.has("metric")) factors.push(own(answer.sizes ?? {}, view.get("metric")) ?? 1);
+  // Of a skipped answer, the report only counts that it is missing or unmatched.
+  if (answer.outcome === "skipped" && factors.length > 0 && !UNREAD.includes(view.get("counted"))) return 0;
   return factors.reduce((product, factor) => product * factor, 1);
 }
 
