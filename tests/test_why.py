@@ -183,7 +183,9 @@ def test_what_a_run_wrote_is_among_the_answers_in_any_design():
         found = [*report.why.answers, *report.why.findings]
         assert [it.where for it in found] == [["error=RateLimit"]] and getattr(found[0], "change", None) == change
     fixed = score(FIXTURES / "help-new.jsonl", FIXTURES / "help-old.jsonl", why=True)
-    assert "were fixed, the length of output is typically 83 characters. Before, it was 20" in " ".join(repr(fixed).split())
+    assert "were fixed, the length of output is typically 83 characters. Before, it was 20" in " ".join(
+        repr(fixed).split()
+    )
     tries = [
         {"id": item, "prompt_style": style, "score": style != "terse" or item < 9}
         for item in range(50)

@@ -76,6 +76,20 @@ def test_what_is_hidden_stays_out_of_the_marks(kind, gold, pred, hide):
     assert answer["remarks"] == ["A part that is hidden here differs from gold."]
 
 
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "[send(n=2, email=['PRIVATE'])]",
+        "[send(n=2, to={'email': ['PRIVATE']})]",
+        "<tool_call><function=send><parameter=password>PRIVATE</parameter></function></tool_call>",
+    ],
+)
+def test_a_reply_is_withheld_where_only_parsing_shows_what_to_hide(reply):
+    old, new = ([{"gold": as_call({"n": 1}), "pred": pred, "email": "x"}] for pred in ("[send(n=1)]", reply))
+    for inputs in ([new], [old, new]):
+        assert "PRIVATE" not in explorer_text(evalstats.tools(*inputs, hide="email", resamples=20))
+
+
 def test_a_pattern_takes_no_secret_out_of_a_reply():
     report = evalstats.answers([{"gold": "x", "pred": "Use password=PRIVATE1"}], extract=r"=(\S+)", resamples=20)
     assert "PRIVATE" not in json.dumps(answers_of(report)).upper()

@@ -8,10 +8,11 @@ import numpy as np
 
 from evalstats.analysis.compare.pairing import Pairing
 from evalstats.analysis.rows.aligned import AlignedRows, Marked
-from evalstats.analysis.rows.seen import example_reading
+from evalstats.analysis.rows.seen import example_reading, leaking_roles
 from evalstats.analysis.units.context import Context
 from evalstats.base.arrays import Ints
 from evalstats.base.cells import container_in, text_of
+from evalstats.base.hiding import HIDDEN
 from evalstats.base.lines import FileLine
 from evalstats.base.paths import value_at
 from evalstats.dataset.columns.binding import shown_input_column
@@ -20,7 +21,7 @@ from evalstats.dataset.rereading import Rereader
 from evalstats.kinds.contract.replies import answers_in
 from evalstats.kinds.contract.scorer import Scorer
 from evalstats.model.report import Evidence
-from evalstats.model.roles import Purpose
+from evalstats.model.roles import Purpose, Role
 from evalstats.model.statuses import NO_ATTEMPT
 from evalstats.stats.core.tally import dense_column
 
@@ -141,8 +142,14 @@ class RowEvidence(Evidence):
             }
             shown = {key: source.hider.cell(value, run.origin.columns.get(key, "")) for key, value in entry.items()}
             if is_example:
-                cells = {
-                    role: source.hider.cell(cell, run.origin.columns.get(role.name, "")) for role, cell in given.items()
-                }
-                shown["read"] = example_reading(self.scorer, self.context.ledger, record, cells)
+                shown = self._with_reading(shown, run, row.cells, record)
             yield shown | {"row": row.whole}
+
+    def _with_reading(self, entry: dict[str, Any], run: Run, cells: Mapping[Role, Any], record: int) -> dict[str, Any]:
+        hider, columns = self.sources[run.origin].hider, run.origin.columns
+        shown = {role: hider.cell(cell, columns.get(role.name, "")) for role, cell in cells.items()}
+        if leaking_roles(self.scorer, hider, cells, shown):
+            # Its reasons quote the calls too.
+            blank = {key: value if key in ("file", "line", "id", "parsed") else None for key, value in entry.items()}
+            return blank | {"gold": HIDDEN, "pred": HIDDEN, "read": None}
+        return entry | {"read": example_reading(self.scorer, self.context.ledger, record, shown)}

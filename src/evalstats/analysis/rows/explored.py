@@ -10,11 +10,12 @@ import numpy as np
 
 from evalstats.analysis.compare.pairing import Pairing
 from evalstats.analysis.rows.aligned import AlignedRows, Marked, SystemItems, ratio_for
-from evalstats.analysis.rows.seen import inspection_of, read_from, reasons_of, why_unread
+from evalstats.analysis.rows.seen import inspection_of, leaking_roles, read_from, reasons_of, why_unread
 from evalstats.base import limits
 from evalstats.base.arrays import Floats, Ints
 from evalstats.base.cells import normalised, text_of
 from evalstats.base.column_names import OF_ITEM, has_word, is_named_as_answer
+from evalstats.base.hiding import HIDDEN
 from evalstats.base.lines import FileLine
 from evalstats.dataset.join.same_items import INPUT_CHECKSUMS
 from evalstats.dataset.saved import CHECKSUMS, SavedTable
@@ -145,7 +146,10 @@ class _Explorer:
         holder, row = aligned.systems[aligned.holder[number]], int(aligned.row[number])
         shared = self._taken_out([answer["row"] for own in answers for answer in own])
         if self._gold and self.gold_name:
-            shared[self.gold_name] = holder.shown(self._gold, holder.cells[self._gold][row])
+            cells = {role: column[row] for role, column in holder.cells.items()}
+            gold = holder.shown(self._gold, cells[self._gold])
+            is_leaking = leaking_roles(holder.stream.scorer, holder.hider, cells, {self._gold: gold})
+            shared[self.gold_name] = HIDDEN if is_leaking else gold
         optional = {
             "change": self._changes.get(number),
             "findings": [place for place, items in enumerate(self._findings, 1) if number in items],
@@ -178,12 +182,13 @@ class _Explorer:
         system = self._systems[place]
         own, record, outcome = system.own, int(system.own.run.records[row]), str(system.outcomes[row])
         cells = {role: column[row] for role, column in own.cells.items()}
+        scorer, ledger = own.stream.scorer, self._ledger
         shown = {role: own.shown(role, cell) for role, cell in cells.items()}
+        seen = inspection_of(scorer, own.hider, cells, shown)
+        shown |= dict.fromkeys(leaking_roles(scorer, own.hider, cells, shown), HIDDEN)
         given = {name: shown.get(role) for role, name in self.answer_names.items() if cells.get(role) is not NO_ATTEMPT}
         whole = {name: cell for name, cell in own.rows[row].items() if name not in self._hidden} | given
         (line,), score = own.run.lines(np.array([row])), system.scores[row]
-        scorer, ledger = own.stream.scorer, self._ledger
-        seen = inspection_of(scorer, own.hider, cells, shown)
         is_read = not ledger.is_invalid[record].all()
         optional: dict[str, Any] = {
             "line": f"{line.file}, {own.run.origin.unit} {int(line)}" if isinstance(line, FileLine) else line,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from evalstats.analysis.units.ledger import Ledger
-from evalstats.base.cells import is_missing, text_of
+from evalstats.base.cells import container_in, is_missing, text_of
 from evalstats.base.errors import InputError
 from evalstats.base.hiding import HIDDEN, Hider
 from evalstats.kinds.contract.replies import answers_in
@@ -88,20 +88,34 @@ def _without_hidden(line: Compared, hider: Hider) -> Compared | None:
     """Parsing can bring out a name that the cell's text didn't show as one."""
     if line.is_heading:
         return line
-    steps, sides = line.name.split("."), []
-    for side in (line.gold, line.answer):
-        kept = []
-        for value in side:
-            for step in reversed(steps):
-                value = {step: value}
-            value = hider.cell(value)
-            for step in steps:
-                value = value.get(step, HIDDEN) if isinstance(value, dict) else HIDDEN
-            if value == HIDDEN:
-                return None
-            kept.append(value)
-        sides.append(kept)
-    return line._replace(gold=sides[0], answer=sides[1])
+    gold, answer = ([_hidden_at(line.name, value, hider) for value in side] for side in (line.gold, line.answer))
+    return None if HIDDEN in gold or HIDDEN in answer else line._replace(gold=gold, answer=answer)
+
+
+def _hidden_at(path: str, value: Any, hider: Hider) -> Any:
+    steps = path.split(".")
+    for step in reversed(steps):
+        value = {step: value}
+    value = hider.cell(value)
+    for step in steps:
+        value = value.get(step, HIDDEN) if isinstance(value, dict) else HIDDEN
+    return value
+
+
+def leaking_roles(scorer: Scorer[Any], hider: Hider, cells: Cells, shown: Cells) -> list[Role]:
+    """Those whose text still holds a value that is hidden once it is parsed, as in a call that is written in XML."""
+    texts = {role: cell for role, cell in shown.items() if isinstance(cell, str) and container_in(cell) is None}
+    secrets = set[str]()
+    for line in scorer.inspect(answers_in(scorer, cells)).compared if texts else ():
+        for value in () if line.is_heading else (*line.gold, *line.answer):
+            secrets |= _texts_in(value) - _texts_in(_hidden_at(line.name, value, hider))
+    return [role for role, text in texts.items() if any(secret and secret in text for secret in secrets)]
+
+
+def _texts_in(value: Any) -> set[str]:
+    if isinstance(value, dict | list):
+        return set().union(*map(_texts_in, value.values() if isinstance(value, dict) else value))
+    return {text_of(value)}
 
 
 def reasons_of(scorer: Scorer[Any], ledger: Ledger, hider: Hider, shown: Cells) -> dict[str, list[str]]:
