@@ -148,7 +148,7 @@ class RowEvidence(Evidence):
     def _with_reading(self, entry: dict[str, Any], run: Run, cells: Mapping[Role, Any], record: int) -> dict[str, Any]:
         hider, columns = self.sources[run.origin].hider, run.origin.columns
         shown = {role: hider.cell(cell, columns.get(role.name, "")) for role, cell in cells.items()}
-        if leaking_roles(self.scorer, hider, cells, shown):
+        if leaking_roles(self.scorer.inspect(answers_in(self.scorer, cells)), hider, shown):
             # Its reasons quote the calls too.
             blank = {key: value if key in ("file", "line", "id", "parsed") else None for key, value in entry.items()}
             return blank | {"gold": HIDDEN, "pred": HIDDEN, "read": None}

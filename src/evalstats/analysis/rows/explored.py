@@ -10,7 +10,7 @@ import numpy as np
 
 from evalstats.analysis.compare.pairing import Pairing
 from evalstats.analysis.rows.aligned import AlignedRows, Marked, SystemItems, ratio_for
-from evalstats.analysis.rows.seen import inspection_of, leaking_roles, read_from, reasons_of, why_unread
+from evalstats.analysis.rows.seen import leaking_roles, read_from, reasons_of, visible_part, why_unread
 from evalstats.base import limits
 from evalstats.base.arrays import Floats, Ints
 from evalstats.base.cells import normalised, text_of
@@ -20,6 +20,7 @@ from evalstats.base.lines import FileLine
 from evalstats.dataset.join.same_items import INPUT_CHECKSUMS
 from evalstats.dataset.saved import CHECKSUMS, SavedTable
 from evalstats.inputs.table import Row
+from evalstats.kinds.contract.replies import answers_in
 from evalstats.model.inspection import Compared, Inspection, count_name
 from evalstats.model.roles import Purpose, Role
 from evalstats.model.statuses import MISSING, NO_ATTEMPT, UNMATCHED
@@ -143,13 +144,10 @@ class _Explorer:
         answers = [
             [self._answer(place, row) for row in system.rows_of(number)] for place, system in enumerate(self._systems)
         ]
-        holder, row = aligned.systems[aligned.holder[number]], int(aligned.row[number])
-        shared = self._taken_out([answer["row"] for own in answers for answer in own])
-        if self._gold and self.gold_name:
-            cells = {role: column[row] for role, column in holder.cells.items()}
-            gold = holder.shown(self._gold, cells[self._gold])
-            is_leaking = leaking_roles(holder.stream.scorer, holder.hider, cells, {self._gold: gold})
-            shared[self.gold_name] = HIDDEN if is_leaking else gold
+        # Gold is that of the last system that has the item.
+        first_row = answers[aligned.holder[number]][0]["row"]
+        gold = {self.gold_name: first_row[self.gold_name]} if self.gold_name else {}
+        shared = self._taken_out([answer["row"] for own in answers for answer in own]) | gold
         optional = {
             "change": self._changes.get(number),
             "findings": [place for place, items in enumerate(self._findings, 1) if number in items],
@@ -163,7 +161,7 @@ class _Explorer:
         shared = {
             name: cell
             for name, cell in last.items()
-            if name == self.gold_name or name not in self._of_answers
+            if name not in self._of_answers
             if all(name in row and text_of(row[name]) == text_of(cell) for row in others)
         }
         for row in rows:
@@ -184,10 +182,13 @@ class _Explorer:
         cells = {role: column[row] for role, column in own.cells.items()}
         scorer, ledger = own.stream.scorer, self._ledger
         shown = {role: own.shown(role, cell) for role, cell in cells.items()}
-        seen = inspection_of(scorer, own.hider, cells, shown)
-        shown |= dict.fromkeys(leaking_roles(scorer, own.hider, cells, shown), HIDDEN)
+        scored = scorer.inspect(answers_in(scorer, cells))
+        seen = visible_part(scored, scorer, own.hider, cells, shown)
+        shown |= dict.fromkeys(leaking_roles(scored, own.hider, shown), HIDDEN)
         given = {name: shown.get(role) for role, name in self.answer_names.items() if cells.get(role) is not NO_ATTEMPT}
         whole = {name: cell for name, cell in own.rows[row].items() if name not in self._hidden} | given
+        if self._gold and self.gold_name:
+            whole[self.gold_name] = shown[self._gold]
         (line,), score = own.run.lines(np.array([row])), system.scores[row]
         is_read = not ledger.is_invalid[record].all()
         optional: dict[str, Any] = {

@@ -62,9 +62,10 @@ def why_unread(ledger: Ledger, record: int, has_row: bool) -> list[str]:
     return sentences
 
 
-def inspection_of(scorer: Scorer[Any], hider: Hider, cells: Cells, shown: Cells) -> Inspection:
+def visible_part(scored: Inspection, scorer: Scorer[Any], hider: Hider, cells: Cells, shown: Cells) -> Inspection:
     """Marks and counts come from the cells that were scored, and values only from the cells that may be shown."""
-    scored = scorer.inspect(answers_in(scorer, cells))
+    if not (scored.compared or scored.remarks or scored.read):
+        return scored
     visible = scored
     if any(shown[role] is not cell for role, cell in cells.items()):
         try:
@@ -102,11 +103,13 @@ def _hidden_at(path: str, value: Any, hider: Hider) -> Any:
     return value
 
 
-def leaking_roles(scorer: Scorer[Any], hider: Hider, cells: Cells, shown: Cells) -> list[Role]:
+def leaking_roles(scored: Inspection, hider: Hider, shown: Cells) -> list[Role]:
     """Those whose text still holds a value that is hidden once it is parsed, as in a call that is written in XML."""
+    if not scored.compared:
+        return []
     texts = {role: cell for role, cell in shown.items() if isinstance(cell, str) and container_in(cell) is None}
     secrets = set[str]()
-    for line in scorer.inspect(answers_in(scorer, cells)).compared if texts else ():
+    for line in scored.compared if texts else ():
         for value in () if line.is_heading else (*line.gold, *line.answer):
             secrets |= _texts_in(value) - _texts_in(_hidden_at(line.name, value, hider))
     return [role for role, text in texts.items() if any(secret and secret in text for secret in secrets)]
