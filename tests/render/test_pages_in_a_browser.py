@@ -224,6 +224,11 @@ def shows(page):
 
 
 def saved(page, form):
+    if page.context.browser.browser_type.name == "chromium":
+        with page.expect_download() as download:
+            page.click(f"#{form}")
+        return download.value.path().read_text("utf-8-sig")
+    # Playwright sees no downloads in Firefox.
     page.evaluate("void (URL.createObjectURL = blob => { window.savedBlob = blob; return 'blob:none' })")
     page.evaluate("void (HTMLAnchorElement.prototype.click = () => {})")
     page.click(f"#{form}")
@@ -270,6 +275,11 @@ def test_on_a_phone_the_wrong_argument_is_on_the_first_screen(opened):
     assert texts(page, ".entry .gist") == ["minutes"]
     page.click(".entry")
     assert is_in_view(page, "#item mark")
+
+
+def test_gold_that_a_search_unfolds_stands_below_the_answer(opened):
+    page = opened("accepted", width=PHONE, search="ADA B", open="1")
+    assert page.locator(".gold").bounding_box()["y"] > page.locator(".card").bounding_box()["y"]
 
 
 def test_an_answer_says_what_was_read_or_why_nothing_was(opened):

@@ -33,7 +33,7 @@ class StructuredScorer(EasyScorer):
             return Inspection(counts=counts)
         violations = kind._violations(parsed)
         counts.update({count_name("violation", path, rule) for path, rule in violations})
-        remarks = [f"The schema's rule {rule} fails at {path}." for path, rule in violations]
+        remarks = [f"It breaks the schema at {path} ({rule})." for path, rule in violations]
         if gold is NO_GOLD:
             return Inspection(read=None if parsed.is_strict else parsed.value, remarks=remarks, counts=counts)
         if found.invented and not kind.no_extra:

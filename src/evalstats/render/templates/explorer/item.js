@@ -174,11 +174,11 @@ function glanceView(data, item) {
   return element("div", "glance", lines);
 }
 
-function goldView(data, item, pattern) {
+function goldView(data, item, pattern, isInTables) {
   if (data.gold === null) return null;
   const [cell, title] = [own(item.row, data.gold), data.gold === "gold" ? "gold" : `gold (${data.gold})`];
   const view = element("div", "gold", cellView(cell, pattern));
-  if (!item.answers.flat().some((answer) => answer.compared)) return section(title, view);
+  if (!isInTables) return section(title, view);
   return folded(`${title} as given`, Boolean(pattern?.test(textOf(cell))), view);
 }
 
@@ -192,14 +192,17 @@ export function itemView(data, item, pattern) {
     return views.length > 0 && element("div", "card", views, unkeptView(data, item, system));
   });
   const [input, tally, allCards] = [inputOf(data, item), tallyView(data, item), element("div", "cards", cards)];
+  const isGoldInTables = item.answers.flat().some((answer) => answer.compared);
+  const gold = goldView(data, item, pattern, isGoldInTables);
   const others = Object.entries(item.row).filter(
     ([name, cell]) => name !== data.input && name !== data.gold && !["", item.id].includes(textOf(cell)),
   );
   return [
     input !== undefined && section(data.input, cellView(input, pattern)),
-    goldView(data, item, pattern),
+    !isGoldInTables && gold,
     glanceView(data, item),
     tally ? [section("answers", tally), folded("each system's row", Boolean(pattern), allCards)] : allCards,
+    isGoldInTables && gold,
     others.map(([name, cell]) => section(name, cellView(cell, pattern))),
   ];
 }
