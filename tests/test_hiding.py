@@ -285,3 +285,16 @@ def test_a_sheet_with_a_hidden_credential_is_still_of_the_same_replies():
     judged = [{"id": item, "output": f'login(password="p{item}")', "judge": item > 1} for item in range(10)]
     sheet = [{"id": item, "output": 'login(password="[hidden]")', "human": item > 1} for item in range(10)]
     assert evalstats.judge(judged, gold_file=sheet).systems[0].rows.scored == 10
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<parameter=password>PRIVATE</parameter>",
+        '<parameter name="email">PRIVATE</parameter>',
+        "Calling f(email=['PRIVATE', 'PRIVATE'])",
+        "Sent {'email': PRIVATE} twice",
+    ],
+)
+def test_a_hidden_argument_is_hidden_in_a_call_that_is_text(text):
+    assert "PRIVATE" not in Hider(["email"]).cell(text)

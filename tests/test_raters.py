@@ -138,3 +138,8 @@ def test_a_rating_that_was_cut_off_is_reported_and_fails_a_gate():
     rows = [{"ann": grade, "bo": grade, "cy": grade} for grade in "xy"] + [{"ann": "<think>x", "bo": "x", "cy": "x"}]
     report = raters(rows, rater=["ann", "bo", "cy"], fail_under=0.5)
     assert not report.passed and "unmatched_answers" in {note.code for note in report.notes}
+
+
+def test_raters_who_never_disagree_need_no_level():
+    rows = [{"rater1": item % 5, "rater2": item % 5} for item in range(20)]
+    assert raters(rows).metrics["alpha"].point_estimate == 1

@@ -28,8 +28,12 @@ _MAY_BE_CREDENTIAL = ("token", "auth", "jwt", "bearer", "pwd", "key")
 _OPAQUE = re.compile(r"(?i:bearer |basic )?(?=.*[0-9A-Z])[\w.+/=~-]{16,}")
 _PROVIDERS_KEY = re.compile(r"(?:sk|pk|rk|gsk|xai|hf)[-_]|AIza|AKIA")
 # A name and its value in text that is no JSON: a call, an address, a header, or a request that was cut off.
-_NAME = re.compile(r"""(?<![\w-])[\w-]{3,40}+(?=\\?["']?:| ?=)""")
-_VALUE = re.compile(r"""(?:\\?["']?: ?| ?= ?)\\?["']([^"'\\\n]++)|(?:=|: (?=\S*[0-9_-]))([^\s"',&)]++)""")
+_NAME = re.compile(r"""(?<![\w-])(?<!</)[\w-]{3,40}+(?=\\?["']?[:>]| ?=)""")
+_VALUE = re.compile(
+    r"""(?:\\?["']?: ?| ?= ?)(?:\\?["']([^"'\\\n]++)|\[([^\[\]]++))"""
+    r"""|(?:=|\\?["']: ?|: (?=\S*[0-9_-]))(?!true|false|True|False)([^\s"',&)}]++)"""
+    r"""|["']?>([^<]++)(?=</)"""
+)
 _HEADER_OR_ADDRESS = re.compile(
     r"(?i:authorization|api-key|cookie(?=: \S+=)): ([^\n]++)|://[^\s/:@]*+:([^\s/@]++)(?=@)"
 )
@@ -74,7 +78,7 @@ def without_credentials_in(text: str, is_hidden: Callable[[str], object] = lambd
     while name := _NAME.search(text, searched):
         searched = name.end()
         if (_may_name_a_credential(name[0]) or is_hidden(name[0])) and (match := _VALUE.match(text, searched)):
-            value, searched = match[1] or match[2], match.end()
+            value, searched = match[match.lastindex or 0], match.end()
             if is_credential(name[0], value) or is_hidden(name[0]):
                 pieces += [text[shown_from : searched - len(value)], HIDDEN]
                 shown_from = searched
@@ -86,7 +90,7 @@ def _may_name_a_credential(name: str) -> bool:
 
 
 def _may_hold_keys(text: str) -> bool:
-    return "=" in text or ": " in text or '":' in text or '",' in text or "://" in text
+    return "=" in text or ": " in text or '":' in text or '",' in text or "/" in text
 
 
 class Hider:

@@ -98,7 +98,9 @@ class RatingScorer(Scorer[Raters]):
         if most and len(set(values.values())) > most:
             cause = f"there are more than {most:,} different ratings, which is the limit at the {level} level"
             raise InputError(cause, "Check the columns; for amounts, use --level interval.")
-        if not self.kind.level and level == "nominal" and are_numbers and len(set(numbers.values())) > 2:
+        could_be_grades = not self.kind.level and level == "nominal" and are_numbers and len(set(numbers.values())) > 2
+        # Where the raters never disagree, every level gives the same alpha.
+        if could_be_grades and any(len({key for _, key in record}) > 1 for record in records):
             remedy = (
                 "For grades, where 4 is nearer to 5 than 1 is, give --level ordinal. "
                 "For amounts, give --level interval. For codes of labels, give --level nominal."
