@@ -18,10 +18,10 @@ lint: .venv/.lint
 
 # Rewrites the docs' tables of metrics, options and notes, and the suite's schema, from the product itself.
 reference: .venv/.test
-	$(BIN)/python -m tests.reference
+	$(BIN)/python -m tools.reference
 
 picture: .venv/.test
-	$(BIN)/python -m tests.picture
+	$(BIN)/python -m tools.picture
 
 coverage-study: .venv/.test
 	$(BIN)/python -m benchmarks.coverage

@@ -7,7 +7,6 @@ from functools import cache
 
 import numpy as np
 
-from benchmarks.pages import markdown_table, write_section
 from evalstats.analysis.gates.regressions import Regression, within_budget
 from evalstats.model.metric import Metric
 from evalstats.stats import trends
@@ -15,6 +14,7 @@ from evalstats.stats.core.measures import Ratio
 from evalstats.stats.core.settings import Settings
 from evalstats.stats.core.tally import Design
 from evalstats.stats.differences.difference import RatioPairs, ratio_difference
+from tools.pages import markdown_table, write_section
 
 ITEMS, FLAKY, SAVES, TRIALS = 200, 0.3, 30, 1000
 RATE = Metric("pass_rate")

@@ -33,7 +33,7 @@ from benchmarks import (
     winners,
 )
 from benchmarks.findings import overview, summary
-from benchmarks.pages import ROOT, write_section
+from tools.pages import ROOT, write_section
 
 MODULES = (
     populations,

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from statistics import mean, median
 
-from benchmarks.pages import markdown_table
+from tools.pages import markdown_table
 
 LOWEST_SETTING, LOWEST_MEAN, MOST_FALSE_VERDICTS, MOST_GATE_PASSES = 0.92, 0.94, 0.055, 0.04
 

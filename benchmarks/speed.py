@@ -22,8 +22,8 @@ from scipy import stats
 from sklearn.metrics import f1_score
 
 from benchmarks import workloads
-from benchmarks.pages import ROOT, markdown_table, write_section
 from evalstats import classification_metrics
+from tools.pages import ROOT, markdown_table, write_section
 
 EVALSTATS = str(Path(sys.executable).with_name("evalstats"))
 MILLION = 1_000_000

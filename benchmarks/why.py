@@ -13,7 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 import evalstats
-from benchmarks.pages import markdown_table, write_section
+from tools.pages import markdown_table, write_section
 
 TRIALS = 400
 _WORDS = np.array(["refund", *(f"w{number}" for number in range(199))])

@@ -7,7 +7,7 @@ from support import note
 
 import evalstats
 from benchmarks import coverage, findings
-from benchmarks.pages import ROOT
+from tools.pages import ROOT
 
 SLICE = [
     ("classification", {"n": 20, "labels": 4, "shape": "skewed", "rate": 0.95}),
@@ -33,7 +33,8 @@ SLICE = [
 @pytest.mark.parametrize(("group", "setting"), SLICE)
 def test_intervals_hold(group, setting):
     for row in coverage.measure(group, setting, trials=150):
-        assert row.get("coverage", 1) >= 0.9 and row.get("declined", 0) < 0.05, row
+        assert row.get("coverage", 1) >= 0.9, row
+        assert row.get("declined", 0) < 0.05, row
         assert row.get("false_verdicts", 0) <= 0.05 + findings.noise(0.05, row)
 
 

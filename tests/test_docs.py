@@ -9,11 +9,11 @@ from itertools import pairwise
 
 import pytest
 from markdown_it import MarkdownIt
-from reference import sections
 from support import FIXTURES, ROOT, run
 
-from benchmarks.pages import with_section
 from evalstats.kinds import KINDS
+from tools.pages import with_section
+from tools.reference import sections
 
 PATHS = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")), *sorted(FIXTURES.rglob("*.md"))]
 PAGES = {path: path.read_text("utf-8") for path in PATHS}
@@ -41,7 +41,8 @@ def test_commands(example, tmp_path):
 def test_python_examples(page):
     path = str(ROOT / "docs" / page)
     result = doctest.testfile(path, module_relative=False, optionflags=doctest.ELLIPSIS, encoding="utf-8")
-    assert result.attempted and not result.failed
+    assert result.attempted
+    assert not result.failed
 
 
 def test_the_pytest_recipe_passes():
@@ -64,7 +65,7 @@ def test_the_variants_bring_out_every_metric_that_a_kind_names():
         ]
         named = {name for path in paths for name in re.findall(r'Metric\(\s*"(\w+)"', path.read_text("utf-8"))}
         listed = set(re.findall(r"(?m)^\| `(\w+)", sections()[f"kinds/{kind}.md", "metrics"]))
-        assert named <= listed, "add to VARIANTS in tests/reference.py"
+        assert named <= listed, "add to VARIANTS in tools/reference.py"
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -1,10 +1,10 @@
 """Every reader in the registry is chosen for its sample."""
 
 import json
-from pathlib import Path
 
 import pytest
 from export_samples import SAMPLES
+from log_support import LOGS
 from support import codes, note, points, write_rows
 
 from evalstats import InputError, score
@@ -13,7 +13,6 @@ from evalstats.inputs.detect import open_table
 from evalstats.inputs.harnesses import batches, deepeval, exports, inspect_ai, lm_eval, promptfoo, pydantic_evals
 from evalstats.inputs.table import Request
 
-LOGS = Path(__file__).parents[2] / "fixtures" / "harnesses"
 # A sample is a fixture's path, or the name of an export.
 READER_OF = {
     "inspect/quiz.json": inspect_ai.READER,

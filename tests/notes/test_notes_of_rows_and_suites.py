@@ -4,12 +4,13 @@ import json
 from pathlib import Path
 
 import pytest
+from suite_support import CHECK, build, first, passing, suite
 from support import FIXTURES, checks, codes, pairs, run, write_rows
-from test_builds import CHECK, build, first, passing
-from test_suites import in_a_folder_of_its_own, suite  # noqa: F401
 
 import evalstats
 from evalstats import classify, prefer, score
+
+pytestmark = pytest.mark.usefixtures("in_a_folder_of_its_own")
 
 THREE_OF_FOUR = checks([1, 1, 1, 0])
 LABELLED = [{"id": n, **row} for n, row in enumerate(pairs("a b a b", "a b a a"))]

@@ -36,7 +36,7 @@ def gate_json(gate: GateResult) -> dict[str, Any]:
 
 
 def metric_json(metric: Metric) -> dict[str, Any]:
-    found = _fields_of(metric) | {"bounds": metric.bounds and list(metric.bounds)}
+    found = _fields_of(metric) | {"bounds": metric.bounds and list(map(float, metric.bounds))}
     del found["name"]
     return {key: value for key, value in found.items() if key in _ALWAYS_DEFINED or value != _DEFAULT_METRIC[key]}
 

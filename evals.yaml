@@ -1,0 +1,7 @@
+defaults:
+  resamples: 50
+evals:
+  e:
+    kind: score
+    input: run.jsonl
+    no-regression: true
