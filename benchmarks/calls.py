@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.populations import SETTINGS
-from benchmarks.trials import Outcome, grid, paired_differences
+from benchmarks.trials import Outcome, comparisons, grid, settings_from
 from evalstats.model.metric import Metric
 from evalstats.stats.core.measures import Ratio
 from evalstats.stats.core.tally import Tally, matrix_of_columns, side_by_side
@@ -63,7 +63,7 @@ def paired(n, sizes, gain, rate=0.8):
             answered(rng, expected, it) for it in (chances * (rng.random(n) >= loss), chances)
         )
         pairs = Tally(np.ones(n, dtype=int), side_by_side(first, second))
-        return {"paired F1 of calls or entries": Outcome(gap, paired_differences(pairs, ratios[2:], SETTINGS)["f1"])}
+        return {"paired F1 of calls or entries": comparisons(pairs, ratios[2:], settings_from(rng), {"f1": gap})["f1"]}
 
     return trial
 

@@ -1,17 +1,16 @@
 """Known populations for text, checklists, numbers, several classes, votes and abstentions.
 
-A population is 20,000 made-up rows, and the truth is their score. Each sample goes through the whole command.
+A population is 4,000 made-up rows that the command has scored, and the truth is their score.
 """
 
-from functools import cache
+from itertools import compress
 
 import numpy as np
 from scipy.special import expit
 
-import evalstats
-from benchmarks.trials import RESAMPLES, Outcome, grid
+from benchmarks.trials import Pool, alike, grid, settings_from
 
-_ROWS = 20_000
+_ROWS = 4000
 
 
 def _sentences(rng, noises, skill):
@@ -23,6 +22,22 @@ def _sentences(rng, noises, skill):
         is_right = noises.random(len(gold)) < expit(skill + hardness)
         repeats = noises.choice([0, 1, 2], p=[1 / 60, 29 / 30, 1 / 60])
         yield {"gold": " ".join(gold), "pred": " ".join([*np.where(is_right, gold, other)] * repeats)}
+
+
+def _clipped(rng, noises, skill):
+    """The same answers, of which each system loses a few words."""
+    for row in _sentences(rng, np.random.default_rng(0), 1):
+        words = row["pred"].split()
+        is_kept = noises.random(len(words)) > 0.05 * np.exp(3 * (0.5 - skill))
+        yield row | {"pred": " ".join(compress(words, is_kept))}
+
+
+def _transcripts(rng, noises, skill):
+    """Hundreds of words each, with an error rate that varies from one recording to the next."""
+    for hardness in rng.normal(size=_ROWS // 4):
+        gold = rng.integers(1000, size=200 + int(rng.gamma(3, 100)))
+        is_right = noises.random(len(gold)) < expit(skill + 1 + hardness / 2)
+        yield {"gold": " ".join(map(str, gold)), "pred": " ".join(map(str, np.where(is_right, gold, -1)))}
 
 
 def _checks(rng, noises, skill):
@@ -54,6 +69,8 @@ def _attempts(rng, noises, skill):
 # The rows, the command, its options and the metrics to study.
 _KINDS = {
     "text": (_sentences, "text", {"metrics": "chrf,bleu,rougeL,wer"}, "chrf bleu rougeL wer"),
+    "clipped text": (_clipped, "text", {"metrics": "chrf,bleu"}, "chrf bleu"),
+    "transcripts": (_transcripts, "text", {"metrics": "wer"}, "wer"),
     "checklist": (_checks, "checklist", {}, "score all_met check_rate"),
     "regress": (_numbers, "regress", {}, "mae rmse r2 bias pearson spearman"),
     "classes": (_classes, "probs", {"logits": True}, "accuracy top2_accuracy log_loss brier ece"),
@@ -66,46 +83,37 @@ _KINDS = {
 }
 
 
-def _scored(kind, *runs, seed=0):
-    _, command, options, _ = _KINDS[kind]
-    runs = [[{"id": item, **row} for item, row in enumerate(rows)] for rows in runs]
-    return getattr(evalstats, command)(*runs, **options, resamples=RESAMPLES, seed=seed)
+def _rows(kind, skill, system):
+    return list(_KINDS[kind][0](np.random.default_rng(0), np.random.default_rng(1 + system), skill))
 
 
-@cache
-def _population(kind, skill, system):
-    rows = list(_KINDS[kind][0](np.random.default_rng(0), np.random.default_rng(1 + system), skill))
-    metrics = _scored(kind, rows).metrics
-    return rows, {name: metrics[name].point_estimate for name in _KINDS[kind][3].split()}
+def _trial(n, kind, title, runs):
+    _, command, options, names = _KINDS[kind]
+    pool = Pool(command, runs, names.split(), **options)
 
+    def trial(rng):
+        found = pool.outcomes(rng.integers(len(runs[0]), size=n), settings_from(rng))
+        return {f"{title}: {name}": outcome for name, outcome in found.items()}
 
-def _sample(rng, kind, n, *populations):
-    picks = rng.integers(_ROWS, size=n)
-    return _scored(kind, *([rows[it] for it in picks] for rows in populations), seed=int(rng.integers(2**31)))
+    return trial
 
 
 def alone(n, kind, skill):
-    rows, truths = _population(kind, skill, 0)
-
-    def trial(rng):
-        found = _sample(rng, kind, n, rows).metrics
-        return {f"{kind}: {name}": Outcome(truth, found[name]) for name, truth in truths.items()}
-
-    return trial
+    return _trial(n, kind, kind, [_rows(kind, skill, 0)])
 
 
 def paired(n, kind, gain):
-    (first, before), (second, after) = _population(kind, 0.5, 0), _population(kind, 0.5 + gain * 2 / n**0.5, 1)
-
-    def trial(rng):
-        found = _sample(rng, kind, n, first, second).comparisons[0].metrics
-        names = [name for name in before if found[name].verdict]
-        return {f"paired {kind}: {name}": Outcome(after[name] - before[name], found[name]) for name in names}
-
-    return trial
+    runs = _rows(kind, 0.5, 0), _rows(kind, 0.5 + gain * _STEPS.get(kind, 2) / n**0.5, 1)
+    return _trial(n, kind, f"paired {kind}", runs if gain else alike(*runs))
 
 
+# The gain in skill, times the root of n, at which power is middling.
+_STEPS = {"text": 4, "checklist": 4, "regress": 5, "classes": 6, "votes": 4}
+_ALONE, _PAIRED = ([kind for kind in _KINDS if kind != left_out] for left_out in ("clipped text", "transcripts"))
 GROUPS = {
-    "commands": (alone, [*grid(n=[20], kind=_KINDS, skill=(0, 3)), *grid(n=[200], kind=_KINDS, skill=[1])]),
-    "paired-commands": (paired, [*grid(n=[20], kind=_KINDS, gain=[0]), *grid(n=[100], kind=_KINDS, gain=[1])]),
+    "commands": (alone, [*grid(n=[20], kind=_ALONE, skill=(0, 3)), *grid(n=[200], kind=_ALONE, skill=[1])]),
+    "paired-commands": (
+        paired,
+        grid(n=[100], kind=_PAIRED[:2], gain=(0, 1)) + grid(n=[30], kind=[_PAIRED[0], *_PAIRED[2:]], gain=(0, 1)),
+    ),
 }

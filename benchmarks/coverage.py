@@ -14,6 +14,7 @@ import sys
 import zlib
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
+from functools import lru_cache
 
 import numpy as np
 
@@ -51,7 +52,7 @@ MODULES = (
     commands,
 )
 GROUPS = {name: group for module in MODULES for name, group in module.GROUPS.items()}
-TRIALS = 1000
+TRIALS, CHECKED_TRIALS = 1000, 10
 RESULTS = ROOT / "benchmarks" / "coverage.csv"
 
 
@@ -59,10 +60,15 @@ def described(setting):
     return " ".join(f"{name}={value}" for name, value in setting.items())
 
 
+@lru_cache(maxsize=1)
+def population(group, *setting):
+    return GROUPS[group][0](**dict(setting))
+
+
 def measure(group, setting, trials=TRIALS):
     """A row for each family that the group's population gives in this setting."""
     rng = np.random.default_rng(zlib.crc32(f"{group} {described(setting)}".encode()))
-    trial, outcomes = GROUPS[group][0](**setting), defaultdict(list)
+    trial, outcomes = population(group, *setting.items()), defaultdict(list)
     for _ in range(trials):
         for family, outcome in trial(rng).items():
             outcomes[family].append(outcome)
@@ -70,12 +76,21 @@ def measure(group, setting, trials=TRIALS):
     return [{"family": family, **start, **summarised(found, setting)} for family, found in outcomes.items()]
 
 
+def checksum(group, setting):
+    """Of the first few trials' figures, so that a stored setting shows whether today's code would give it again."""
+    rows = measure(group, setting, CHECKED_TRIALS)
+    figures = [f"{name} {value:.4g}" for row in rows for name, value in row.items() if isinstance(value, float)]
+    return f"{zlib.crc32(' '.join(figures).encode()):08x}"
+
+
 def summarised(outcomes, setting):
-    truths, results, textbook, textbook_verdicts, depend_on_size = zip(*outcomes, strict=True)
+    truths, results, textbook, textbook_verdicts, depend_on_size, rival_verdicts = zip(*outcomes, strict=True)
     row, is_comparison = {}, hasattr(results[0], "verdict")
     if is_comparison:
         found = np.mean([result.verdict != "inconclusive" for result in results])
         row["false_verdicts" if setting.get("gain") == 0 else "power"] = found
+        if rival_verdicts[0] is not None:
+            row["rival_verdicts"] = np.mean([*map(bool, rival_verdicts)])
     if truths[0] is not None:
         lower = np.array([-np.inf if result.ci_lower is None else result.ci_lower for result in results])
         upper = np.array([np.inf if result.ci_upper is None else result.ci_upper for result in results])
@@ -115,7 +130,7 @@ def stored_rows():
     if not RESULTS.exists():
         return []
     with open(RESULTS, newline="", encoding="utf-8") as file:
-        texts = ("family", "group", "setting")
+        texts = ("family", "group", "setting", "checksum")
         return [{k: v if k in texts else float(v) for k, v in row.items() if v} for row in csv.DictReader(file)]
 
 
@@ -131,31 +146,44 @@ def write_pages():
     write_section("internals/coverage.md", "coverage", summary(stored_rows()))
 
 
+def rerun(group, setting, trials, known):
+    """No rows if the setting's checksum is the `known` one."""
+    own = checksum(group, setting)
+    return [] if own == known else [row | {"checksum": own} for row in measure(group, setting, trials)]
+
+
+def with_rows(stored, rows):
+    """In the study's order, and without settings that it no longer has."""
+    by_setting = defaultdict(list)
+    for row in stored:
+        by_setting[row["group"], row["setting"]].append(row)
+    by_setting[rows[0]["group"], rows[0]["setting"]] = rows
+    order = ((group, described(setting)) for group, (_, settings) in GROUPS.items() for setting in settings)
+    return [row for key in order for row in by_setting[key]]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=", ".join(GROUPS))
     parser.add_argument("--trials", type=int, default=TRIALS, help="fewer than 1,000 only prints")
-    parser.add_argument("--new", action="store_true", help="only the settings that have no stored result")
+    parser.add_argument("--changed", action="store_true", help="only the settings whose first trials have changed")
+    parser.add_argument("--processes", type=int, help="by default, one for each core")
     arguments = parser.parse_args()
-    stored = stored_rows()
-    known = {(row["group"], row["setting"]) for row in stored} if arguments.new else set()
+    known = {(row["group"], row["setting"]): row.get("checksum") for row in stored_rows() if arguments.changed}
     jobs = [
-        (group, setting, arguments.trials)
+        (group, setting, arguments.trials, known.get((group, described(setting))))
         for group in arguments.groups or GROUPS
         for setting in GROUPS[group][1]
-        if (group, described(setting)) not in known
     ]
-    rows = []
-    with ProcessPoolExecutor() as pool:
-        for done, found in enumerate(pool.map(measure, *zip(*jobs, strict=True)), 1):
+    rows, is_stored = [], arguments.trials >= TRIALS
+    with ProcessPoolExecutor(arguments.processes) as pool:
+        for done, found in enumerate(pool.map(rerun, *zip(*jobs, strict=True)), 1):
             rows += found
+            if found and is_stored:
+                store(with_rows(stored_rows(), found))
             print(f"\r{done} of {len(jobs)} settings", end="", file=sys.stderr)
     print(f"\n{summary(rows)}")
-    if arguments.trials >= TRIALS:
-        rerun = {(row["group"], row["setting"]) for row in rows}
-        order = [(group, described(setting)) for group, (_, settings) in GROUPS.items() for setting in settings]
-        rows += [row for row in stored if (row["group"], row["setting"]) in set(order) - rerun]
-        store(sorted(rows, key=lambda row: order.index((row["group"], row["setting"]))))
+    if is_stored:
         write_pages()
 
 

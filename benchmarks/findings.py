@@ -6,12 +6,13 @@ from statistics import mean, median
 from benchmarks.pages import markdown_table
 
 LOWEST_SETTING, LOWEST_MEAN, MOST_FALSE_VERDICTS, MOST_GATE_PASSES = 0.92, 0.94, 0.055, 0.04
+LOWEST_POWER = 0.9
 
 # The overview's lines, and the groups of settings in each.
 TOPICS = {
     "pass rates, and their average over tasks": "wilson task-average",
     "up to 10 labels": "classification",
-    "77 to 1,000 labels": "long-tail many-labels jackknife",
+    "77 to 1,000 labels": "long-tail many-labels",
     "averages over small groups": "small-groups",
     "means and percentiles": "composite rubric numbers scores percentiles",
     "clusters and attempts": "clustered attempts",
@@ -24,8 +25,8 @@ TOPICS = {
     "two systems: rates": "paired-rates paired-task-average",
     "two systems: labels": "paired-macro",
     "two systems: means and percentiles": "paired-levels paired-sparse paired-scores paired-percentiles",
-    "two systems: long tails and rare collapses": "paired-long-tails paired-collapses",
-    "two systems: clusters and attempts": "paired-attempts paired-clusters",
+    "two systems: long tails and rare collapses": "paired-long-tails paired-collapses hidden-collapses",
+    "two systems: clusters and attempts": "paired-attempts paired-clusters repeats",
     "two systems: answers, tags, rankings and tool calls": "paired-answers paired-tags paired-rankings paired-calls",
     "two systems: judges, probabilities and preferences": (
         "paired-correlations paired-alpha paired-probs paired-chosen paired-battles"
@@ -33,7 +34,7 @@ TOPICS = {
     "two systems: text, checklists, numbers, several classes and votes": "paired-commands",
     "two systems: sampling weights": "paired-weights",
     "two systems: `change.`": "change change-in-rates",
-    "the best of several": "winner",
+    "the best of several, and ranks": "winner ranks",
     "two systems, unpaired": "unpaired-rates unpaired-means",
     "any of a report's slices or labels": "all-slices all-labels",
 }
@@ -77,6 +78,7 @@ def summary(rows):
             span(found, "coverage", min),
             slack(found),
             width_ratio(found),
+            span(found, "power", min),
             power(found),
             span(found, "false_verdicts", max),
             span(found, "gate_passes", max),
@@ -96,6 +98,7 @@ def summary(rows):
                 "coverage",
                 "width ÷ needed",
                 "width ÷ textbook's",
+                "power",
                 "power ÷ textbook's",
                 "false verdicts",
                 "false passes",
@@ -125,20 +128,20 @@ def width_ratio(rows):
 
 
 def power_ratios(rows):
-    """Where the textbook's test holds its level and has a power of 0.4 to 0.9."""
-    levels = {
-        (row["family"], row["setting"].replace("gain=0", "gain=1")): row.get("textbook_verdicts")
-        for row in rows
-        if "false_verdicts" in row
+    """Against the best textbook test that holds its level, where that has a power of 0.3 to 0.9."""
+    nulls = {
+        (row["family"], row["setting"].replace("gain=0", "gain=1")): row for row in rows if "false_verdicts" in row
     }
-    return [
-        (row["power"] / row["textbook_verdicts"], row)
-        for row in rows
-        if "power" in row
-        and row["n"] >= 20
-        and 0.4 <= row.get("textbook_verdicts", 0) <= 0.9
-        and levels.get((row["family"], row["setting"]), 1) <= MOST_FALSE_VERDICTS + noise(MOST_FALSE_VERDICTS, row)
-    ]
+    found = []
+    for row in (row for row in rows if "power" in row and row["n"] >= 20):
+        null, most = (
+            nulls.get((row["family"], row["setting"]), {}),
+            MOST_FALSE_VERDICTS + noise(MOST_FALSE_VERDICTS, row),
+        )
+        tests = [test for test in ("textbook_verdicts", "rival_verdicts") if null.get(test, 1) <= most]
+        if 0.3 <= (best := max((row.get(test, 0) for test in tests), default=0)) <= 0.9:
+            found.append((row["power"] / best, row))
+    return found
 
 
 def power(rows):
@@ -158,7 +161,7 @@ def shortfalls(rows):
         return [(row[column], row) for row in rows if row.get(column, 0) > limit + noise(limit, row)]
 
     thin = [(row["coverage"], row) for row in rows if row.get("coverage", 1) < LOWEST_SETTING]
-    weak = [(ratio, row) for ratio, row in power_ratios(rows) if ratio < (0.8 if row["n"] >= 30 else 0.7)]
+    weak = [(ratio, row) for ratio, row in power_ratios(rows) if ratio < LOWEST_POWER]
     return [
         ("coverage", ".1%", min, thin),
         ("power ratio", ".2f", min, weak),

@@ -7,8 +7,9 @@ from functools import cache
 
 import numpy as np
 from scipy import stats
+from scipy.special import stdtrit
 
-from benchmarks.trials import Outcome, grid, paired_differences, settings_from
+from benchmarks.trials import Outcome, comparisons, grid, settings_from
 from evalstats.model.metric import Metric
 from evalstats.stats.core.measures import Ratio
 from evalstats.stats.core.sums import Sums
@@ -85,23 +86,38 @@ def correlations(n, shape, r):
         human, judge = grades(rng, n, shape, r)
         features, measures = correlation_features(human, [judge])
         found = estimate(tally_of(features, shape == "clustered"), measures, settings_from(rng))
-        return {name: Outcome(truths[name], result) for name, result in found.items()}
+        outcomes = {name: Outcome(truths[name], result) for name, result in found.items()}
+        fisher = np.tanh(
+            np.arctanh(np.corrcoef(human, judge)[0, 1] * (1 - 1e-12)) + np.array([-1.96, 1.96]) / np.sqrt(n - 3)
+        )
+        return outcomes | {"Pearson": outcomes["Pearson"]._replace(textbook=fisher)}
 
     return trial
 
 
-def paired_correlations(n, shape, gain):
-    strengths = (0.7, np.tanh(np.arctanh(0.7) + gain * 3 / np.sqrt(n)))
+def paired_correlations(n, shape, r, gain):
+    strengths = (r, np.tanh(np.arctanh(r) + gain * 3 / np.sqrt(n)))
     human, *judges = grades(np.random.default_rng(0), LARGE, shape, *strengths)
     first, second = (true_correlations(human, judge) for judge in judges)
+    truths = {name: gain * (second[name] - first[name]) for name in first}
 
     def trial(rng):
         human, *judges = grades(rng, n, shape, *strengths)
         features, measures = correlation_features(human, judges)
-        found = paired_differences(tally_of(features, shape == "clustered"), measures, settings_from(rng))
-        return {f"paired {name}": Outcome(gain * (second[name] - first[name]), it) for name, it in found.items()}
+        found = comparisons(tally_of(features, shape == "clustered"), measures, settings_from(rng), truths)
+        for name, sides in (("Pearson", [human, *judges]), ("Spearman", stats.rankdata([human, *judges], axis=1))):
+            found[name] = found[name]._replace(is_clear_by_rival=is_clear_by_williams(sides))
+        return {f"paired {name}": outcome for name, outcome in found.items()}
 
     return trial
+
+
+def is_clear_by_williams(sides):
+    """Williams's t, for two correlations with the first of three variables."""
+    matrix, n = np.corrcoef(sides), len(sides[0])
+    first, second, between = matrix[0, 1], matrix[0, 2], matrix[1, 2]
+    below = 2 * (n - 1) / (n - 3) * np.linalg.det(matrix) + (first + second) ** 2 / 4 * (1 - between) ** 3
+    return (first - second) ** 2 * (n - 1) * (1 + between) > stdtrit(n - 3, 0.975) ** 2 * below
 
 
 def panels(rng, n, level, *strengths):
@@ -140,9 +156,9 @@ def paired_alphas(n, level, gain):
 
     def trial(rng):
         features, family = alpha_of(panels(rng, n, level, *strengths), level)
-        found = paired_differences(tally_of(side_by_side(features[:n], features[n:])), [family], settings_from(rng))
         first, second = (true_alpha(level, r) for r in strengths)
-        return {"paired alpha": Outcome(second - first, found["alpha"])}
+        pairs = tally_of(side_by_side(features[:n], features[n:]))
+        return {"paired alpha": comparisons(pairs, [family], settings_from(rng), {"alpha": second - first})["alpha"]}
 
     return trial
 
@@ -189,15 +205,16 @@ GROUPS = {
         [
             *grid(n=(20,), shape=("normal", "levels", "wild"), r=(0.6, 0.97)),
             *grid(n=(200,), shape=("levels", "wild"), r=(0.97,)),
+            *grid(n=(50,), shape=("normal", "skewed"), r=(0.99,)),
             *grid(n=(100,), shape=("skewed", "clustered"), r=(0.6,)),
         ],
     ),
     "paired-correlations": (
         paired_correlations,
         [
-            *grid(n=(20,), shape=("levels",), gain=(0,)),
-            *grid(n=(100,), shape=("wild", "clustered"), gain=(0,)),
-            *grid(n=(100,), shape=("wild",), gain=(1,)),
+            *grid(n=(20,), shape=("levels",), r=(0.7,), gain=(0, 1)),
+            *grid(n=(50,), shape=("normal",), r=(0.95,), gain=(0, 1)),
+            *grid(n=(100,), shape=("wild", "clustered"), r=(0.7,), gain=(0, 1)),
         ],
     ),
     "alpha": (

@@ -8,24 +8,28 @@ from functools import cache
 
 import numpy as np
 from scipy import stats
+from scipy.special import stdtrit
 
 from benchmarks.populations import RATE, SETTINGS, averages_family, scored_labels, true_values
 from benchmarks.trials import (
     Outcome,
     answer_chances,
     cluster_sizes,
+    comparisons,
     grid,
     label_shares,
     paired_differences,
     settings_from,
     t_limits,
 )
+from evalstats.analysis.units.repeats import LEVEL as REPEATS_LEVEL
 from evalstats.model.metric import Metric
 from evalstats.stats.core.measures import Ratio
+from evalstats.stats.core.spread import go_together
 from evalstats.stats.core.tally import PLAIN, Design, Tally, matrix_of, matrix_of_columns, side_by_side
 from evalstats.stats.differences.difference import unpaired_difference
 from evalstats.stats.differences.relative import change_from_limits, change_of_mean
-from evalstats.stats.differences.verdicts import adjusted
+from evalstats.stats.differences.verdicts import adjusted, collapses_to_undo
 from evalstats.stats.intervals.estimate import estimate_ratio
 from evalstats.stats.intervals.shares import binomial_cdf
 from evalstats.stats.metrics.confusion import LabelSums
@@ -117,6 +121,41 @@ def collapses(n, share, noise):
         first, second = np.where(falls, 5, first), np.where(falls, 1, first + moves[noise])
         title = "paired mean, rare collapses" + (" in fine scores" if noise == "small" else "")
         return {title: mean_difference(first, second, (1, 5), -4 * share)}
+
+    return trial
+
+
+def hidden_collapses(n, share, gain):
+    """The means are equal: nearly every item gains a little, and a share of them falls from 0.9 to 0."""
+
+    def trial(rng):
+        first = np.full(n, 0.9)
+        second = np.where(rng.random(n) < share, 0, first / (1 - share) + rng.normal(0, 0.01, n))
+        found = mean_difference(first, second, (0, 1), 0.0)
+        is_warned = collapses_to_undo(found.result.point_estimate, 1, n, 0.95)
+        unwarned = replace(found.result, verdict="inconclusive") if is_warned else found.result
+        return {
+            "paired mean, a small gain and rare collapses": found,
+            "the same, if the verdict has no warning of collapses": Outcome(None, unwarned),
+        }
+
+    return trial
+
+
+def repeats(n, copies, alike, gain):
+    """n questions with several copies each. A copy has its question's outcome with the chance `alike`."""
+    questions, loss = np.arange(n).repeat(copies), gain * 1.6 * np.sqrt((1 + (copies - 1) * alike**2) / n / copies)
+
+    def trial(rng):
+        shared, own = rng.random((2, n)).repeat(copies, axis=1), rng.random((2, n * copies))
+        sides = (np.where(rng.random(own.shape) < alike, shared, own) < [[0.7 - loss], [0.7]]).astype(float)
+        sizes, design = None, PLAIN
+        if any(go_together(questions, side, REPEATS_LEVEL / 2) for side in sides):
+            sides, sizes = sides.reshape(2, n, copies).sum(axis=2), np.full(n, copies)
+            design = Design(clustered=True, items_per_unit=copies)
+        found = mean_difference(*sides, (0, 1), loss, sizes, design, "wilson")
+        textbook = t_limits((sides[1] - sides[0]).reshape(n, -1).sum(axis=1) / copies)
+        return {"paired rate, repeated items": found._replace(textbook=textbook)}
 
     return trial
 
@@ -221,7 +260,9 @@ def task_average(n, tasks, gain):
     def trial(rng):
         counts = rng.multinomial(sizes, [0.08, 0.08 + gap, 0.6, 0.24 - gap]).ravel()
         result = paired_differences(Strata(counts, features, stratum=stratum), [RATE], SETTINGS)["rate"]
-        return {"paired average over tasks": Outcome(gap, result)}
+        lost, gained = counts.reshape(tasks, 4).T[:2] / sizes
+        half = 1.96 * np.sqrt(((lost + gained - (gained - lost) ** 2) / (sizes - 1)).sum()) / tasks
+        return {"paired average over tasks": Outcome(gap, result, (gained - lost).mean() + np.array([-half, half]))}
 
     return trial
 
@@ -253,20 +294,16 @@ def macro(n, labels, shape, rate, gain):
     draw, sides = label_pairs(labels, shape, rate, gap)
     first, second = (true_values(averages_family(sums, side), side) for side in sides)
     rarest = [*scored_labels(labels).measures(sides[0])][-1]
+    titles = {"precision_macro": "paired macro precision", "f1_macro": "paired macro F1"}
+    truths = {name: gain and second[name] - first[name] for name in titles}
+    titles[rarest.metric.name] = "paired F1 of one label"
+    truths[rarest.metric.name] = gain and rarest.value(sides[1]) - rarest.value(sides[0])
 
     def trial(rng):
         pairs = draw(n, rng)
         family = averages_family(sums, pairs.totals.reshape(2, -1).mean(axis=0)).only([0, 2])
-        found = paired_differences(pairs, [family, rarest], SETTINGS)
-        return {
-            "paired macro precision": Outcome(
-                gain and second["precision_macro"] - first["precision_macro"], found["precision_macro"]
-            ),
-            "paired macro F1": Outcome(gain and second["f1_macro"] - first["f1_macro"], found["f1_macro"]),
-            "paired F1 of one label": Outcome(
-                gain and rarest.value(sides[1]) - rarest.value(sides[0]), found[rarest.metric.name]
-            ),
-        }
+        found = comparisons(pairs, [family, rarest], settings_from(rng), truths)
+        return {title: found[name] for name, title in titles.items()}
 
     return trial
 
@@ -279,9 +316,20 @@ def separate_rates(n, rate, gain):
         results = (
             estimate_ratio(Tally.of(matrix_of_columns([1, 0], [1, 1]), [it, n - it]), RATE, SETTINGS) for it in counts
         )
-        return unpaired_difference(RATE.metric, *results, SETTINGS, is_plain_share=True)
+        result = unpaired_difference(RATE.metric, *results, SETTINGS, is_plain_share=True)
+        # The second test is Pearson's chi-square.
+        is_clear = 2 * n * (counts[1] - counts[0]) ** 2 > 3.8415 * sum(counts) * (2 * n - sum(counts))
+        return Outcome(gap, result, welch_limits(*(np.arange(n) < count for count in counts)), None, False, is_clear)
 
-    return lambda rng: {"unpaired rate": Outcome(gap, difference(*rng.binomial(n, [rate - gap, rate]).tolist()))}
+    return lambda rng: {"unpaired rate": difference(*rng.binomial(n, [rate - gap, rate]).tolist())}
+
+
+def welch_limits(first, second):
+    """For samples of one size."""
+    variances, gap = np.var([first, second], axis=1, ddof=1) / len(first), second.mean() - first.mean()
+    degrees = (len(first) - 1) * variances.sum() ** 2 / (variances @ variances) if variances.any() else 1
+    half = stdtrit(degrees, 0.975) * np.sqrt(variances.sum())
+    return gap - half, gap + half
 
 
 def separate_means(n, shape, gain):
@@ -291,7 +339,9 @@ def separate_means(n, shape, gain):
         sides = (rng.normal(size=(2, n)) if shape == "normal" else rng.lognormal(size=(2, n))) + np.array([[0], [gap]])
         tallies = (Tally(np.ones(n, dtype=int), matrix_of_columns(side, np.ones(n))) for side in sides)
         results = (estimate_ratio(tally, ratio, SETTINGS) for tally in tallies)
-        return {"unpaired mean": Outcome(gap, unpaired_difference(ratio.metric, *results, SETTINGS))}
+        return {
+            "unpaired mean": Outcome(gap, unpaired_difference(ratio.metric, *results, SETTINGS), welch_limits(*sides))
+        }
 
     return trial
 
@@ -301,20 +351,19 @@ def clearest(results, metrics):
 
 
 def all_slices(n, slices, gain):
-    """Identical systems, with n items in each slice."""
+    """n items in each slice, of which the first has the gain."""
+    chances = np.tile([0.1, 0.1, 0.8], (slices, 1))
+    chances[0] += gain * 2 / np.sqrt(n) * np.array([0, 1, -1])
 
     def trial(rng):
-        results = [
-            share_difference(lost, gained, n)
-            for lost, gained, _ in rng.multinomial(n, [0.1, 0.1, 0.8], slices).tolist()
-        ]
+        results = [share_difference(lost, gained, n) for lost, gained, _ in rng.multinomial(n, chances).tolist()]
         return {"any of a report's slices": Outcome(None, clearest(results, [RATE.metric] * slices))}
 
     return trial
 
 
 def all_labels(n, labels, gain):
-    draw, sides = label_pairs(labels, "even", 0.7, 0)
+    draw, sides = label_pairs(labels, "even", 0.7, gain * 2 / np.sqrt(n))
     details = [measure for measure in scored_labels(labels).measures(sides[0]) if measure.metrics[0].is_detail]
 
     def trial(rng):
@@ -324,10 +373,10 @@ def all_labels(n, labels, gain):
     return trial
 
 
-_LABELLED = grid(n=(20, 50, 200), labels=(2, 4, 10), shape=("even", "skewed"), rate=[0.8], gain=GAINS)
-_LABELLED = [setting for setting in _LABELLED if setting["n"] >= 5 * setting["labels"]]
-_LABELLED += grid(n=(50, 1000), labels=[4], shape=["skewed"], rate=(0.6, 0.97), gain=GAINS)
-_LABELLED += grid(n=[770], labels=[77], shape=("even", "skewed"), rate=[0.8], gain=GAINS)
+_LABELLED = grid(n=[20], labels=(2, 4), shape=["skewed"], rate=[0.8], gain=GAINS)
+_LABELLED += grid(n=(50, 200), labels=(2, 10), shape=["skewed"], rate=[0.8], gain=GAINS)
+_LABELLED += grid(n=[200], labels=[4], shape=["even"], rate=[0.97], gain=GAINS)
+_LABELLED += grid(n=[770], labels=[77], shape=["skewed"], rate=[0.8], gain=GAINS)
 
 GROUPS = {
     "paired-rates": (shares, grid(n=SIZES, changed=(0.01, 0.1, 0.3), gain=GAINS)),
@@ -335,6 +384,8 @@ GROUPS = {
     "paired-sparse": (sparse, grid(n=(20, 50, 200), changed=(0.04, 0.11, 0.3), steps=("levels", "any"), gain=GAINS)),
     "paired-scores": (scores, grid(n=SIZES, noise=(0.005, 0.05), gain=GAINS)),
     "paired-collapses": (collapses, grid(n=(20, 50, 200), share=(0.03, 0.1), noise=("none", "levels", "small"))),
+    "hidden-collapses": (hidden_collapses, grid(n=(20, 50, 200), share=(0.01, 0.03), gain=[0])),
+    "repeats": (repeats, grid(n=(10, 40), copies=[5], alike=(0, 0.4, 0.7, 1), gain=GAINS)),
     "paired-long-tails": (long_tails, grid(n=SIZES, noise=(0.1, 0.5), gain=GAINS)),
     "change": (relative, grid(n=(20, 50, 200), shape=("steady times", "noisy times"), gain=GAINS)),
     "change-in-rates": (relative_rates, grid(n=(50, 200, 1000), rate=(0.5, 0.85), gain=GAINS)),
@@ -349,6 +400,6 @@ GROUPS = {
     "paired-macro": (macro, _LABELLED),
     "unpaired-rates": (separate_rates, grid(n=(2, 5, 20, 50, 1000), rate=(0.5, 0.97), gain=GAINS)),
     "unpaired-means": (separate_means, grid(n=(2, 5, 20, 200), shape=("normal", "lognormal"), gain=GAINS)),
-    "all-slices": (all_slices, grid(n=(20, 100, 1000), slices=(5, 20), gain=[0])),
-    "all-labels": (all_labels, grid(n=(100, 1000), labels=(4, 10), gain=[0])),
+    "all-slices": (all_slices, grid(n=(20, 100, 1000), slices=(5, 20), gain=[0]) + grid(n=[100], slices=[5], gain=[1])),
+    "all-labels": (all_labels, grid(n=(100, 1000), labels=(4, 10), gain=[0]) + grid(n=[100], labels=[4], gain=[1])),
 }

@@ -25,7 +25,6 @@ from evalstats.model.metric import Metric
 from evalstats.stats.core.measures import Family, Ratio
 from evalstats.stats.core.settings import Settings
 from evalstats.stats.core.tally import PLAIN, Design, Tally, matrix_of, matrix_of_columns
-from evalstats.stats.intervals import bootstrap
 from evalstats.stats.intervals.bootstrap import Resampled
 from evalstats.stats.intervals.estimate import estimate, estimate_ratio, mean_statistic
 from evalstats.stats.metrics import attempts, confusion, correction
@@ -249,17 +248,17 @@ def corrected(n, rate, sampling, tnr):
     return trial
 
 
-LABELLED = [
-    s for s in grid(n=SIZES, labels=(2, 4, 10), shape=("even", "skewed"), rate=RATES) if s["n"] >= 5 * s["labels"]
-]
-_LONG_TAIL = grid(n=[770], labels=[77], shape=["skewed"], rate=RATES, errors=("by frequency", "evenly"))
-_LONG_TAIL += grid(n=[770], labels=[77], shape=["even"], rate=RATES)
+LABELLED = grid(n=[20], labels=(2, 4), shape=("even", "skewed"), rate=(0.6, 0.95))
+LABELLED += grid(n=[20], labels=[4], shape=["skewed"], rate=[0.8])
+LABELLED += grid(n=(50, 200), labels=(2, 10), shape=["skewed"], rate=(0.6, 0.95))
+LABELLED += grid(n=(50, 200), labels=[10], shape=["even"], rate=(0.6, 0.95))
+LABELLED += grid(n=[1000], labels=[10], shape=["skewed"], rate=[0.8])
+_LONG_TAIL = grid(n=[770], labels=[77], shape=("even", "skewed"), rate=(0.6, 0.95))
 _LONG_TAIL += grid(n=[308], labels=[77], shape=["even"], rate=[0.8], errors=["rare labels harder"])
-_LONG_TAIL += grid(n=[770], labels=[77], shape=["skewed"], rate=[0.8], errors=["rare labels harder"])
 _HIGH_RATES = (*RATES, 0.99)
 
 
-def many_labels(n, labels, shape, rate, rival=None):
+def many_labels(n, labels, shape, rate):
     """So many distinct outcomes that the averages take the jackknife. A wrong answer is any other label."""
     shares, sums = label_shares(labels, shape), LabelSums(labels)
     right, gold = rate * shares, shares
@@ -273,11 +272,6 @@ def many_labels(n, labels, shape, rate, rival=None):
         tally = Tally.of(sums.features(gold, np.where(np.isin(answers, gold), answers, NO_LABEL)), np.ones(n))
         family = averages_family(sums, tally.totals)
         found = estimate(tally, [family], SETTINGS)
-        if rival:
-            only_f1 = family.only([2])
-            resampled = bootstrap.limits(tally.narrow(only_f1.columns), only_f1.statistic, settings_from(rng))[0]
-            outcome = Outcome(truths["f1_macro"], found["f1_macro"], resampled, None, family.statistic.depends_on_size)
-            return {"jackknife beside resampling: macro F1": outcome}
         return {
             f"hundreds of labels: {title}": Outcome(
                 truths[name], found[name], depends_on_size=family.statistic.depends_on_size
@@ -296,7 +290,6 @@ GROUPS = {
     "classification": (classification, LABELLED),
     "long-tail": (classification, _LONG_TAIL),
     "many-labels": (many_labels, _MANY_LABELS),
-    "jackknife": (many_labels, grid(n=[6000], labels=(100, 300), shape=("even", "skewed"), rate=[0.6], rival=["bca"])),
     "composite": (composite, grid(n=SIZES, rate=_HIGH_RATES, correlation=(0.1, 0.5))),
     "rubric": (rubric, grid(n=SIZES, rate=RATES, shape=("bell", "polar"))),
     "numbers": (numbers, grid(n=SIZES, shape=("normal", "exponential", "lognormal"))),

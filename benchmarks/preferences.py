@@ -5,7 +5,7 @@ from itertools import permutations
 import numpy as np
 from scipy.special import expit
 
-from benchmarks.trials import Outcome, grid, paired_differences, t_limits
+from benchmarks.trials import Outcome, comparisons, grid, t_limits
 from evalstats.kinds.contract.scorer import Records
 from evalstats.kinds.prefer.card import Battle, battle_card
 from evalstats.model.statuses import ANSWERED
@@ -114,7 +114,7 @@ def paired(n, systems, gain, votes=1):
         matchups, luck = before.draw(rng, n)
         pairs = before.tally(before.sums(matchups, luck), after.sums(matchups, shaken(rng, luck, 0.5)))
         family = "paired win rates" if systems == 2 else "paired ratings"
-        return {family: Outcome(truth, paired_differences(pairs, measures, SETTINGS)[name])}
+        return {family: comparisons(pairs, measures, SETTINGS, {name: truth})[name]}
 
     return trial
 
@@ -142,8 +142,6 @@ GROUPS = {
     ),
     "paired-battles": (
         paired,
-        grid(n=(20, 200), systems=(2, 4), gain=(0,))
-        + grid(n=(200,), systems=(2, 4), gain=(1,))
-        + grid(n=(100,), systems=(4,), gain=(0,), votes=(5,)),
+        grid(n=(20, 200), systems=(2, 4), gain=(0, 1)) + grid(n=(100,), systems=(4,), gain=(0,), votes=(5,)),
     ),
 }

@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 from scipy.special import expit, logit, ndtr, ndtri
 
-from benchmarks.trials import Outcome, grid, paired_differences
+from benchmarks.trials import Outcome, comparisons, grid
 from evalstats.kinds.probs import Probs
 from evalstats.kinds.probs.card import ProbabilityCard, Scores
 from evalstats.model.statuses import ANSWERED
@@ -115,14 +115,15 @@ def paired(n, area, share, likeness, gain, size=1):
     """With a gain, the first system ranks worse and is too sure of itself."""
     systems = list(zip(areas_of(n, area, gain), (share, share), (1 + gain, 1), strict=True))
     before, after = (truths(*system) for system in systems)
+    gaps = {name: after[name] - before[name] for name in RANKED}
 
     def trial(rng):
         gold, scores = two_systems(rng, n, areas_of(n, area, gain), share, likeness, size)
         scored, tally = sample(
             gold, [probability(it, *system) for it, system in zip(scores, systems, strict=True)], size
         )
-        results = paired_differences(tally, measures_of(scored, RANKED), SETTINGS)
-        return {f"paired {NAMES[name]}": Outcome(after[name] - before[name], it) for name, it in results.items()}
+        found = comparisons(tally, measures_of(scored, RANKED), SETTINGS, gaps)
+        return {f"paired {NAMES[name]}": outcome for name, outcome in found.items()}
 
     return trial
 
@@ -150,8 +151,8 @@ def paired_chosen(n, target, gain):
         scored, tally = sample(gold, scores, target=target)
         sides = zip(np.eye(2).repeat(n, axis=1), areas, strict=True)
         before, after = (rates_at_the_choice(scored, weights, area, 0.5)[name] for weights, area in sides)
-        result = paired_differences(tally, measures_of(scored, [name]), SETTINGS)[name]
-        return {"paired rate at chosen thresholds": Outcome(after - before, result)}
+        found = comparisons(tally, measures_of(scored, [name]), SETTINGS, {name: after - before})
+        return {"paired rate at chosen thresholds": found[name]}
 
     return trial
 
@@ -170,9 +171,9 @@ GROUPS = {
     "paired-probs": (
         paired,
         [
-            *grid(n=(20,), area=(0.9,), share=(0.5,), likeness=(0.2,), gain=(0,)),
+            *grid(n=(20,), area=(0.9,), share=(0.5,), likeness=(0.2,), gain=(0, 1)),
             *grid(n=(200,), area=(0.9,), share=(0.5,), likeness=(0.8,), gain=(0, 1)),
-            *grid(n=(50,), area=(0.95,), share=(0.15,), likeness=(0.2,), gain=(1,)),
+            *grid(n=(50,), area=(0.95,), share=(0.15,), likeness=(0.2,), gain=(0, 1)),
             *grid(n=(200,), area=(0.8,), share=(0.3,), likeness=(0.5,), gain=(0,), size=(10,)),
         ],
     ),
@@ -182,6 +183,6 @@ GROUPS = {
     ),
     "paired-chosen": (
         paired_chosen,
-        [*grid(n=(20,), target=("recall>=0.9",), gain=(0,)), *grid(n=(200,), target=("recall>=0.9",), gain=(1,))],
+        grid(n=(20, 200), target=("recall>=0.9",), gain=(0, 1)),
     ),
 }

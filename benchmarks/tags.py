@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import vstack
 
-from benchmarks.trials import Outcome, grid, label_shares, paired_differences, settings_from
+from benchmarks.trials import Outcome, comparisons, grid, label_shares, settings_from
 from evalstats.kinds.tags.rows import Record
 from evalstats.kinds.tags.scoring import TagCard
 from evalstats.model.statuses import ANSWERED
@@ -74,17 +74,15 @@ def two_systems(n, shape, changed, gain):
     first, fresh = _answers(gold, shape, 0.6, rng), _answers(gold, shape, 0.6 + 0.35 * gain, rng)
     one, other = _scored(gold, first), _scored(gold, np.where(rng.random((_ITEMS, 1)) < changed, fresh, first))
     features, before, after = side_by_side(one.sums.features, other.sums.features), _truths(one), _truths(other)
+    truths = {name: gain * (after[name] - before[name]) for name in _TITLES}
     if not gain:
         features = vstack([features, side_by_side(other.sums.features, one.sums.features)], format="csr")
 
     def trial(rng):
         pairs = Tally(np.ones(n, dtype=int), features[rng.integers(features.shape[0], size=n)])
         measures = picked(one.measures(pairs.totals.reshape(2, -1).mean(axis=0)), _TITLES)
-        results = paired_differences(pairs, measures, settings_from(rng))
-        return {
-            f"paired {title}": Outcome(gain * (after[name] - before[name]), results[name])
-            for name, title in _TITLES.items()
-        }
+        found = comparisons(pairs, measures, settings_from(rng), truths)
+        return {f"paired {title}": found[name] for name, title in _TITLES.items()}
 
     return trial
 
@@ -98,7 +96,7 @@ GROUPS = {
     "paired-tags": (
         two_systems,
         grid(n=[20], shape=_SHAPES[1:], changed=[0.5], gain=(0, 1))
-        + grid(n=[100], shape=["labels"], changed=[0.5], gain=(0, 1))
+        + grid(n=[100], shape=["labels"], changed=[0.2], gain=(0, 1))
         + grid(n=[100], shape=["equal"], changed=[0.05], gain=[1]),
     ),
 }

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import expit
 
 import evalstats
-from benchmarks.trials import RESAMPLES, Outcome, grid
+from benchmarks.trials import RESAMPLES, Outcome, Pool, alike, grid, settings_from
 
-POOL = 60_000
+LARGE, POOL = 60_000, 4000
 # For each segment of the traffic: its share of the sample, and what one of its rows weighs.
 MIXES = {
     "two segments": ([0.5, 0.5], [9.5, 0.5]),
@@ -26,10 +26,12 @@ COMMANDS = [
 ]
 
 
-def drawn(rng, n, mix, heavy, size=1, gain=0.0):
+def drawn(rng, n, mix, heavy, size=1, gain=0.0, weighs="items"):
     """Two systems' columns. Heavy rows are easier or harder, and `size` items in a row share their luck."""
     shares, weights = MIXES[mix]
     weight = np.asarray(weights, dtype=float)[rng.choice(len(shares), n, p=shares)]
+    if weighs == "clusters":
+        weight = weight[::size].repeat(size)
     ease = 0.9 + {"easier": 0.5, "harder": -0.5}[heavy] * np.log(weight / np.median(weights))
     luck = rng.normal(size=n) if size == 1 else (rng.normal(size=n) + rng.normal(size=n // size).repeat(size)) / 2**0.5
     gold, systems = rng.choice(3, n, p=[0.55, 0.3, 0.15]), []
@@ -54,46 +56,38 @@ def rows_of(columns):
     return [dict(zip(columns, row, strict=True)) for row in zip(*(it.tolist() for it in columns.values()), strict=True)]
 
 
-def results(systems, **shared):
-    """Each studied metric's result, or for two systems its difference."""
-    found, runs = {}, [*map(rows_of, systems)]
-    for command, options, names in COMMANDS:
-        try:
-            report = getattr(evalstats, command)(*runs, weight="w", resamples=RESAMPLES, **options, **shared)
-        except evalstats.InputError:
-            # Gold has only one class.
-            continue
-        metrics = (report.comparisons or report.systems)[0].metrics
-        found |= {family: metrics[name] for name, family in names.items() if name in metrics}
-    return {family: result for family, result in found.items() if result.point_estimate is not None}
-
-
 @cache
-def truths(mix, heavy, gain=0.0):
-    """Of a large sample. The tests hold the weighted estimates against scikit-learn's."""
-    old, new = (results([it]) for it in drawn(np.random.default_rng(0), POOL, mix, heavy, gain=gain))
-    return {name: (result.point_estimate, new[name].point_estimate) for name, result in old.items()}
+def truths(mix, heavy):
+    """Of a large sample."""
+    columns = drawn(np.random.default_rng(0), LARGE, mix, heavy)[0]
+    return {
+        name: np.average(columns[of], weights=columns["w"]) for name, of in (("pass rate", "ok"), ("mean", "grade"))
+    }
 
 
-def alone(n, mix, heavy, size=1):
-    truth, prefix = truths(mix, heavy), "weighted, in clusters: " if size > 1 else "weighted: "
+def _trial(n, title, runs, commands, size=1):
+    pools = [(Pool(command, runs, names, weight="w", **options), names) for command, options, names in commands]
+    cluster = np.arange(n) // size if size > 1 else None
 
     def trial(rng):
-        found = results(drawn(rng, n, mix, heavy, size)[:1], cluster="group" if size > 1 else None)
-        return {prefix + name: Outcome(np.mean(truth[name]), result) for name, result in found.items()}
+        picks, found = (size * rng.integers(len(runs[0]) // size, size=(n // size, 1)) + np.arange(size)).ravel(), {}
+        for pool, names in pools:
+            outcomes = pool.outcomes(picks, settings_from(rng), cluster)
+            found |= {f"{title}: {names[name]}": outcome for name, outcome in outcomes.items()}
+        return found
 
     return trial
+
+
+def alone(n, mix, heavy, size=1, weighs="items"):
+    rows = rows_of(drawn(np.random.default_rng(0), POOL, mix, heavy, size, weighs=weighs)[0])
+    commands = COMMANDS if weighs == "items" else COMMANDS[:2]
+    return _trial(n, "weighted, in clusters" if size > 1 else "weighted", [rows], commands, size)
 
 
 def paired(n, mix, heavy, gain):
-    shift = gain * 4 / np.sqrt(n)
-    gaps = {name: gain * (new - old) for name, (old, new) in truths(mix, heavy, shift).items()}
-
-    def trial(rng):
-        found = results(drawn(rng, n, mix, heavy, gain=shift))
-        return {f"paired, weighted: {name}": Outcome(gaps[name], result) for name, result in found.items()}
-
-    return trial
+    runs = [*map(rows_of, drawn(np.random.default_rng(0), POOL, mix, heavy, gain=gain * 4 / np.sqrt(n)))]
+    return _trial(n, "paired, weighted", runs if gain else alike(*runs), COMMANDS[:3])
 
 
 def corrected(n, mix, heavy):
@@ -112,7 +106,7 @@ def corrected(n, mix, heavy):
             )
             report = evalstats.judge(rows, weight="w", sampling="random", resamples=RESAMPLES)
             if report.metrics[name].point_estimate is not None:
-                found[f"weighted: corrected {of}"] = Outcome(np.mean(truth[of]), report.metrics[name])
+                found[f"weighted: corrected {of}"] = Outcome(truth[of], report.metrics[name])
         return found
 
     return trial
@@ -127,7 +121,7 @@ def battles(n, mix, heavy):
         won = np.where(second == 0, columns["ok"], np.where(first == 0, ~columns["ok"], rng.random(n) < 0.5))
         return rows_of({"w": columns["w"], "first": first, "second": second, "winner": np.where(won, "b", "a")})
 
-    truth = evalstats.prefer(rows(np.random.default_rng(0), POOL), weight="w").metrics["rating[0]"].point_estimate
+    truth = evalstats.prefer(rows(np.random.default_rng(0), LARGE), weight="w").metrics["rating[0]"].point_estimate
     return lambda rng: {
         "weighted: rating": Outcome(truth, evalstats.prefer(rows(rng, n), weight="w").metrics["rating[0]"])
     }
@@ -135,9 +129,9 @@ def battles(n, mix, heavy):
 
 HEAVY = ("easier", "harder")
 GROUPS = {
-    "weights": (alone, grid(n=(50, 200), mix=MIXES, heavy=HEAVY)),
-    "weights-in-clusters": (alone, grid(n=[200], mix=MIXES, heavy=["harder"], size=[10])),
-    "paired-weights": (paired, grid(n=(50, 200), mix=MIXES, heavy=["easier"], gain=(0, 1))),
+    "weights": (alone, grid(n=[50], mix=MIXES, heavy=HEAVY) + grid(n=[200], mix=MIXES, heavy=["easier"])),
+    "weights-in-clusters": (alone, grid(n=[200], mix=MIXES, heavy=["harder"], size=[10], weighs=("items", "clusters"))),
+    "paired-weights": (paired, grid(n=[100], mix=MIXES, heavy=["easier"], gain=(0, 1))),
     "corrected-weights": (corrected, grid(n=[60], mix=MIXES, heavy=HEAVY)),
     "weighted-battles": (battles, grid(n=(60, 300), mix=MIXES, heavy=["harder"])),
 }

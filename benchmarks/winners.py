@@ -9,6 +9,7 @@ from benchmarks.trials import Outcome, grid
 from evalstats.model.results import MetricResult
 from evalstats.stats import winner
 from evalstats.stats.core.settings import Settings
+from evalstats.stats.differences.verdicts import least_p
 from evalstats.stats.intervals import shares
 
 _SETTINGS = Settings(seed=0)
@@ -52,4 +53,23 @@ def winners(n, systems, lead):
     return trial
 
 
-GROUPS = {"winner": (winners, grid(n=(50, 200), systems=(3, 30), lead=(0, 0.03, 0.1)))}
+def ranks(n, systems, spread):
+    """Pass rates that are evenly spread around 60%. Equal systems are ranked as they are numbered."""
+    rates = 0.6 + spread * np.linspace(0.5, -0.5, systems)
+    p_value = np.vectorize(cache(shares.mid_p_mcnemar))
+
+    def trial(rng):
+        passes = rng.random((systems, n)) < rates[:, None]
+        only = passes.astype(int) @ ~passes.T
+        p_values = np.where(least_p_values[only + only.T] / 2 < 0.05, p_value(only, only.T), np.nan)
+        best, worst = winner.rank_ranges(only - only.T, p_values, _SETTINGS)[place := rng.integers(systems)]
+        return {"a system's rank": Outcome(place + 1, MetricResult((best + worst) / 2, best, worst))}
+
+    least_p_values = np.array([least_p(changed) for changed in range(n + 1)])
+    return trial
+
+
+GROUPS = {
+    "winner": (winners, grid(n=(50, 200), systems=(3, 30), lead=(0, 0.03, 0.1))),
+    "ranks": (ranks, grid(n=(11, 200), systems=(3, 30), spread=(0, 0.6))),
+}

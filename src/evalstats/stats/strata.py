@@ -202,7 +202,7 @@ def averaged(strata: Strata, measures: Iterable[Measure], settings: Settings) ->
                 add(metric, measure.value(strata.totals), n, np.array([0.0, 1.0]), "undefined")
                 continue
             limits = _limits(strata, average, average.point, metric.bounds, 2 if is_plain_share else 1, settings)
-            add(metric, defined(average.point), n, limits, "price-bonett" if is_plain_share else "stratified-t")
+            add(metric, defined(average.point), n, limits, "guarded-stratified-t")
     return results
 
 
@@ -227,7 +227,7 @@ def averaged_differences(pairs: Strata, measures: Iterable[Measure], settings: S
             gap, bounds = second.point - first.point, difference_bounds(metric.bounds)
             change = second.minus(first)
             lower, upper, p_value = _limits(pairs, change, gap, bounds, pseudo, settings).tolist()
-            found = GapTest(lower, upper, max(p_value, least_p(changed)), "stratified-t", changed)
+            found = GapTest(lower, upper, max(p_value, least_p(changed)), "guarded-stratified-t", changed)
             if bounds and not math.isnan(lower):
                 found = _moves(pairs, change, measure.size, gap, bounds[1]).if_strict(found, settings)
             results[metric.name] = difference_of(

@@ -7,6 +7,7 @@ import numpy as np
 from evalstats.base.arrays import Floats
 from evalstats.model.results import MetricResult
 from evalstats.stats.core.settings import Settings
+from evalstats.stats.differences.verdicts import holm
 
 _DRAWS = 4000
 
@@ -18,6 +19,19 @@ def rules_out(p_value: float, systems: int, settings: Settings) -> bool:
     it stays among those that could be the best as often as the confidence level says.
     """
     return p_value * max((systems - 1) / 2, 1) < 2 * settings.tail
+
+
+def rank_ranges(leads: Floats, p_values: Floats, settings: Settings) -> list[tuple[int, int]]:
+    """Each system's best and worst rank, from its lead over each other system and that pair's p-value, or NaN.
+
+    Holm's adjustment is over one system's own pairs, so each range holds as often as the confidence level says.
+    """
+    ranges = []
+    for own_leads, own_p_values in zip(leads, p_values, strict=True):
+        is_tested = ~np.isnan(own_p_values)
+        clear = own_leads[is_tested][holm(own_p_values[is_tested].tolist()) < 2 * settings.tail]
+        ranges.append((1 + int((clear < 0).sum()), len(leads) - int((clear > 0).sum())))
+    return ranges
 
 
 def flattery(merits: Floats, errors: Floats, own_error: float, settings: Settings) -> float:

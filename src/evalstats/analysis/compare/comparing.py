@@ -1,6 +1,5 @@
 """Two systems make a comparison; more make a leaderboard of all pairs."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
@@ -18,7 +17,8 @@ from evalstats.base.wording import listed, quoted
 from evalstats.dataset.saved import SAVE_AGAIN
 from evalstats.model.metric import Metric
 from evalstats.model.results import Comparison, Difference, MetricResult, each_slice
-from evalstats.stats import planning
+from evalstats.stats import planning, winner
+from evalstats.stats.core.settings import Settings
 from evalstats.stats.core.tally import Tally
 from evalstats.stats.differences import difference, verdicts
 from evalstats.stats.samples import differences
@@ -67,8 +67,9 @@ def compare(systems: Sequence[Assessment], context: Context, check: CoverageChec
         _adjust([(results, name) for _, results in each_slice(comparison.slices_by) for name in results], context)
         found.comparisons = [replace(comparison, planning=_planning(comparison, context))]
     else:
+        names = [scored.system.name for scored in systems]
         for metric in context.headline:
-            for name, rank in _ranks([scored.system.name for scored in systems], metric, found.comparisons).items():
+            for name, rank in _ranks(names, metric, found.comparisons, context.settings).items():
                 found.ranks.setdefault(name, {})[metric.name] = rank
     return found
 
@@ -198,12 +199,15 @@ def _adjust(tests: Sequence[tuple[dict[str, Difference], str]], context: Context
         results[name] = result
 
 
-def _ranks(names: Sequence[str], metric: Metric, comparisons: Sequence[Comparison]) -> dict[str, tuple[int, int]]:
-    wins, losses = Counter[str](), Counter[str]()
+def _ranks(
+    names: Sequence[str], metric: Metric, comparisons: Sequence[Comparison], settings: Settings
+) -> dict[str, tuple[int, int]]:
+    places = {name: place for place, name in enumerate(names)}
+    leads, p_values = np.zeros((len(names), len(names))), np.full((len(names), len(names)), np.nan)
     for pair in comparisons:
-        if (result := pair.metrics[metric.name]).is_clear:
-            is_ahead = result.verdict in ("better", "higher")
-            winner, loser = (pair.second, pair.first) if is_ahead else (pair.first, pair.second)
-            wins[winner] += 1
-            losses[loser] += 1
-    return {name: (1 + losses[name], len(names) - wins[name]) for name in names}
+        result, first, second = pair.metrics[metric.name], places[pair.first], places[pair.second]
+        if metric.direction and verdicts.could_be_clear(result):
+            lead = metric.sign * (result.point_estimate or 0)
+            leads[second, first], leads[first, second] = lead, -lead
+            p_values[second, first] = p_values[first, second] = result.p_alone
+    return dict(zip(names, winner.rank_ranges(leads, p_values, settings), strict=True))

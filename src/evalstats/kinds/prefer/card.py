@@ -22,7 +22,7 @@ from evalstats.stats.core.measures import Measure, Ratio
 from evalstats.stats.core.settings import Settings
 from evalstats.stats.core.tally import matrix_of
 from evalstats.stats.metrics import bradley_terry, duels
-from evalstats.stats.metrics.battles import Fitted, Schedule, rank_ranges
+from evalstats.stats.metrics.battles import Fitted, Schedule, rating_ranks
 from evalstats.stats.samples import estimates
 
 _TIE_RATE = Metric("tie_rate", "The share of battles that were tied.", direction=0)
@@ -245,11 +245,11 @@ class _Arena(_BattleCard):
             raise InputError(cause, "For several pairs on one prompt, use --no-id --cluster COLUMN instead.")
         assert sample.ratings
         order = np.argsort(-sample.ratings.values.round(6), kind="stable")
-        ranks, grid = rank_ranges(sample.ratings, settings), np.ix_(order, order)
+        ranks, grid = rating_ranks(sample.ratings, settings), np.ix_(order, order)
         rates = np.where(battles > 0, points / np.where(battles > 0, battles, 1), None)  # type: ignore[call-overload]
         standings = {
             "names": [self._names[place] for place in order],
-            "ranks": [ranks[place] for place in order],
+            "ranks": [list(ranks[place]) for place in order],
             "win_rates": rates[grid].tolist(),
             "battles": fought[grid].round().astype(np.int64).tolist(),
         }

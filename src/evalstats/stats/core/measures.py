@@ -130,6 +130,8 @@ class Family:
     size: int
     # For a single metric with a method of its own: the limits and that method's name, or None where it doesn't apply.
     own_limits: Callable[[Tally, Statistic, Settings], tuple[Floats, str] | None] | None = None
+    # The same for a pair, from each side's tally. It returns what `Estimator.compare` does.
+    own_comparison: Callable[[Tally, Tally, Statistic, Settings], tuple[Floats, str]] | None = None
 
     def only(self, indices: list[int]) -> "Family":
         whole, left_out = self.statistic, self.statistic.left_out

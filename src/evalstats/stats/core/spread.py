@@ -4,10 +4,13 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr
+from scipy.special import fdtrc, stdtr
 
 from evalstats.base.arrays import Floats, Ints
 from evalstats.stats.core.settings import Settings
+
+# Ignoring a smaller one leaves a 95% interval over 92% coverage.
+_TELLING_DESIGN_EFFECT = 1.2
 
 
 @dataclass(frozen=True)
@@ -69,3 +72,20 @@ def ratio_influence(counts: Ints | Floats, numerators: Floats, denominators: Flo
     residuals = numerators - float(counts @ numerators) / total * denominators
     is_rounding = np.abs(residuals).max() <= 1e-13 * np.abs(numerators).max()
     return np.zeros(len(residuals)) if is_rounding else np.asarray(residuals / total)
+
+
+def go_together(groups: Ints, values: Floats, level: float) -> bool:
+    """Whether values in a group are alike by an F test at this level, and so alike that an interval must allow for it."""
+    _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    n, count, means = len(values), len(sizes), np.bincount(groups, values) / sizes
+    if not 1 < count < n:
+        return False
+    between = float(sizes @ (means - values.mean()) ** 2) / (count - 1)
+    within = float(((values - means[groups]) ** 2).sum()) / (n - count)
+    # The mean size of an item's group.
+    size, correlation = float(sizes @ sizes) / n, 1.0
+    if np.ptp(values) and within:
+        if fdtrc(count - 1, n - count, between / within) >= level:
+            return False
+        correlation = (between - within) / (between + ((n - size) / (count - 1) - 1) * within)
+    return 1 + (size - 1) * correlation >= _TELLING_DESIGN_EFFECT

@@ -73,10 +73,6 @@ class Tally:
     def units(self) -> int:
         return int(self.counts.sum())
 
-    @property
-    def effective_units(self) -> float:
-        return self.units / (1 if self.design.clustered else self.design.unevenness)
-
     @cached_property
     def by_column(self) -> Sparse:
         return self.features.tocsc()

@@ -10,9 +10,9 @@ from evalstats.base.arrays import Floats, Ints
 from evalstats.stats.core.measures import Ratio, Statistic
 from evalstats.stats.core.settings import Settings
 from evalstats.stats.core.spread import Spread, ratio_influence
-from evalstats.stats.core.tally import Design, Tally, kish_size
+from evalstats.stats.core.tally import Design, Tally, kish_size, rows_that_differ
 from evalstats.stats.differences.swapping import swap_p_value
-from evalstats.stats.differences.verdicts import GapTest, least_p, reach_of_p
+from evalstats.stats.differences.verdicts import UNDEFINED, GapTest, least_p, reach_of_p
 from evalstats.stats.intervals import rao, shares
 from evalstats.stats.intervals.bootstrap import widest
 
@@ -49,20 +49,52 @@ class Moves:
         size = float(self.shares.max())
         limits = self.score_limits(size * (self.span + self.gap), size * (self.span - self.gap), size, settings)
         lower, upper = widest(np.array(found[:2]), limits).tolist()
-        return found._replace(lower=lower, upper=upper, method="rao")
+        return found._replace(lower=lower, upper=upper, method="guarded-rao")
 
-    def test(self, unseen: float, changed: int, method: str, settings: Settings) -> GapTest:
-        return self.if_strict(with_unseen_changes(self.gap, self.spread, unseen, changed, method, settings), settings)
+    def limits(self, changed: float, size: float, settings: Settings) -> Floats:
+        """Student's, with room for a change like those that were seen, in one more unit that is `size` of the sample."""
+        whole_range = (self.span or math.inf) * size
+        spread = widened_for_unseen(self.spread, changed, whole_range)
+        if self.span is None:
+            return spread.hall_limits(self.gap, settings)
+        # The largest change could have gone the other way. A very few changes show a size no better than a direction.
+        largest = max(float(np.abs(self.influence).max()), whole_range * least_p(changed))
+        return self.score_limits(largest, largest, size, settings, at_least=settings.t(spread.degrees) * spread.error)
+
+    def limits_of_metric(self, changed: int, settings: Settings) -> Floats:
+        """For what is no mean, and may rest on a rare label's few items: also with one more change each way."""
+        size = float(self.counts @ self.shares**2)
+        step = min(2 * self.spread.error / math.sqrt(max(changed, 1)), (self.span or math.inf) * size)
+        with_two_more = self.spread.widened(math.sqrt(2) * step).student_limits(self.gap, settings)
+        return widest(self.limits(changed, size, settings), with_two_more)
+
+    def test(
+        self, p_value: float, changed: int, method: str, settings: Settings, limits: Floats | None = None
+    ) -> GapTest:
+        if math.isnan(self.gap):
+            return UNDEFINED._replace(changed=changed)
+        limits = self.limits_of_metric(changed, settings) if limits is None else limits
+        p_value = max(p_value, least_p(changed))
+        lower, upper = limits.tolist()
+        if p_value < 2 * settings.tail and lower <= 0 <= upper:
+            # The test has the last word on whether the systems could be alike.
+            reach = reach_of_p(self.gap, p_value, settings)
+            lower, upper = (self.gap - reach, upper) if self.gap > 0 else (lower, self.gap + reach)
+        return self.if_strict(GapTest(lower, upper, p_value, method, changed), settings)
 
 
-def with_unseen_changes(
-    gap: float, spread: Spread, unseen: float, changed: int, method: str, settings: Settings
-) -> GapTest:
-    """Student's limits with one more change each way (Agresti and Caffo, 2000), each of which moves it by `unseen`."""
-    spread = spread.widened(math.sqrt(2) * unseen)
-    limits = spread.student_limits(gap, settings)
-    p_value = max(spread.p_value(gap, limits, settings), least_p(changed))
-    return GapTest(float(limits[0]), float(limits[1]), p_value, method, changed)
+def widened_for_unseen(spread: Spread, changed: float, most: float) -> Spread:
+    """By the rule of three, up to 3 in k + 1 changes are unlike all the k that were seen. One moves it by `most` at most."""
+    if not changed:
+        return spread
+    unseen = min(_TIMES_TYPICAL * spread.error / math.sqrt(changed), most)
+    return spread.widened(unseen * math.sqrt(3 / (changed + 1)))
+
+
+def student_p_value(gap: float, spread: Spread, changed: int, settings: Settings) -> float:
+    """For a metric whose sides can't be swapped one unit at a time."""
+    spread = widened_for_unseen(spread, changed, math.inf)
+    return spread.p_value(gap, spread.student_limits(gap, settings), settings)
 
 
 def of_mean(
@@ -74,26 +106,8 @@ def of_mean(
     # Changes in light items say little about heavy ones.
     telling = min(float(counts @ (sizes * (changes != 0))) / unit, changed) if design.weighted else changed
     moves = Moves(gap, counts, ratio_influence(counts, changes, sizes), sizes / total, span)
-    lower, upper = _limits_of_mean(moves, unit / total, telling, settings).tolist()
-    p_value = max(swap_p_value(counts, changes), least_p(changed))
-    if p_value < 2 * settings.tail and lower <= 0 <= upper:
-        # The test is exact, so it has the last word on whether the systems could be alike.
-        reach = reach_of_p(gap, p_value, settings)
-        lower, upper = (gap - reach, upper) if gap > 0 else (lower, gap + reach)
-    return moves.if_strict(GapTest(lower, upper, p_value, "paired-t", changed), settings)
-
-
-def _limits_of_mean(moves: Moves, size: float, changed: float, settings: Settings) -> Floats:
-    spread, whole_range = moves.spread, (moves.span or math.inf) * size
-    if changed:
-        # By the rule of three, up to 3 in k + 1 changes are unlike all the k that were seen.
-        unseen = min(_TIMES_TYPICAL * spread.error / math.sqrt(changed), whole_range)
-        spread = spread.widened(unseen * math.sqrt(3 / (changed + 1)))
-    if moves.span is None:
-        return spread.hall_limits(moves.gap, settings)
-    # The largest change could have gone the other way. A very few changes show a size no better than a direction.
-    largest = max(float(np.abs(moves.influence).max()), whole_range * least_p(changed))
-    return moves.score_limits(largest, largest, size, settings, at_least=settings.t(spread.degrees) * spread.error)
+    limits = moves.limits(telling, unit / total, settings)
+    return moves.test(swap_p_value(counts, changes), changed, "guarded-paired-t", settings, limits)
 
 
 def of_ratios(
@@ -107,16 +121,23 @@ def of_ratios(
         influences.append(ratio.slope(value) * ratio_influence(counts, hits, sizes))
     sizes = sums[1] + sums[3]
     moves = Moves(values[1] - values[0], counts, influences[1] - influences[0], sizes / (counts @ sizes), span)
-    fewest = min(kish_size(counts, own) if design.weighted else float(counts @ (own > 0)) for own in sums[1::2])
     changed = int(counts @ (np.abs(sums[:2] - sums[2:]) > 1e-13).any(axis=0))
     if not (ratio.is_share and design.is_plain):
-        return moves.test((span or 0) / (fewest + 1), changed, "delta-t", settings)
+        # What swapping a unit's sides would do, were the two ratios the same.
+        pooled = counts @ (sums[0] + sums[2]) / (counts @ sizes)
+        swaps = sums[2] - sums[0] - pooled * (sums[3] - sums[1])
+        limits = moves.limits_of_metric(changed, settings)
+        if design.weighted:
+            # A few heavy items decide it, and the sample may lack one that changes. Without this it covers 0.83.
+            step = (span or 0) / (min(kish_size(counts, own) for own in sums[1::2]) + 1)
+            limits = widest(limits, moves.spread.widened(step).student_limits(moves.gap, settings))
+        return moves.test(swap_p_value(counts, swaps), changed, "guarded-delta-t", settings, limits)
     intervals: Floats = np.array([shares.wilson(hits, size, settings) for hits, size in (sums @ counts).reshape(2, 2)])
     sides = ratio.transformed(intervals)
     first, second = (np.abs(limits - value) for limits, value in zip(sides, values, strict=True))
     lower, upper = shares.square_and_add(moves.gap, first, second, _correlation(counts, *influences))
     p_value = max(shares.p_from_limits(moves.gap, lower, upper, settings), least_p(changed))
-    return moves.if_strict(GapTest(lower, upper, p_value, "newcombe", changed), settings)
+    return moves.if_strict(GapTest(lower, upper, p_value, "square-and-add", changed), settings)
 
 
 def _correlation(counts: Ints, first: Floats, second: Floats) -> float:
@@ -135,9 +156,14 @@ def of_statistic(
         # Half a pseudo-item each way (Agresti and Min, 2005), or leaving out a label's one item would jump to 0/0.
         totals = totals + (difference.worst + difference.best).mean(axis=0) / 2
     left_out = difference.jackknife(pairs, totals)
-    for gap, values, span in zip(difference.at(pairs.totals).tolist(), left_out, spans, strict=True):
+    # Leaving out a unit's sums less their mirror image swaps its sides.
+    mirrored = pairs.features[:, np.roll(np.arange(len(totals)), len(totals) // 2)]
+    swapped = difference.jackknife(Tally(pairs.counts, pairs.features - mirrored), totals)
+    swaps = np.nan_to_num(difference.at(totals)[:, None] - swapped) * rows_that_differ(pairs.features, mirrored)
+    for gap, values, own_swaps, span in zip(difference.at(pairs.totals).tolist(), left_out, swaps, spans, strict=True):
         steps = np.nan_to_num(gap - values)
         influence = (steps - steps @ pairs.counts / n) * (1 - 1 / n)
         moves = Moves(gap, pairs.counts, influence, np.full(len(steps), 1 / n), span)
-        found.append(moves.test((span or 0) / pairs.effective_units, changed, "jackknife-t", settings))
+        p_value = swap_p_value(pairs.counts, own_swaps) if gap * (pairs.counts @ own_swaps) > 0 else 1.0
+        found.append(moves.test(p_value, changed, "guarded-jackknife-t", settings))
     return found

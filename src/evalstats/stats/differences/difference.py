@@ -95,9 +95,14 @@ def _family(pairs: Tally, family: Family, settings: Settings) -> list[GapTest]:
         return [UNDEFINED] * len(family.metrics)
     if pairs.units < 2 or family.statistic.is_stepwise or not settings.is_guarded:
         return resampled_differences(pairs, family.statistic, settings)
-    difference = difference_statistic(family.statistic, len(family.columns))
+    width, changed = len(family.columns), changed_units(pairs)
+    if family.own_comparison:
+        first, second = (pairs.part(range(width), offset) for offset in (0, width))
+        (lower, upper, p_value), method = family.own_comparison(first, second, family.statistic, settings)
+        return [GapTest(lower, upper, max(p_value, least_p(changed)), method, changed)]
+    difference = difference_statistic(family.statistic, width)
     spans = [_span(metric.bounds) for metric in family.metrics]
-    return changes.of_statistic(pairs, difference, spans, changed_units(pairs), settings)
+    return changes.of_statistic(pairs, difference, spans, changed, settings)
 
 
 def ratio_difference(pairs: RatioPairs, ratio: Ratio, settings: Settings) -> Difference:

@@ -93,6 +93,12 @@ def _verdict(gap: float | None, p_value: float | None, metric: Metric, confidenc
     return "better" if gap * metric.direction > 0 else "worse"
 
 
+def collapses_to_undo(gap: float, span: float, units: int, confidence: float) -> int | None:
+    """How many units would undo a gap between means by crossing the whole range; None if the set would show so many."""
+    share = min(abs(gap) / span, 1.0)
+    return math.ceil(round(share * units, 6)) if (1 - share) ** units > (1 - confidence) / 2 else None
+
+
 def adjusted(tests: Sequence[tuple[Difference, Metric]]) -> list[Difference]:
     """Holm's adjustment, after which the chance of any false verdict among the tests is that of one.
 

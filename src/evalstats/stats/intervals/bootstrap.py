@@ -1,4 +1,4 @@
-"""Bootstrap limits for any statistic of a tally: percentile, BCa, and BCa widened to the guard."""
+"""Bootstrap limits for any statistic of a tally: the guard, the jackknife, and the textbook's percentile and BCa."""
 
 import math
 from collections.abc import Iterable
@@ -16,19 +16,19 @@ _BOOTSTRAP, _GUARD, _PSEUDO_ITEM, _SWAP = range(4)
 
 
 def method_name(statistic: Statistic, settings: Settings) -> str:
-    base = "percentile" if statistic.is_stepwise or settings.method == "percentile" else "bca"
-    if not settings.is_guarded or statistic.worst is None:
-        return base
-    return f"guarded-{base}"
+    if settings.is_guarded and statistic.worst is not None:
+        return "guarded-percentile" if statistic.is_stepwise else "guarded-bootstrap"
+    return "percentile" if statistic.is_stepwise or settings.method == "percentile" else "bca"
 
 
 def limits(tally: Tally, statistic: Statistic, settings: Settings) -> Floats:
     """A row of (lower, upper) for each of the statistic's metrics; NaN where no resample defines it."""
+    method = method_name(statistic, settings)
+    if method == "guarded-bootstrap":
+        return _guard_limits(tally, statistic, settings)
     resampled = Resampled(tally, statistic, settings)
-    found = resampled.percentile() if statistic.is_stepwise or settings.method == "percentile" else resampled.bca()
-    if settings.is_guarded and statistic.worst is not None:
-        found = widest(found, _guard_limits(tally, statistic, settings))
-    return found
+    found = resampled.bca() if method == "bca" else resampled.percentile()
+    return widest(found, _guard_limits(tally, statistic, settings)) if method == "guarded-percentile" else found
 
 
 class Resampled:
@@ -141,13 +141,27 @@ def _guard_limits(tally: Tally, statistic: Statistic, settings: Settings) -> Flo
     pseudo_rng = settings.generator(_PSEUDO_ITEM)
     size = tally.design.items_per_unit
     extremes = [draws.summing(outcomes * size) for outcomes in (statistic.worst, statistic.best)]
-    sides: tuple[list[Floats], list[Floats]] = ([], [])
+    plain, lowered, raised = list[Floats](), list[Floats](), list[Floats]()
     for sums in draws.bayesian_sums(tally, settings.n_resamples, settings.generator(_GUARD)):
         weights = draws.gamma_weights(shapes, sums.shape[1], pseudo_rng)
-        for side, extreme in zip(sides, extremes, strict=True):
+        plain.append(statistic.values(sums))
+        for side, extreme in zip((lowered, raised), extremes, strict=True):
             side.append(statistic.values(sums + extreme(weights)))
-    found = [
-        [_quantiles(row, np.array([tail]), statistic.is_stepwise)[0] for row in np.concatenate(side, axis=1)]
-        for side, tail in zip(sides, (settings.tail, 1 - settings.tail), strict=True)
-    ]
-    return np.array(found).T
+    found = []
+    resamples = (np.concatenate(batches, axis=1) for batches in (plain, lowered, raised))
+    for point, own, low, high in zip(statistic.at(tally.totals), *resamples, strict=True):
+        # Resamples of macro F1 lie below the estimate, which lies about as far below the truth.
+        shift = 0.0 if statistic.is_stepwise else 2 * _bias(point, own)
+        tails = ndtr([min(shift, 0) - settings.z, max(shift, 0) + settings.z])
+        found.append(
+            [_quantiles(low, tails, statistic.is_stepwise)[0], _quantiles(high, tails, statistic.is_stepwise)[1]]
+        )
+    return np.array(found)
+
+
+def _bias(point: float, resamples: Floats) -> float:
+    """How far the estimate lies above the mean of its resamples, in their standard deviations."""
+    resamples = resamples[np.isfinite(resamples)]
+    if math.isnan(point) or not len(resamples) or resamples.std() <= 1e-12 * abs(point):
+        return 0.0
+    return float((point - resamples.mean()) / resamples.std())

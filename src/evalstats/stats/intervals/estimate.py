@@ -16,6 +16,10 @@ from evalstats.stats.intervals import bootstrap, means, shares
 
 # With more distinct outcomes than this, resampling takes seconds and finds what the jackknife does.
 _NEARLY_NORMAL_FROM = 1000
+# Those of 20 labels. With more, an average's bias is beyond what resamples can correct.
+_MOST_RESAMPLED_SUMS = 60
+# The words or characters of an error rate's pseudo-item. A sentence can go missing; long transcripts show their errors.
+_LONGEST_UNSEEN = 100
 
 
 def estimate(tally: Tally, measures: Iterable[Measure], settings: Settings) -> dict[str, MetricResult]:
@@ -71,9 +75,13 @@ def estimate_ratio(tally: Tally, ratio: Ratio, settings: Settings) -> MetricResu
         found = ratio.transformed(found)
         # F1 is read off a share in which a wrong item counts twice, so it needs that allowance on its own scale.
         found[0] = min(found[0], settings.tail ** (1 / min(tally.units, n)))
-        return finished(replace(result, effective_n=effective), found, "korn-graubard", ratio.metric, settings)
+        return finished(replace(result, effective_n=effective), found, "guarded-korn-graubard", ratio.metric, settings)
     if ratio.own_limits:
         found, method = ratio.own_limits(tally, settings)
+    elif design.weighted and design.clustered and not ratio.is_share:
+        # A heavy cluster's scores are seldom all at one bound. With the square root, simulations cover 0.89.
+        size = design.typical_size(tally.counts, tally.columns(0, 1)[1]) / design.items_per_unit**0.25
+        found, method = mean_limits(tally, ratio.bounds, settings, size)
     else:
         found, method = mean_limits(tally, ratio.bounds, settings)
     return finished(result, ratio.transformed(np.asarray(found)), method, ratio.metric, settings)
@@ -96,10 +104,12 @@ def mean_statistic(tally: Tally, bounds: tuple[float, float] | None, denominator
     return Statistic(evaluate, worst, best)
 
 
-def mean_limits(tally: Tally, bounds: tuple[float, float] | None, settings: Settings) -> tuple[Floats, str]:
+def mean_limits(
+    tally: Tally, bounds: tuple[float, float] | None, settings: Settings, largest: float = math.inf
+) -> tuple[Floats, str]:
     """Limits for the first sum of a two-column tally over its second, and the method's name."""
     if settings.is_guarded:
-        found, method = means.limits(tally, bounds, settings), "hall-t" if bounds is None else "guard"
+        found, method = means.limits(tally, bounds, settings, largest), "guarded-hall-t" if bounds is None else "guard"
     else:
         statistic = mean_statistic(tally, bounds)
         found, method = bootstrap.limits(tally, statistic, settings)[0], bootstrap.method_name(statistic, settings)
@@ -111,7 +121,7 @@ def error_rate_limits(tally: Tally, settings: Settings) -> tuple[Floats, str]:
     found, method = mean_limits(tally, None, settings)
     if not settings.is_guarded:
         return found, method
-    return bootstrap.widest(found, means.limits(tally, (0.0, 1.0), settings)), "guard"
+    return bootstrap.widest(found, means.limits(tally, (0.0, 1.0), settings, _LONGEST_UNSEEN)), "guard"
 
 
 def _estimate_family(tally: Tally, family: Family, settings: Settings) -> dict[str, MetricResult]:
@@ -130,15 +140,27 @@ def _estimate_family(tally: Tally, family: Family, settings: Settings) -> dict[s
     results = {}
     for metric, point, limits in zip(family.metrics, points, found, strict=True):
         result = MetricResult(defined(point), None, None, n, confidence_level=settings.confidence_level)
+        if method == "guarded-jackknife":
+            limits = np.array([_short_of(*side, point) for side in zip(metric.extent, limits, strict=True)])
         results[metric.name] = finished(result, limits, method, metric, settings)
     return results
 
 
+def _short_of(bound: float, limit: float, point: float) -> float:
+    """A t limit that is over halfway to the bound only nears it, since one mistake rules out a perfect score."""
+    half = (bound - point) / 2
+    if not half or not (limit - point) / half > 1:
+        return limit
+    return bound - half * math.exp(1 - (limit - point) / half)
+
+
 def _takes_the_jackknife(tally: Tally, statistic: Statistic, settings: Settings) -> bool:
-    # BCa would correct a part of the bias, and so aim at nothing.
+    # Resampling would correct a part of the bias, and so aim at nothing.
     if statistic.depends_on_size and tally.units > 1:
         return settings.is_guarded
-    return settings.is_default and len(tally.counts) > _NEARLY_NORMAL_FROM and not statistic.is_stepwise
+    outcomes, sums = tally.features.shape
+    is_large = outcomes > _NEARLY_NORMAL_FROM or (sums > _MOST_RESAMPLED_SUMS and tally.units > 1)
+    return settings.is_default and is_large and not statistic.is_stepwise
 
 
 def finished(result: MetricResult, found: Floats, method: str, metric: Metric, settings: Settings) -> MetricResult:

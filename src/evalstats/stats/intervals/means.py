@@ -12,8 +12,11 @@ from evalstats.stats.core.tally import Tally
 from evalstats.stats.intervals.bootstrap import widest
 
 
-def limits(tally: Tally, bounds: tuple[float, float] | None, settings: Settings) -> Floats:
-    """For the first sum of a two-column tally over its second: Learned-Miller and Thomas's (2019), or else Hall's t."""
+def limits(tally: Tally, bounds: tuple[float, float] | None, settings: Settings, largest: float = math.inf) -> Floats:
+    """For the first sum of a two-column tally over its second: the guard, or without bounds Hall's t.
+
+    The guard's pseudo-unit adds at most `largest` to the second sum.
+    """
     counts, (numerators, denominators) = tally.counts, tally.columns(0, 1)
     mean, found = float(tally.totals[0] / tally.totals[1]), np.full(2, np.nan)
     # The guard has no degrees of freedom, which a few unequal clusters call for.
@@ -22,7 +25,7 @@ def limits(tally: Tally, bounds: tuple[float, float] | None, settings: Settings)
         found = spread.hall_limits(mean, settings) if bounds is None else spread.student_limits(mean, settings)
     if bounds is None:
         return found
-    size = tally.design.typical_size(counts, denominators)
+    size = min(tally.design.typical_size(counts, denominators), largest)
     weights = np.append(counts, 1.0)
     guard = [
         _bayesian_quantile(weights, np.append(numerators, bound * size), np.append(denominators, size), level)

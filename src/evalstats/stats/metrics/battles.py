@@ -14,10 +14,11 @@ from evalstats.stats.core.measures import Estimator
 from evalstats.stats.core.settings import Settings
 from evalstats.stats.core.spread import Spread
 from evalstats.stats.core.tally import Tally, matrix_of, rows_that_differ
-from evalstats.stats.differences.changes import with_unseen_changes
-from evalstats.stats.differences.verdicts import holm
+from evalstats.stats.differences.changes import widened_for_unseen
+from evalstats.stats.differences.verdicts import least_p
 from evalstats.stats.intervals.estimate import finished, size_of
 from evalstats.stats.metrics import bradley_terry
+from evalstats.stats.winner import rank_ranges
 
 MEAN_RATING = 1000.0
 # 400 points are odds of ten to one.
@@ -188,18 +189,15 @@ class Fitted(Estimator[Battles]):
         spread = Spread(math.sqrt(first.counts @ moves**2 * (degrees + 1) / degrees), degrees)
         gap, step = float(other.values[index] - one.values[index]), max(one.steps[index], other.steps[index])
         changed = int(first.counts @ rows_that_differ(first.features, second.features))
-        found = with_unseen_changes(gap, spread, step, changed, "sandwich", settings)
-        return np.array(found[:3]), found.method
+        # A very few changes show a size no better than a direction.
+        spread = widened_for_unseen(spread, changed, step).widened(step * math.sqrt(2 * least_p(changed)))
+        limits = spread.student_limits(gap, settings)
+        return np.append(limits, spread.p_value(gap, limits, settings)), "guarded-sandwich"
 
 
-def rank_ranges(ratings: Fit, settings: Settings) -> list[list[int]]:
-    """Each system's best and worst rank, from the pairs that are clearly apart after Holm's adjustment."""
-    size = len(ratings.values)
-    one, other = np.triu_indices(size, 1)
-    gaps = ratings.values[one] - ratings.values[other]
-    errors = np.sqrt(bradley_terry.gap_variances(ratings.covariance)[one, other])
-    p_values = 2 * stdtr(np.minimum(ratings.degrees[one], ratings.degrees[other]), -np.abs(gaps) / errors)
-    is_clear = holm(np.nan_to_num(p_values, nan=1.0).tolist()) < 2 * settings.tail
-    winners, losers = np.where(gaps > 0, [one, other], [other, one])[:, is_clear]
-    best, worst = 1 + np.bincount(losers, minlength=size), size - np.bincount(winners, minlength=size)
-    return [[int(high), int(low)] for high, low in zip(best, worst, strict=True)]
+def rating_ranks(ratings: Fit, settings: Settings) -> list[tuple[int, int]]:
+    gaps = ratings.values[:, None] - ratings.values
+    errors = np.sqrt(bradley_terry.gap_variances(ratings.covariance) + np.eye(len(gaps)))
+    p_values = 2 * stdtr(np.minimum.outer(ratings.degrees, ratings.degrees), -np.abs(gaps) / errors)
+    np.fill_diagonal(p_values, np.nan)
+    return rank_ranges(gaps, p_values, settings)

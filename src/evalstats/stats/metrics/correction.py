@@ -160,4 +160,4 @@ class CorrectedMean(_Correction):
         variance += (np.ptp(self.metric.bounds or human) / 2 / n) ** 2
         point, half = float(mean + slope * shift), settings.t(n - 2) * math.sqrt(variance)
         limits = np.array([point - half, point + half])
-        return finished(replace(result, point_estimate=point), limits, "regression-hc3", self.metric, settings)
+        return finished(replace(result, point_estimate=point), limits, "guarded-regression", self.metric, settings)

@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -14,10 +15,11 @@ from evalstats.stats.core.measures import Family, Ordered, OrderedSample, Statis
 from evalstats.stats.core.settings import Settings
 from evalstats.stats.core.spread import Spread
 from evalstats.stats.core.tally import Tally, matrix_of_columns
-from evalstats.stats.differences import changes
+from evalstats.stats.differences.changes import Moves, student_p_value
 from evalstats.stats.intervals.estimate import finished, size_of
 
 _FEWEST_UNITS = 5
+_METHOD = "guarded-fisher-z"
 _ANY = np.array([-1.0, 1.0])
 
 
@@ -26,14 +28,22 @@ def _fisher_z(value: Floats | float) -> Floats:
 
 
 def _limits(value: float, on_z: Spread, normal_error: float, settings: Settings) -> Floats:
-    """The wider of the sample's own spread and that of normal data, and room for items unlike any seen."""
+    """The wider of the sample's own spread and that of normal data."""
     half = max(settings.t(on_z.degrees) * on_z.error, settings.z * normal_error)
-    limits = np.tanh(_fisher_z(value) + half * _ANY)
-    # The share of items that could be graded at random and not show, since about half of those land close by luck.
-    # Without this room, the study's Pearson covers 0.77.
-    dilution = abs(value) * (1 - settings.tail ** (2 / (on_z.degrees + 1)))
-    towards_zero = np.array([value > 0, value < 0])
-    return np.asarray(value + _ANY * np.hypot(limits - value, dilution * towards_zero))
+    return np.asarray(np.tanh(_fisher_z(value) + half * _ANY))
+
+
+def _difference(
+    values: Sequence[float], influences: Sequence[Floats], counts: Ints, shares: Floats, settings: Settings
+) -> tuple[Floats, str]:
+    """Of two correlations on the same units. It is tested on Fisher's z, where a gap near 1 is as plain as any."""
+    moves = Moves(values[1] - values[0], counts, influences[1] - influences[0], shares, 2.0)
+    gap, spread, changed = moves.gap, moves.spread, int(counts @ (moves.influence != 0))
+    if all(abs(value) < 1 for value in values):
+        first, second = (influence / (1 - value**2) for value, influence in zip(values, influences, strict=True))
+        gap, spread = float(_fisher_z(values[1]) - _fisher_z(values[0])), Spread.of(counts, second - first, shares)
+    found = moves.test(student_p_value(gap, spread, changed, settings), changed, "guarded-delta-t", settings)
+    return np.array(found[:3]), found.method
 
 
 def near_zero(values: Floats) -> Floats:
@@ -47,7 +57,8 @@ def pearson_features(x: Floats, y: Floats) -> Sparse:
 
 
 def pearson_family(metric: Metric, columns: Ints) -> Family:
-    return Family([metric], columns, Statistic(_pearson, None, None), int(columns[0]), own_limits=_pearson_limits)
+    statistic = Statistic(_pearson, None, None)
+    return Family([metric], columns, statistic, int(columns[0]), _pearson_limits, _compare_pearson)
 
 
 def _pearson(sums: Floats) -> Floats:
@@ -61,13 +72,25 @@ def _pearson(sums: Floats) -> Floats:
 def _pearson_limits(tally: Tally, statistic: Statistic, settings: Settings) -> tuple[Floats, str]:
     value, items = float(statistic.at(tally.totals)[0]), tally.totals[0]
     if min(tally.units, round(items)) < _FEWEST_UNITS or math.isnan(value):
-        return _ANY, "fisher-z"
-    left_out = statistic.jackknife(tally)[0]
+        return _ANY, _METHOD
+    spread = Spread.of(tally.counts, _pearson_influence(tally, statistic, value), tally.columns(0)[0] / items)
+    return _limits(value, spread, 1 / math.sqrt(items - 3), settings), _METHOD
+
+
+def _compare_pearson(first: Tally, second: Tally, statistic: Statistic, settings: Settings) -> tuple[Floats, str]:
+    one, other = (float(statistic.at(side.totals)[0]) for side in (first, second))
+    sides = ((first, one), (second, other))
+    influences = [_pearson_influence(side, statistic, value) * (1 - value**2) for side, value in sides]
+    sizes = first.columns(0)[0] + second.columns(0)[0]
+    return _difference((one, other), influences, first.counts, sizes / (first.counts @ sizes), settings)
+
+
+def _pearson_influence(tally: Tally, statistic: Statistic, value: float) -> Floats:
+    """How far each unit moves Fisher's z, by the jackknife."""
     # Where one unit holds all of a side's spread, the others show no correlation.
-    on_z = (_fisher_z(value) - _fisher_z(np.nan_to_num(left_out))) * (abs(value) < 1)
-    shares = tally.columns(0)[0] / items
-    spread = Spread.of(tally.counts, (on_z - tally.counts @ on_z / tally.units) * (1 - shares), shares)
-    return _limits(value, spread, 1 / math.sqrt(items - 3), settings), "fisher-z"
+    steps = (_fisher_z(value) - _fisher_z(np.nan_to_num(statistic.jackknife(tally)[0]))) * (abs(value) < 1)
+    shares = tally.columns(0)[0] / tally.totals[0]
+    return np.asarray((steps - tally.counts @ steps / tally.units) * (1 - shares))
 
 
 @dataclass(frozen=True)
@@ -90,7 +113,7 @@ class RankCorrelation(Ordered):
         """How much nearer to 0 a sample's value is, on average."""
         return np.zeros_like(truth)
 
-    def _with_influence(self, sample: OrderedSample) -> tuple[float | None, Floats]:
+    def with_influence(self, sample: OrderedSample) -> tuple[float | None, Floats]:
         """The value, and how far each outcome moves it."""
         pairs, items = sample.values.astype(int), sample.totals.sum()
         x, y = (np.unique(side[pairs], return_inverse=True)[1] for side in (self.x, self.y))
@@ -101,10 +124,10 @@ class RankCorrelation(Ordered):
         return round(value, 13), sample.by_unit(gradient - shares @ gradient) / items
 
     def value(self, sample: OrderedSample) -> float | None:
-        return self._with_influence(sample)[0]
+        return self.with_influence(sample)[0]
 
     def estimate(self, sample: OrderedSample, settings: Settings) -> MetricResult:
-        (value, influence), items = self._with_influence(sample), float(sample.totals.sum())
+        (value, influence), items = self.with_influence(sample), float(sample.totals.sum())
         result = MetricResult(value, None, None, size_of(items), None, "undefined", settings.confidence_level)
         if value is None or _units(sample) < 1 + sample.design.clustered:
             return result
@@ -115,17 +138,15 @@ class RankCorrelation(Ordered):
             limits = _limits(value, on_z, math.sqrt(self.normal_variance / (items - 4)), settings)
             moved = limits + self.shrinkage(limits, items)
             limits = np.array([min(limits[0], moved[0]), max(limits[1], moved[1])])
-        return finished(result, limits, "fisher-z", self.metric, settings)
+        return finished(result, limits, _METHOD, self.metric, settings)
 
     def compare(self, first: OrderedSample, second: OrderedSample, settings: Settings) -> tuple[Floats, str]:
-        (one, one_influence), (other, other_influence) = map(self._with_influence, (first, second))
+        (one, one_influence), (other, other_influence) = map(self.with_influence, (first, second))
         if one is None or other is None or _units(first) < 2:
             return np.full(3, np.nan), "undefined"
-        influence, sizes = other_influence - one_influence, _sizes(first)
-        moves = changes.Moves(other - one, first.counts, influence, sizes / (first.counts @ sizes), 2.0)
-        changed = int(first.counts @ (influence != 0))
-        found = moves.test(first.design.unevenness / _units(first), changed, "delta-t", settings)
-        return np.array([found.lower, found.upper, found.p_value]), found.method
+        shares = _sizes(first) / first.totals.sum()
+        influences = [_left_out(influence, shares) for influence in (one_influence, other_influence)]
+        return _difference((one, other), influences, first.counts, shares, settings)
 
 
 def _sizes(sample: OrderedSample) -> Floats:
@@ -136,10 +157,14 @@ def _units(sample: OrderedSample) -> int:
     return int(sample.counts @ (_sizes(sample) > 0))
 
 
+def _left_out(influence: Floats, shares: Floats) -> Floats:
+    """Leaving a unit out moves the value further than its slope says."""
+    return np.asarray(influence / np.maximum(1 - shares, 0.5))
+
+
 def _spread(sample: OrderedSample, influence: Floats) -> Spread:
     shares = _sizes(sample) / sample.totals.sum()
-    # Leaving a unit out moves the value further than its slope says.
-    return Spread.of(sample.counts, influence / np.maximum(1 - shares, 0.5), shares)
+    return Spread.of(sample.counts, _left_out(influence, shares), shares)
 
 
 def _below(ranks: Ints, weights: Floats) -> Floats:

@@ -93,12 +93,9 @@ class CurveMetric(Ordered):
     @abstractmethod
     def limits(self, units: CurveUnits, point: float, settings: Settings) -> Floats: ...
 
-    def unseen_change(self, units: CurveUnits, settings: Settings) -> float:
-        """How far a change that the sample happens to lack could move a difference: two thirds of a unit's share.
-
-        Without it the study's paired AUROC covers 0.91, and a whole share makes it a sixth wider.
-        """
-        return float(units.sample.counts @ self.leverage(units) ** 2) / 1.5
+    def wander(self, units: CurveUnits, settings: Settings) -> float:
+        """A standard error that the units' influence doesn't show."""
+        return 0.0
 
     def bias(self, units: CurveUnits, point: float) -> float:
         """How far above the truth the metric may lie on average."""
@@ -136,15 +133,19 @@ class CurveMetric(Ordered):
         before, after = self.point(one.curve), self.point(other.curve)
         if before is None or after is None or min(one.size, other.size) < 2:
             return np.full(3, np.nan), "undefined"
+        leverage = (self.leverage(one) + self.leverage(other)) / 2
         influence = self.influence(other, after) - self.influence(one, before)
-        moves = Moves(after - before, first.counts, influence, (self.leverage(one) + self.leverage(other)) / 2, 1.0)
-        unseen = (self.unseen_change(one, settings) + self.unseen_change(other, settings)) / 2
-        # The least p-value that the number of changed units allows is the caller's to apply.
-        found = moves.test(unseen, one.size, "delta-t", settings)
+        moves = Moves(after - before, first.counts, influence, leverage, 1.0)
+        changed = int(first.counts @ (np.abs(influence) > 1e-15))
+        spread = moves.spread.widened((self.wander(one, settings) + self.wander(other, settings)) / 2)
         # The biases partly cancel. Letting them cancel in full covers 0.85, since a poor system's is overestimated.
         biases = np.array([self.bias(other, after), self.bias(one, before)])
-        limits = np.array(found[:2]) + np.maximum(biases - biases[::-1] / 2, 0) * [-1, 1]
-        return np.append(limits, moves.spread.p_value(after - before, limits, settings)), found.method
+        room = np.maximum(biases - biases[::-1] / 2, 0) * [-1, 1]
+        plain = spread.student_limits(moves.gap, settings)
+        limits = widest(plain, moves.limits_of_metric(changed, settings))
+        p_value = spread.p_value(moves.gap, plain + room, settings)
+        found = moves.test(p_value, changed, "guarded-delta-t", settings, limits + room)
+        return np.array(found[:3]), found.method
 
 
 def _logit_limits(point: float, spread: Spread, settings: Settings) -> Floats:

@@ -1,6 +1,5 @@
 """A threshold that is chosen to meet a target, and the rates that it gives on the same rows."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -75,13 +74,12 @@ class ChosenRate(CurveMetric):
             lower = shares.clopper_pearson(count, out_of + 1, settings)[0]
         return self._of_share(np.array([lower, upper]))
 
-    def unseen_change(self, units: CurveUnits, settings: Settings) -> float:
+    def wander(self, units: CurveUnits, settings: Settings) -> float:
         """Other items would have given another threshold, and with it another rate."""
         curve, (count, out_of) = units.curve, units.curve.counts(self.metric.name)
         # Where no threshold is strict enough, the strictest is at one end.
         strictest = 0 if self.target.name == "recall" else len(curve.scores) - 1
         found = (chosen_place(curve, self.target, slack) for slack in (-settings.z, settings.z))
         places = [strictest if place is None else place for place in found]
-        wander = float(np.ptp(self._of_share(count[places] / out_of[places]))) / (2 * settings.z)
         # Two systems wander together in part, so the pair is allowed as much as one of them.
-        return max(wander / math.sqrt(2), super().unseen_change(units, settings))
+        return float(np.ptp(self._of_share(count[places] / out_of[places]))) / (2 * settings.z)
