@@ -106,6 +106,16 @@ def findings(rng, losses, flaky=FLAKY, shared_noise=0.0):
     return trends.changes_in(trends.run_levels(table), table, trends.rerun_variance(table), trends.LEVEL)
 
 
+def edited_findings(rng, share):
+    """Before each of 30 runs, an edit that does no harm gives this share of the items new outcomes, which stay."""
+    outcomes, table = rng.random(ITEMS) < 0.75, []
+    for _ in range(30):
+        outcomes = np.where(rng.random(ITEMS) < share, rng.random(ITEMS) < 0.75, outcomes)
+        table.append(outcomes.astype(float))
+    table = np.array(table)
+    return trends.changes_in(trends.run_levels(table), table, trends.rerun_variance(table), trends.LEVEL)
+
+
 def history_figures(trials):
     rng = np.random.default_rng(0)
 
@@ -126,6 +136,12 @@ def history_figures(trials):
         "nothing, with 2% of the items flaky": share([0] * 30, flaky=0.02),
         "nothing, with good and bad days": share([0] * 30, shared_noise=4),
         "nothing, and it is looked at after each of 30 runs": np.mean([*map(ever, range(trials))]),
+        **{
+            f"nothing, but each run's edit redraws {share:.0%} of the items for good": np.mean(
+                [bool(edited_findings(rng, share)) for _ in range(trials)]
+            )
+            for share in (0.02, 0.1)
+        },
         "5 points lost over 30 runs": share(np.linspace(0, 5, 30)),
         "10 points lost over 30 runs": share(np.linspace(0, 10, 30)),
         "the same, and it is called a drift": share(

@@ -28,6 +28,7 @@ from evalstats.analysis.units.accounting import RowAccount
 from evalstats.analysis.units.context import Context, context_of
 from evalstats.analysis.units.ledger import Ledger
 from evalstats.analysis.units.outcomes import ItemOutcomes, item_outcomes
+from evalstats.analysis.units.repeats import with_repeats_as_clusters
 from evalstats.analysis.units.systems import Assessment, assess
 from evalstats.base.cells import plain
 from evalstats.base.errors import InputError
@@ -81,7 +82,10 @@ def evaluate(
         raise InputError("--unpaired needs two systems to compare", "Give a second file, or --system COLUMN.")
     if baseline and not options.unpaired:
         dataset = with_todays_weights(dataset)
-    ledger = Ledger.of(dataset, scorer, options)
+    ledger, column = Ledger.of(dataset, scorer, options), sources[dataset.runs[-1].origin].stream.input_column
+    if column and (clustered := with_repeats_as_clusters(dataset, ledger, str(column))):
+        dataset, options = clustered, replace(options, cluster=str(column))
+        ledger = Ledger.of(dataset, scorer, options)
     accounts, advice = [RowAccount(run, ledger) for run in dataset.runs], ReplyAdvice(dataset, sources, ledger, scorer)
     for account in accounts:
         refuse_unscorable(account, advice)
@@ -186,6 +190,7 @@ def base_settings(settings: Settings) -> dict[str, Any]:
 def _settings(dataset: Dataset, context: Context, options: SharedOptions) -> dict[str, Any]:
     def columns(run: Run) -> dict[str, str]:
         found = {option: name for option, name in run.origin.columns.items() if option != "id" or not run.is_positional}
+        found |= {"cluster": options.cluster} if options.cluster and "cluster" not in found else {}
         return found | ({"by": list(dataset.slices)[-1]} if dataset.slices else {})
 
     by_system = {run.name: columns(run) for run in dataset.runs}

@@ -200,7 +200,8 @@ def _read(decision: Decision, opened: OpenInputs, has_baseline: bool) -> list[En
         will_pair = not options.unpaired and bool(has_rival)
         # The wide columns of one row share its input.
         needs_input = will_pair and not (options.wide and len(decision.answers) == 1)
-        found.append(encoded(stream.with_input() if needs_input or options.item_input else stream, name, will_pair))
+        needs_input |= bool(options.item_input) or not (options.no_detect or options.cluster)
+        found.append(encoded(stream.with_input() if needs_input else stream, name, will_pair))
         refuse_other_replies(stream)
     return found
 

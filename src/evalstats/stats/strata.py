@@ -129,10 +129,7 @@ def _limits(
     pseudo: float,
     settings: Settings,
 ) -> Floats:
-    """The lower limit, upper limit and p-value. `pseudo` units at each bound are spread over the strata.
-
-    On plain shares with pseudo = 2 this is Price and Bonett's (2004) interval, at least on the unbiased variance.
-    """
+    """The lower limit, upper limit and p-value. `pseudo` units at each bound are spread over the strata."""
     used = np.isfinite(average.values)
     values, units, size = average.values[used], average.units[used], int(used.sum())
     if not size or strata.units < 2:

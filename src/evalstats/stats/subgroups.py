@@ -1,8 +1,8 @@
 """How seldom a group of items would score so far above the others, if which items it holds made no difference.
 
 A search tests thousands of groups, so it needs tails that are right at one in a million, on scores that are mostly 0 or
-1. These are saddlepoint tails (Daniels, 1954; Skovgaard, 1987) of the scores' own distribution, in Bahadur and Rao's
-(1960) form. On pass and fail they are close to Fisher's exact test with mid-p.
+1. These are saddlepoint tails of the scores' own distribution.
+On pass and fail they are close to Fisher's exact test with mid-p.
 """
 
 import math
@@ -28,7 +28,7 @@ def ranked(values: Floats, counts: Floats) -> Floats:
 
 
 def signed_ranks(changes: Floats, counts: Floats) -> Floats:
-    """From -1 to 1, with 0 where nothing changed (Wilcoxon, 1945)."""
+    """From -1 to 1, with 0 where nothing changed."""
     sizes, places = np.unique(np.abs(changes), return_inverse=True)
     held = np.bincount(places, counts) * (sizes > 0)
     ranks = np.cumsum(held) - held / 2

@@ -77,7 +77,7 @@ def _gains(series: Floats) -> Floats:
 
 @cache
 def _by_chance(count: int) -> Floats:
-    """The largest F of a line or a step in normal noise, which depends on the number of runs alone (Quandt, 1960)."""
+    """The largest F of a line or a step in normal noise, which depends on the number of runs alone."""
     rng, found = np.random.default_rng(0), []
     for _ in range(_SIMULATIONS // _BATCH):
         noise = rng.standard_normal((_BATCH, count))
@@ -93,11 +93,13 @@ def _is_in_many_items(outcomes: Floats, pattern: Floats) -> bool:
         np.isnan(outcomes), 0, weights - weights.sum(axis=0) / np.maximum(np.isfinite(outcomes).sum(axis=0), 1)
     )
     changes = (weights * np.nan_to_num(outcomes)).sum(axis=0).round(9)
-    return bool(abs(changes.sum()) > _Z * np.sqrt(changes @ changes))
+    # Harmless edits that stay move items both ways, and the run that shows most was picked. So those against count thrice.
+    against = changes[changes * changes.sum() < 0]
+    return bool(abs(changes.sum()) > _Z * np.sqrt(changes @ changes + 2 * against @ against))
 
 
 def rerun_variance(outcomes: Floats) -> float:
-    """Of a run's mean, from how its items flip from one run to the next (von Neumann's successive differences)."""
+    """Of a run's mean, from how its items flip from one run to the next."""
     moves = np.diff(outcomes, axis=0)
     pairs = np.isfinite(moves).sum()
     return float(np.nansum(moves**2) / (2 * pairs) / np.isfinite(outcomes).sum(axis=1).mean()) if pairs else 0.0

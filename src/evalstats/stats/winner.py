@@ -15,7 +15,7 @@ _DRAWS = 4000
 def rules_out(p_value: float, systems: int, settings: Settings) -> bool:
     """Whether losing to one rival with this two-sided p shows that a system isn't the best.
 
-    The true best can lose to any of the others, but only in that direction (Gupta, 1965, with Bonferroni's bound). So
+    The true best can lose to any of the others, but only in that direction, hence Bonferroni's bound. So
     it stays among those that could be the best as often as the confidence level says.
     """
     return p_value * max((systems - 1) / 2, 1) < 2 * settings.tail

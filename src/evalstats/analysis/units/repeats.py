@@ -20,10 +20,10 @@ _NO_INPUT = hash("")
 
 def with_repeats_as_clusters(dataset: Dataset, ledger: Ledger, column: str) -> Dataset | None:
     """None where nothing calls for that. If one run does, all get the same clusters."""
-    runs = dataset.runs
-    if any(run.counts is not None for run in runs) or not any(map(_has_repeats, runs)):
+    runs, options = dataset.runs, ledger.records.options
+    if options.no_detect or options.cluster or options.count or not any(map(_has_repeats, runs)):
         return None
-    clusters = _clusters(runs, is_paired=len(runs) > 1 and not ledger.records.options.unpaired)
+    clusters = _clusters(runs, is_paired=len(runs) > 1 and not options.unpaired)
     runs = [replace(run, cluster=cluster) for run, cluster in zip(runs, clusters, strict=True)]
     maker = ItemMaker(ledger, dataset.has_attempts)
     scores = [found for run in runs for found in _scores(run, maker)]

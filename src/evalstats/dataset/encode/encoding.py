@@ -167,7 +167,7 @@ def _encoders(stream: Stream, books: dict[str | Role, Codebook], will_pair: bool
     if system_roles := [role for role in SYSTEM_ROLES if role in columns]:
         name_of = _required(SYSTEM) if SYSTEM in columns else key_of
         encoders["systems"] = numbering("systems", lambda *cells: tuple(map(name_of, cells)), *system_roles)
-    if will_pair and ITEM_INPUT in columns:
+    if ITEM_INPUT in columns:
         encoders["inputs"] = lambda batch: np.fromiter(map(hash, map(text_of, batch.cells[ITEM_INPUT])), np.int64)
     for role in roles if will_pair else ():
         if role.purpose is not Purpose.ANSWER:

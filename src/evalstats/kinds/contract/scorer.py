@@ -54,7 +54,8 @@ class Records:
         """For an option whose method assumes independent items."""
         if self.are_related:
             cause = f"{option} has no sound interval with clusters, attempts or --average-over"
-            raise InputError(cause, "Use it on independent items, or leave it out.")
+            remedy = "Use it on independent items, or leave it out."
+            raise InputError(cause, f"{remedy} Items that repeat an input are clusters, unless you give --no-detect.")
 
 
 class Scorer(ABC, Generic[OwnKind]):

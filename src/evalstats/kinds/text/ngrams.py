@@ -44,7 +44,7 @@ def _ratio(above: Floats, below: Floats) -> Floats:
 
 
 def bleu(sums: Sequence[Floats], is_one_item: bool = False) -> Floats:
-    """Papineni et al. (2002), smoothed as sacreBLEU does. From the reference's length, then the matches and totals.
+    """BLEU, smoothed as sacreBLEU does. From the reference's length, then the matches and totals.
 
     One item is judged by the orders that it is long enough to have.
     """
@@ -59,7 +59,7 @@ def bleu(sums: Sequence[Floats], is_one_item: bool = False) -> Floats:
 
 
 def chrf(sums: Sequence[Floats]) -> Floats:
-    """Popović (2015). From the matches, the answer's totals and the reference's, for each order."""
+    """From the matches, the answer's totals and the reference's, for each order."""
     matched, given, expected = np.split(np.array(sums), 3)
     orders = ((given > 0) & (expected > 0)).sum(axis=0)
     precision, recall = (_ratio(_ratio(matched, total).sum(axis=0), orders) for total in (given, expected))

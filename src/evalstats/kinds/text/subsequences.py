@@ -1,45 +1,58 @@
-"""ROUGE-Lsum (Lin, 2004): the words that lie on a longest common subsequence with any line of the answer."""
+"""ROUGE-Lsum: the words that lie on a longest common subsequence with any line of the answer."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 Words = Sequence[str]
+
+_REVERSED_BYTES = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
 def union_matches(reference: Sequence[Words], answer: Sequence[Words]) -> int:
     """From the words of each line. None counts more often than the answer has it."""
-    found, lines = Counter[str](), [(line, _places_of(line)) for line in answer if line]
-    for own in reference:
-        found.update(own[place] for place in {place for line, bits in lines for place in _common(own, line, bits)})
-    return (found & Counter(word for line in answer for word in line)).total()
+    lines, found = _AnswerLines(answer), Counter[str]()
+    for words in reference:
+        found.update(lines.common_words(words))
+    return (found & Counter(chain.from_iterable(answer))).total()
 
 
-def _places_of(words: Words) -> dict[str, int]:
-    bits = defaultdict[str, int](int)
-    for place, word in enumerate(words):
-        bits[word] |= 1 << place
-    return dict(bits)
+class _AnswerLines:
+    """All lines side by side in one integer: a bit for each word, and a spare one that ends each line's carries."""
 
+    def __init__(self, lines: Sequence[Words]) -> None:
+        self._places, self._ends, place = defaultdict[str, int](int), 0, 0
+        for line in lines:
+            for word in line:
+                self._places[word] |= 1 << place
+                place += 1
+            self._ends |= 1 << place
+            place += 1
+        self._bytes = place // 8 + 1
+        self._words = (1 << place) - 1 - self._ends
 
-def _common(reference: Words, answer: Words, places: dict[str, int]) -> Iterator[int]:
-    """The reference's places in one longest subsequence: of several, the one that rouge-score takes.
+    def _reversed(self, bits: int) -> int:
+        return int.from_bytes(bits.to_bytes(self._bytes, "little").translate(_REVERSED_BYTES), "big")
 
-    A row of the usual table is one integer, with a 0 bit wherever the length grows (Hyyrö, 2004).
-    """
-    rows = [full := (1 << len(answer)) - 1]
-    for word in reference:
-        shared = rows[-1] & places.get(word, 0)
-        rows.append(((rows[-1] + shared) | (rows[-1] - shared)) & full)
+    def common_words(self, reference: Words) -> Iterator[str]:
+        """Those in a longest subsequence with any line: of several, the one that rouge-score takes.
 
-    def length(row: int, column: int) -> int:
-        return column - (rows[row] & ((1 << column) - 1)).bit_count()
-
-    row, column = len(reference), len(answer)
-    while row and column and rows[row] != full:
-        if reference[row - 1] == answer[column - 1]:
-            row, column = row - 1, column - 1
-            yield row
-        elif length(row, column - 1) > length(row - 1, column):
-            column -= 1
-        else:
-            row -= 1
+        A row of the usual table has a 0 bit wherever the length grows along it. The carries of the sum that makes the
+        next row show where that row is longer.
+        """
+        row, steps = self._words, []
+        for word in filter(self._places.__contains__, reference):
+            shared = row & self._places[word]
+            total = row + shared
+            steps.append((word, total ^ row ^ shared))
+            row = (total | (row - shared)) & self._words
+        # Back from each line's end, left until a match or a cell that the row above equals. With the bits reversed,
+        # a sum's carries do that walk in all lines at once.
+        columns = self._reversed(self._ends)
+        for word, is_longer in reversed(steps):
+            matches = self._reversed(self._places[word] << 1)
+            passable = self._reversed(is_longer) & ~matches
+            columns = (columns + passable) & ~passable
+            if matched := columns & matches:
+                columns = (columns ^ matched) | (matched << 1)
+                yield word

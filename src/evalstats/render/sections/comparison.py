@@ -17,7 +17,7 @@ from evalstats.model.results import Comparison, Difference
 from evalstats.render.sections import choices, common
 from evalstats.render.sections.common import Section
 from evalstats.stats.differences.difference import least_unpaired_p
-from evalstats.stats.differences.verdicts import least_p
+from evalstats.stats.differences.verdicts import collapses_to_undo, least_p
 
 _TONES: dict[str | None, Tone] = {"better": "good", "worse": "bad", "inconclusive": "dim", None: "dim"}
 _SIDES = ["first", "second"]
@@ -120,7 +120,7 @@ def _verdict(report: Report, comparison: Comparison, name: str) -> list[Paragrap
     evidence = ", ".join(filter(None, [shown.limits_in_prose(as_gap=True), p_text])) or "no interval"
     sentence = f"{claim}: {change}, {shown.gap(result.point_estimate)}{shown.gap_unit} ({evidence})."
     tone = tone_of(result, shown.metric)
-    doubt = _doubt(report, comparison, name) if result.verdict == "inconclusive" else ""
+    doubt = (_doubt if result.verdict == "inconclusive" else _unseen_collapses)(report, comparison, name)
     return [Paragraph(sentence, tone if tone in ("good", "bad") else "strong"), *([Paragraph(doubt)] if doubt else [])]
 
 
@@ -173,6 +173,21 @@ def _doubt(report: Report, comparison: Comparison, name: str) -> str:
     gap = f"{shown.gap(plan['detectable_gap'], signed=False)}{shown.gap_unit}"
     units = "clusters" if "clusters" in report.systems[0].details else "items"
     return f"A real change of up to {gap} can go unseen without more {units}."
+
+
+def _unseen_collapses(report: Report, comparison: Comparison, name: str) -> str:
+    """A sentence if a verdict on a bounded mean would be undone by a few items of a kind that the set may lack."""
+    result, metric = comparison.metrics[name], report._metrics[name]
+    # Passes and fails have no small changes for a large one to hide behind.
+    is_mean = result.method == "guarded-paired-t" and report.systems[0].metrics[name].count is None
+    if not (result.is_clear and is_mean and metric.bounds and result.point_estimate):
+        return ""
+    clusters, (low, high) = report.systems[0].details.get("clusters"), metric.bounds
+    units, noun = (clusters, "cluster") if clusters else (min(result.n, comparison.n), "item")
+    if not (count := collapses_to_undo(result.point_estimate, high - low, units, result.confidence_level)):
+        return ""
+    moving = "falling from the top to the bottom" if result.point_estimate > 0 else "rising from the bottom to the top"
+    return f"{counted(count, noun)} in {units:,} {moving} of the scale would undo that, and a set this small can miss so few."
 
 
 def too_few_to_tell(report: Report, comparison: Comparison, name: str) -> str:

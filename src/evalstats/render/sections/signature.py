@@ -8,6 +8,7 @@ from evalstats.model.results import DEGENERATE, Comparison, System
 # What the signature calls the methods that resample, and those of the others whose name isn't just capitalised.
 # Some occur only in stored reports.
 _RESAMPLING = {
+    "guarded-bootstrap": "guarded Bayesian bootstrap",
     "guarded-bca": "guarded BCa",
     "guarded-bca-t": "guarded BCa",
     "guarded-bca-jackknife": "guarded BCa with jackknife bias",
@@ -29,6 +30,16 @@ _METHODS = {
     "wilson-delta": "Wilson and delta method",
     "binned-noise": "binned noise",
     "chosen-threshold": "Clopper-Pearson for a chosen threshold",
+    "guarded-hall-t": "guarded Hall's t",
+    "guarded-fisher-z": "guarded Fisher's z",
+    "guarded-korn-graubard": "guarded Korn-Graubard",
+    "guarded-rao": "guarded Rao's score",
+    "guarded-paired-t": "guarded paired t",
+    "guarded-delta-t": "guarded delta-method t",
+    "guarded-jackknife-t": "guarded jackknife t",
+    "guarded-regression": "guarded regression",
+    "guarded-sandwich": "guarded sandwich",
+    "guarded-stratified-t": "guarded stratified t",
     "hall-t": "Hall's t",
     "fisher-z": "Fisher's z",
     "regression-hc3": "regression with HC3",

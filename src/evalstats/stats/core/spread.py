@@ -52,7 +52,7 @@ class Spread:
         return np.array([centre - half, centre + half])
 
     def hall_limits(self, centre: float, settings: Settings) -> Floats:
-        """Student's limits, with the one on the side of the tail moved out by Hall's (1992) transformation."""
+        """Student's limits, with the one on the side of the tail moved out by Hall's transformation."""
         t, skew = settings.t(self.degrees), max(abs(self.skewness), 1e-7)
         far = max(t, -3 / skew * (math.cbrt(1 - skew * (t + skew / 6)) - 1))
         down, up = (t, far) if self.skewness > 0 else (far, t)

@@ -129,7 +129,7 @@ class Tally:
 
 
 def kish_size(counts: Ints | Floats, sizes: Floats) -> float:
-    """As many equal units as would be as informative as `counts[i]` units of each of these sizes (Kish, 1965)."""
+    """As many equal units as would be as informative as `counts[i]` units of each of these sizes."""
     return float((counts @ sizes) ** 2 / (counts @ sizes**2)) if sizes.any() else 0.0
 
 

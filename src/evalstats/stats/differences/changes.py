@@ -62,7 +62,10 @@ class Moves:
         return self.score_limits(largest, largest, size, settings, at_least=settings.t(spread.degrees) * spread.error)
 
     def limits_of_metric(self, changed: int, settings: Settings) -> Floats:
-        """For what is no mean, and may rest on a rare label's few items: also with one more change each way."""
+        """For what is no mean, and may rest on a rare label's few items.
+
+        It takes in t with one more change each way, as Bonett and Price (2012) add to paired rates.
+        """
         size = float(self.counts @ self.shares**2)
         step = min(2 * self.spread.error / math.sqrt(max(changed, 1)), (self.span or math.inf) * size)
         with_two_more = self.spread.widened(math.sqrt(2) * step).student_limits(self.gap, settings)

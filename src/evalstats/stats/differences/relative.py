@@ -1,4 +1,4 @@
-"""A difference as a share of the first system's value, with Fieller's (1954) limits."""
+"""A difference as a share of the first system's value, with Fieller's limits."""
 
 import math
 from dataclasses import replace
@@ -23,7 +23,7 @@ def change_of_mean(difference: Difference, pairs: Tally, mean: Ratio, settings: 
 
 
 def change_from_limits(difference: Difference, first: MetricResult, second: MetricResult) -> Difference:
-    """With the variances recovered from the three intervals (Donner and Zou, 2012), so that it keeps their care."""
+    """With the variances recovered from the three intervals, so that it keeps their care."""
     own = [difference.ci_lower, difference.ci_upper, first.ci_lower, first.ci_upper, second.ci_lower, second.ci_upper]
     limits = np.array(own, dtype=float).reshape(3, 2)
     sides = np.ptp(limits[1:], axis=1) / 2

@@ -1,4 +1,4 @@
-"""Fisher's (1935) randomisation test: if two systems are alike, each unit's change is as likely with either sign."""
+"""The randomisation test: if two systems are alike, each unit's change is as likely with either sign."""
 
 import math
 from collections import defaultdict

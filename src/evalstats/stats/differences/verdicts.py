@@ -37,7 +37,7 @@ def least_p(changed: float) -> float:
 
 
 def reach_of_p(gap: float, p_value: float, settings: Settings) -> float:
-    """How far the interval of a normal estimate with this p-value would reach (Miettinen, 1976)."""
+    """How far the interval of a normal estimate with this p-value would reach: Miettinen's test-based limit."""
     return abs(gap) * settings.z / min(max(-float(ndtri(p_value / 2)), 0.1), 38.0)
 
 
@@ -102,7 +102,8 @@ def collapses_to_undo(gap: float, span: float, units: int, confidence: float) ->
 def adjusted(tests: Sequence[tuple[Difference, Metric]]) -> list[Difference]:
     """Holm's adjustment, after which the chance of any false verdict among the tests is that of one.
 
-    A test with so few changes that it could never be clear doesn't count against the others (Tarone, 1990).
+    A test with so few changes that it could never be clear doesn't count against the others. Tarone's (1990) rule
+    leaves out more, so this one is more conservative.
     """
     if len(tests) < 2:
         return [result for result, _ in tests]

@@ -56,7 +56,7 @@ class Resampled:
 
 
 def jackknife_limits(tally: Tally, statistic: Statistic, settings: Settings) -> Floats:
-    """Tukey's (1958) t limits, around the estimate, its bias-corrected value, and what a pseudo-unit makes of it."""
+    """The jackknife's t limits, around the estimate, its bias-corrected value, and what a pseudo-unit makes of it."""
     points, left_out = statistic.at(tally.totals), statistic.jackknife(tally)
     moves = np.nan_to_num(left_out - points[:, None])
     mean_move = moves @ tally.counts / tally.units
@@ -134,7 +134,7 @@ def _acceleration(jackknife: Floats, counts: Ints) -> float:
 def _guard_limits(tally: Tally, statistic: Statistic, settings: Settings) -> Floats:
     """What one more unit could do: the Bayesian bootstrap (Rubin, 1981) with a pseudo-unit at each extreme.
 
-    For a mean it is Learned-Miller and Thomas's (2019) interval, and for a share Clopper and Pearson's.
+    For a share that is Clopper and Pearson's interval. A biased metric's limit is moved out on the side of the truth.
     """
     assert statistic.worst is not None and statistic.best is not None
     shapes = _pseudo_shapes(statistic)

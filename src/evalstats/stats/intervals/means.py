@@ -35,7 +35,10 @@ def limits(tally: Tally, bounds: tuple[float, float] | None, settings: Settings,
 
 
 def _bayesian_quantile(weights: Floats, numerators: Floats, denominators: Floats, level: float) -> float:
-    """Of a ratio under Dirichlet weights, from the gamma distribution that has the same three moments."""
+    """Of a ratio under Dirichlet weights, from the gamma distribution that has the same three moments.
+
+    That approximates the bound of Learned-Miller and Thomas (2019), whose coverage they only conjecture.
+    """
     mean, n = float(weights @ numerators / (weights @ denominators)), float(weights.sum())
     influence = ratio_influence(weights, numerators, denominators)
     scale = float(np.abs(influence).max())

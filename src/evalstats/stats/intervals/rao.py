@@ -1,7 +1,7 @@
-"""Rao's (1948) score limits for a mean, which allow for an outcome that no unit happened to have.
+"""Rao's score limits for a mean, which allow for an outcome that no unit happened to have.
 
 A value is tested by Pearson's chi-square, against the likeliest distribution that has that mean. That distribution
-tilts each unit's weight to 1 / (1 + λu), where u is the unit's distance from the value (Owen, 1988), and may put the
+tilts each unit's weight to 1 / (1 + λu), where u is the unit's distance from the value, and may put the
 rest of its mass on the unseen outcome. The statistic comes to λΣu. On 0 and 1 these are Wilson's limits, and on -1, 0
 and 1 they are Tango's.
 """

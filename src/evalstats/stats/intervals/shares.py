@@ -25,7 +25,6 @@ def wilson(count: float, n: float, settings: Settings) -> Interval:
 
 
 def clopper_pearson(count: float, n: float, settings: Settings) -> Interval:
-    """Clopper and Pearson (1934)."""
     lower = betaincinv(count, n - count + 1, settings.tail) if count > 0 else 0.0
     upper = betaincinv(count + 1, n - count, 1 - settings.tail) if count < n else 1.0
     return float(lower), float(upper)
@@ -61,7 +60,7 @@ def effective_size_in(design: Design, counts: Ints, hits: Floats, sizes: Floats,
 
 
 def _correlation(clusters: Ints, hits: Floats, sizes: Floats) -> float:
-    """Of two items in one cluster: Fleiss and Cuzick's (1979) kappa."""
+    """Of two items in one cluster: the pairwise estimator in Ridout, Demétrio and Firth (1999)."""
     clusters, hits, sizes = clusters[sizes > 1], hits[sizes > 1], sizes[sizes > 1]
     share = float(clusters @ hits) / max(float(clusters @ sizes), 1)
     if not 1e-12 < share < 1 - 1e-12:
@@ -103,7 +102,6 @@ def square_and_add(gap: float, first: Floats, second: Floats, correlation: float
 
 
 def mid_p_mcnemar(first_only: float, second_only: float) -> float:
-    """Of Fagerland, Lydersen and Laake (2013)."""
     if first_only == second_only:
         return 1.0
     fewer, changed = min(first_only, second_only), first_only + second_only

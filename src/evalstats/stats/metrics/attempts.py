@@ -1,4 +1,4 @@
-"""Unbiased estimates of what k attempts at an item would give, from the attempts made (Chen et al., 2021)."""
+"""Unbiased estimates of what k attempts at an item would give, from the attempts made."""
 
 import numpy as np
 
@@ -19,7 +19,7 @@ def any_of_k(passes: Floats, attempts: Floats, k: int) -> Floats:
 
 
 def majority(items: Ints, votes: Ints, right: Floats, counts: Ints | None, size: int) -> Floats:
-    """For each item, the share that are right among its commonest answers (Wang et al., 2023). -1 is no vote.
+    """For each item, the share that are right among its commonest answers. -1 is no vote.
 
     >>> majority(np.array([0, 0, 0, 1, 1, 2]), np.array([4, 4, 5, 4, 6, -1]), np.array([1, 1, 0, 0, 1, 0]), None, 3)
     array([1. , 0.5, 0. ])

@@ -39,7 +39,7 @@ class Grades(NamedTuple):
 
 
 def stratified(judged: Split, strata: Sequence[Split], settings: Settings) -> tuple[float | None, Floats]:
-    """Double sampling (Tenenbein, 1970): the judge's verdicts on all rows, the human's on samples of each verdict."""
+    """Double sampling: the judge's verdicts on all rows, the human's on samples of each verdict."""
     rng, graded = settings.generator(0), sum(stratum.size for stratum in strata)
     # Half a pseudo-item makes each Beta's limit a mid-p one, and a whole one makes it Clopper and Pearson's.
     extra = 0.5 if settings.is_default else 1.0

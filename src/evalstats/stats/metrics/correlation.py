@@ -1,4 +1,4 @@
-"""Pearson's, Spearman's and Kendall's correlation, with limits on Fisher's (1921) z."""
+"""Pearson's, Spearman's and Kendall's correlation, with limits on Fisher's z."""
 
 import math
 from abc import abstractmethod
@@ -99,8 +99,7 @@ class RankCorrelation(Ordered):
 
     x: Floats
     y: Floats
-    # The variance of Fisher's z on normal data, times about n (Fieller, Hartley and Pearson, 1957).
-    # They divide Kendall's by n − 4 and Spearman's by n − 3; here both take the wider n − 4.
+    # The variance of Fisher's z on normal data, times n − 4.
     normal_variance: ClassVar[float]
 
     @staticmethod
@@ -178,7 +177,7 @@ class Spearman(RankCorrelation):
 
     @staticmethod
     def shrinkage(truth: Floats, items: float) -> Floats:
-        """Moran (1948), for normal data. Near 1 it is larger than the sample's spread."""
+        """For normal data. Near 1 it is larger than the sample's spread."""
         kendalls = 2 / np.pi * np.arcsin(np.clip(2 * np.sin(np.pi / 6 * truth), -1, 1))
         return np.asarray(3 * (truth - kendalls) / (items + 1))
 

@@ -207,7 +207,7 @@ class Auroc(CurveMetric):
 
 @dataclass(frozen=True)
 class AveragePrecision(CurveMetric):
-    """The wider of the binomial and the logit limits that Boyd, Eng and Page (2013) recommend, in stricter forms."""
+    """The wider of binomial and logit limits (Boyd, Eng and Page, 2013), in stricter forms of our own."""
 
     method = "wilson-delta"
 

@@ -55,7 +55,7 @@ def _r2(sums: Floats) -> Floats:
 
 
 def _r2_limits(tally: Tally, statistic: Statistic, settings: Settings) -> tuple[Floats, str]:
-    """The jackknife's t on the logarithm of 1 − R², as for any ratio of variances (Miller, 1968)."""
+    """The jackknife's t on the logarithm of 1 − R², as for any ratio of variances."""
     rest = 1 - float(statistic.at(tally.totals)[0])
     left_out = 1 - statistic.jackknife(tally)[0]
     if tally.units < 3 or not rest > 0 or not (left_out > 0).all():

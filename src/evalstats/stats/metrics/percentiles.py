@@ -23,7 +23,7 @@ _ITEMS_BEYOND = 2.5
 
 
 def order_statistic_ranks(n: int, share: float, settings: Settings) -> tuple[int, int]:
-    """The ranks of the values that enclose a percentile (Hahn and Meeker, 1991); 0 and n + 1 stand for no limit.
+    """The ranks of the values that enclose a percentile; 0 and n + 1 stand for no limit.
 
     In a tail the next value can be far off, so the outer rank moves in by one where the interval still holds.
 
