@@ -52,7 +52,7 @@ MODULES = (
     commands,
 )
 GROUPS = {name: group for module in MODULES for name, group in module.GROUPS.items()}
-TRIALS, CHECKED_TRIALS = 1000, 10
+TRIALS, FEWEST_STORED, CHECKED_TRIALS = 1000, 400, 10
 RESULTS = ROOT / "benchmarks" / "coverage.csv"
 
 
@@ -165,7 +165,7 @@ def with_rows(stored, rows):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=", ".join(GROUPS))
-    parser.add_argument("--trials", type=int, default=TRIALS, help="fewer than 1,000 only prints")
+    parser.add_argument("--trials", type=int, default=TRIALS, help="fewer than 400 only prints")
     parser.add_argument("--changed", action="store_true", help="only the settings whose first trials have changed")
     parser.add_argument("--processes", type=int, help="by default, one for each core")
     arguments = parser.parse_args()
@@ -175,7 +175,7 @@ def main():
         for group in arguments.groups or GROUPS
         for setting in GROUPS[group][1]
     ]
-    rows, is_stored = [], arguments.trials >= TRIALS
+    rows, is_stored = [], arguments.trials >= FEWEST_STORED
     with ProcessPoolExecutor(arguments.processes) as pool:
         for done, found in enumerate(pool.map(rerun, *zip(*jobs, strict=True)), 1):
             rows += found

@@ -18,7 +18,7 @@ import evalstats
 from evalstats.model.results import Difference, MetricResult
 from evalstats.stats.core.measures import Estimator, Ratio, picked
 from evalstats.stats.core.settings import Settings
-from evalstats.stats.differences.pairs import difference_statistic, on_both_sides
+from evalstats.stats.differences.difference import difference_statistic, on_both_sides
 from evalstats.stats.intervals.bootstrap import swap_p_values
 from evalstats.stats.intervals.estimate import estimate
 from evalstats.stats.metrics.battles import Fitted

@@ -11,8 +11,9 @@ from benchmarks import coverage
 from evalstats import classify, score
 from evalstats.layout.gates import gate_line
 from evalstats.stats.core.settings import Settings
+from evalstats.stats.differences.changes import reach_down
 from evalstats.stats.differences.swapping import swap_p_value
-from evalstats.stats.intervals import rao, shares
+from evalstats.stats.intervals import shares
 
 Z = Settings().z
 
@@ -21,7 +22,7 @@ def rao_lower(values, counts, worst):
     values, counts = np.array(values, dtype=float), np.array(counts)
     n = counts.sum()
     mean = counts @ values / n
-    return mean - rao.reach_down(counts, (values - mean) / n, np.full(len(values), 1 / n), (mean - worst) / n, 1 / n, Z)
+    return mean - reach_down(counts, (values - mean) / n, np.full(len(values), 1 / n), (mean - worst) / n, 1 / n, Z)
 
 
 @pytest.mark.parametrize("passes", [1, 12, 19, 20])

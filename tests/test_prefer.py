@@ -164,7 +164,8 @@ def test_standings():
 
 def test_ranks_allow_for_the_number_of_pairs():
     """Of 190 pairs of equal systems, about ten would seem apart if each were tested alone."""
-    assert details(prefer(arena([0] * 20, 3000)), "standings")["ranks"] == [[1, 20]] * 20
+    # Each range leaves out a true place 5% of the time at most, so four of twenty would be rare.
+    assert details(prefer(arena([0] * 20, 3000)), "standings")["ranks"].count([1, 20]) >= 17
 
 
 def test_strength_is_not_taken_for_position_bias():

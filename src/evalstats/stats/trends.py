@@ -93,7 +93,7 @@ def _is_in_many_items(outcomes: Floats, pattern: Floats) -> bool:
         np.isnan(outcomes), 0, weights - weights.sum(axis=0) / np.maximum(np.isfinite(outcomes).sum(axis=0), 1)
     )
     changes = (weights * np.nan_to_num(outcomes)).sum(axis=0).round(9)
-    # Harmless edits that stay move items both ways, and the run that shows most was picked. So those against count thrice.
+    # Harmless edits that stay move items both ways, so changes against the finding count three times.
     against = changes[changes * changes.sum() < 0]
     return bool(abs(changes.sum()) > _Z * np.sqrt(changes @ changes + 2 * against @ against))
 

@@ -187,7 +187,8 @@ def _unseen_collapses(report: Report, comparison: Comparison, name: str) -> str:
     if not (count := collapses_to_undo(result.point_estimate, high - low, units, result.confidence_level)):
         return ""
     moving = "falling from the top to the bottom" if result.point_estimate > 0 else "rising from the bottom to the top"
-    return f"{counted(count, noun)} in {units:,} {moving} of the scale would undo that, and a set this small can miss so few."
+    undoing = f"{counted(count, noun)} in {units:,} {moving} of the scale would undo that"
+    return f"{undoing}, and a set this small can miss so few."
 
 
 def too_few_to_tell(report: Report, comparison: Comparison, name: str) -> str:

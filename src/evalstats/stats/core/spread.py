@@ -75,7 +75,7 @@ def ratio_influence(counts: Ints | Floats, numerators: Floats, denominators: Flo
 
 
 def go_together(groups: Ints, values: Floats, level: float) -> bool:
-    """Whether values in a group are alike by an F test at this level, and so alike that an interval must allow for it."""
+    """Whether values in a group are alike by an F test at this level, and enough to matter to an interval."""
     _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     n, count, means = len(values), len(sizes), np.bincount(groups, values) / sizes
     if not 1 < count < n:

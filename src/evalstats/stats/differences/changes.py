@@ -13,12 +13,13 @@ from evalstats.stats.core.spread import Spread, ratio_influence
 from evalstats.stats.core.tally import Design, Tally, kish_size, rows_that_differ
 from evalstats.stats.differences.swapping import swap_p_value
 from evalstats.stats.differences.verdicts import UNDEFINED, GapTest, least_p, reach_of_p
-from evalstats.stats.intervals import rao, shares
+from evalstats.stats.intervals import shares
 from evalstats.stats.intervals.bootstrap import widest
 
 # The unseen change in a mean is at most this many typical ones, which for steps on a 1-5 scale is the whole
 # scale. Without it, the study's rare collapses among steps of one level are covered 88% of the time.
 _TIMES_TYPICAL = 4
+_HALVINGS = 30
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,8 @@ class Moves:
 
     def score_limits(self, down: float, up: float, size: float, settings: Settings, at_least: float = 0.0) -> Floats:
         """Rao's, where an unseen unit that is `size` of the sample could move the difference so far each way."""
-        lower = rao.reach_down(self.counts, self.influence, self.shares, down, size, settings.z, at_least)
-        upper = rao.reach_down(self.counts, -self.influence, self.shares, up, size, settings.z, at_least)
+        lower = reach_down(self.counts, self.influence, self.shares, down, size, settings.z, at_least)
+        upper = reach_down(self.counts, -self.influence, self.shares, up, size, settings.z, at_least)
         return np.array([self.gap - lower, self.gap + upper])
 
     def if_strict(self, found: GapTest, settings: Settings) -> GapTest:
@@ -52,7 +53,7 @@ class Moves:
         return found._replace(lower=lower, upper=upper, method="guarded-rao")
 
     def limits(self, changed: float, size: float, settings: Settings) -> Floats:
-        """Student's, with room for a change like those that were seen, in one more unit that is `size` of the sample."""
+        """Student's, with room for a change like those that were seen, in a unit that is `size` of the sample."""
         whole_range = (self.span or math.inf) * size
         spread = widened_for_unseen(self.spread, changed, whole_range)
         if self.span is None:
@@ -86,8 +87,45 @@ class Moves:
         return self.if_strict(GapTest(lower, upper, p_value, method, changed), settings)
 
 
+def reach_down(
+    counts: Ints | Floats,
+    influence: Floats,
+    shares: Floats,
+    unseen: float,
+    size: float,
+    z: float,
+    at_least: float = 0.0,
+) -> float:
+    """How far below the estimate Rao's score limit is, unless that is less than a reach that is known already.
+
+    `counts[i]` units each make up `shares[i]` of the sample, and move the estimate by `influence[i]`. The unseen unit
+    would make up `size` of it, and move the estimate down by `unseen`.
+
+    A value is tested by Pearson's chi-square, against the likeliest distribution that has that mean. That tilts each
+    unit's weight to 1 / (1 + λu), where u is the unit's distance from the value, and may put the rest of the mass on
+    the unseen unit. The statistic comes to λΣu. On 0 and 1 these are Wilson's limits, and on -1, 0 and 1 Tango's.
+    """
+
+    def is_rejected(reach: float) -> bool:
+        distances = influence + reach * shares
+        tilts = reach + z * z * distances
+        return bool(tilts.min() > 0 and counts @ (distances / tilts) > 0)
+
+    # Any nearer, and the unseen outcome alone explains the gap.
+    near = max(z * z * unseen / (1 + z * z * size), at_least)
+    if not unseen or is_rejected(near * (1 + 1e-9)):
+        return near
+    far = 2 * near
+    while not is_rejected(far):
+        near, far = far, 2 * far
+    for _ in range(_HALVINGS):
+        middle = (near + far) / 2
+        near, far = (near, middle) if is_rejected(middle) else (middle, far)
+    return far
+
+
 def widened_for_unseen(spread: Spread, changed: float, most: float) -> Spread:
-    """By the rule of three, up to 3 in k + 1 changes are unlike all the k that were seen. One moves it by `most` at most."""
+    """By the rule of three, up to 3 in k + 1 changes are unlike the k seen. None moves the gap by over `most`."""
     if not changed:
         return spread
     unseen = min(_TIMES_TYPICAL * spread.error / math.sqrt(changed), most)

@@ -9,23 +9,16 @@ from typing import Any
 import numpy as np
 from scipy.special import betaln
 
-from evalstats.base.arrays import Floats, Ints
+from evalstats.base.arrays import Floats, Ints, Sparse
 from evalstats.model.metric import Metric
 from evalstats.model.results import Difference, MetricResult
-from evalstats.stats.core.measures import Estimator, Family, Measure, Ratio
+from evalstats.stats.core.measures import Estimator, Family, Measure, Ratio, Statistic
 from evalstats.stats.core.settings import Settings
-from evalstats.stats.core.tally import Design, Tally, matrix_of_columns
+from evalstats.stats.core.tally import Design, Tally, fingerprints, matrix_of_columns, rows_that_differ, side_by_side
 from evalstats.stats.differences import changes
-from evalstats.stats.differences.pairs import (
-    changed_units,
-    difference_statistic,
-    is_in_order,
-    on_both_sides,
-    resampled_differences,
-)
 from evalstats.stats.differences.swapping import swap_p_value
 from evalstats.stats.differences.verdicts import UNDEFINED, GapTest, difference_bounds, difference_of, least_p
-from evalstats.stats.intervals import shares
+from evalstats.stats.intervals import bootstrap, shares
 from evalstats.stats.intervals.estimate import defined, mean_limits, mean_statistic, size_of
 
 # A metric of the first system, and of the second.
@@ -83,7 +76,7 @@ def _by_its_own_method(
     first, second = (measure.sample(pairs, offset) for offset in (0, pairs.features.shape[1] // 2))
     if not (first.features.nnz and second.features.nnz):
         return [(None, None)], [UNDEFINED]
-    changed = changed_units(on_both_sides(pairs, np.array(measure.columns)))
+    changed = _changed_units(on_both_sides(pairs, np.array(measure.columns)))
     (lower, upper, p_value), method = measure.compare(first, second, settings)
     found = GapTest(lower, upper, max(p_value, least_p(changed)), method, changed)
     return [(measure.value(first), measure.value(second))], [found]
@@ -94,8 +87,8 @@ def _family(pairs: Tally, family: Family, settings: Settings) -> list[GapTest]:
     if pairs.units < 1 + pairs.design.clustered:
         return [UNDEFINED] * len(family.metrics)
     if pairs.units < 2 or family.statistic.is_stepwise or not settings.is_guarded:
-        return resampled_differences(pairs, family.statistic, settings)
-    width, changed = len(family.columns), changed_units(pairs)
+        return _resampled_differences(pairs, family.statistic, settings)
+    width, changed = len(family.columns), _changed_units(pairs)
     if family.own_comparison:
         first, second = (pairs.part(range(width), offset) for offset in (0, width))
         (lower, upper, p_value), method = family.own_comparison(first, second, family.statistic, settings)
@@ -132,7 +125,7 @@ def _mean_change(pairs: RatioPairs, ratio: Ratio, settings: Settings) -> GapTest
     bounds, changed = ratio.bounds, int(pairs.counts @ (moves != 0))
     if settings.is_guarded:
         return UNDEFINED._replace(changed=changed)
-    sign = 1 if is_in_order(pairs.tally()) else -1
+    sign = 1 if _is_in_order(pairs.tally()) else -1
     tally = Tally.of(matrix_of_columns(sign * moves, sizes), pairs.counts, pairs.design)
     limits, method = mean_limits(tally, difference_bounds(bounds), settings)
     lower, upper = (np.sort(sign * limits) + 0.0).tolist()
@@ -152,7 +145,7 @@ def _unlike_ratios(pairs: RatioPairs, ratio: Ratio, settings: Settings) -> GapTe
     tally = pairs.tally()
     plain = mean_statistic(tally, ratio.bounds, denominator=1 if tally.totals[1] >= tally.totals[3] else 3)
     statistic = replace(plain, evaluate=lambda sums: ratio.transformed(plain.evaluate(sums)))
-    return resampled_differences(tally, statistic, settings)[0]
+    return _resampled_differences(tally, statistic, settings)[0]
 
 
 def least_unpaired_p(first_n: int, second_n: int) -> float:
@@ -178,3 +171,54 @@ def unpaired_difference(
         p_value = shares.p_from_limits(gap, lower, upper, settings)
     found = GapTest(lower, upper, max(p_value, least_unpaired_p(first.n, second.n)), method)
     return difference_of(metric, one, other, n, found, settings)
+
+
+def _changed_units(pairs: Tally) -> int:
+    width = pairs.features.shape[1] // 2
+    return int(pairs.counts @ rows_that_differ(pairs.features[:, :width], pairs.features[:, width:]))
+
+
+def on_both_sides(pairs: Tally, columns: Ints) -> Tally:
+    return pairs.narrow(np.concatenate([columns, columns + pairs.features.shape[1] // 2]))
+
+
+def _pattern(tally: Tally) -> tuple[bytes, bytes]:
+    return fingerprints(tally.features).tobytes(), tally.counts.tobytes()
+
+
+def _swapped(pairs: Tally) -> Tally:
+    return pairs.narrow(np.roll(np.arange(pairs.features.shape[1]), pairs.features.shape[1] // 2))
+
+
+def _is_in_order(pairs: Tally) -> bool:
+    """The sides have an order of their own, so that swapping runs mirrors a resampled result exactly."""
+    return _pattern(pairs) <= _pattern(_swapped(pairs))
+
+
+def difference_statistic(statistic: Statistic, width: int) -> Statistic:
+    """The statistic of the second `width` sums minus that of the first."""
+    is_bounded, left_out = statistic.worst is not None, statistic.left_out
+
+    def left_out_of_both(features: Sparse, totals: Floats) -> Floats:
+        assert left_out is not None
+        return left_out(features[:, width:], totals[width:]) - left_out(features[:, :width], totals[:width])
+
+    return replace(
+        statistic,
+        left_out=left_out and left_out_of_both,
+        evaluate=lambda sums: statistic.evaluate(sums[width:]) - statistic.evaluate(sums[:width]),
+        worst=side_by_side(statistic.best, statistic.worst) if is_bounded else None,
+        best=side_by_side(statistic.worst, statistic.best) if is_bounded else None,
+    )
+
+
+def _resampled_differences(pairs: Tally, statistic: Statistic, settings: Settings) -> list[GapTest]:
+    pairs, sign = (pairs, 1) if _is_in_order(pairs) else (_swapped(pairs), -1)
+    difference = difference_statistic(statistic, pairs.features.shape[1] // 2)
+    limits = np.sort(sign * bootstrap.limits(pairs, difference, settings)) + 0.0
+    p_values = bootstrap.swap_p_values(pairs, difference, settings)
+    method, changed = bootstrap.method_name(difference, settings), _changed_units(pairs)
+    return [
+        GapTest(lower, upper, p, method, changed)
+        for (lower, upper), p in zip(limits.tolist(), p_values.tolist(), strict=True)
+    ]
