@@ -135,7 +135,7 @@ def hidden_collapses(n, share, gain):
         is_warned = collapses_to_undo(found.result.point_estimate, 1, n, 0.95)
         unwarned = replace(found.result, verdict="inconclusive") if is_warned else found.result
         return {
-            "paired mean, a small gain and rare collapses": found,
+            "paired mean, rare collapses in fine scores": found,
             "the same, if the verdict has no warning of collapses": Outcome(None, unwarned),
         }
 

@@ -78,3 +78,9 @@ def test_the_notes_quote_the_stored_study():
     message = note(evalstats.score(scores, scores, no_regression=True), "rare_faults")
     twenty, fifty, _ = missed("paired mean, rare collapses in fine scores", "share=0.03")
     assert f"{twenty:.0%} of the time, and on 50 items {fifty:.0%}" in message
+
+
+@pytest.mark.parametrize("group", ["paired-rates", "paired-scores", "correlations", "paired-macro", "classification"])
+def test_the_stored_study_is_current(group):
+    stored = next(row for row in coverage.stored_rows() if row["group"] == group)
+    assert coverage.checksum(group, coverage.GROUPS[group][1][0]) == stored["checksum"]

@@ -64,6 +64,13 @@ def test_one_side_that_calls_for_clusters_gives_them_to_both(order, unpaired):
     assert report.comparisons[0].metrics["pass_rate"].verdict == "inconclusive"
 
 
+def test_clusters_that_would_blind_a_gate_are_not_assumed():
+    old, new = (asked(lambda item, passing=passing: item % 4 < passing, questions=4) for passing in (3, 1))
+    with pytest.raises(evalstats.InputError, match="could never fail"):
+        evalstats.score(old, new, no_regression=True)
+    assert not evalstats.score(old, new, no_regression=True, item_input="none").gates[0].passed
+
+
 def test_why_finds_no_cause_in_one_repeated_question():
     rows = [row | {"topic": "far" if row["id"] % 10 == 9 else "near"} for row in by_question(9)]
     assert evalstats.score(rows, why=True, no_detect=True).why.findings

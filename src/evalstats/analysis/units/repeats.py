@@ -8,10 +8,12 @@ import numpy as np
 from evalstats.analysis.units.items import ItemMaker
 from evalstats.analysis.units.ledger import Ledger
 from evalstats.base.arrays import Floats, Ints
+from evalstats.base.errors import InputError
 from evalstats.base.wording import counted
 from evalstats.dataset.encode.runs import Dataset, Run
 from evalstats.model.notes import Code
 from evalstats.stats.core.spread import go_together
+from evalstats.stats.differences.verdicts import least_p
 
 # How often unrelated repeats are taken for clusters, which would blunt a comparison.
 LEVEL = 0.02
@@ -28,12 +30,16 @@ def with_repeats_as_clusters(dataset: Dataset, ledger: Ledger, column: str) -> D
     maker = ItemMaker(ledger, dataset.has_attempts)
     scores = [found for run in runs for found in _scores(run, maker)]
     # Beside scores that vary, those that don't say nothing. By themselves, they are repeats that all agree.
-    telling = [(groups, merits) for groups, merits in scores if np.ptp(merits)] or scores
+    varying = [(groups, merits) for groups, merits in scores if np.ptp(merits)]
+    telling = varying or scores
     if not any(go_together(groups, merits, LEVEL / len(telling)) for groups, merits in telling):
         return None
-    values = counted(len(np.unique(clusters[-1])), "different value")
-    message = f"{column} has only {values}, and items that share one score alike, so --cluster {column} was applied."
-    note = Code.DETECTED.note(f"{message} --no-detect turns that off.")
+    count = len(np.unique(clusters[-1]))
+    finding = f"{column} has only {counted(count, 'different value')}, and items that share one score alike"
+    if options.no_regression and len(runs) > 1 and varying and least_p(count) >= 1 - options.confidence:
+        remedy = f"If the items differ in other ways, give --item-input none. If they are repeats, --cluster {column}."
+        raise InputError(f"{finding}. As so few clusters, they could never fail --no-regression", remedy)
+    note = Code.DETECTED.note(f"{finding}, so --cluster {column} was applied. --no-detect turns that off.")
     return replace(dataset, runs=runs, notes=[note, *dataset.notes])
 
 
@@ -41,7 +47,7 @@ def _has_repeats(run: Run) -> bool:
     return run.inputs is not None and 1 < len(np.unique(run.inputs)) < len(run)
 
 
-def _clusters(runs: Sequence[Run], is_paired: bool) -> list[Ints]:
+def _clusters(runs: Sequence[Run], is_paired: bool) -> Sequence[Ints]:
     """For each run, its rows' clusters. An item has that of its first row with an input, or else one of its own."""
     # The last run comes first, since a baseline has only checksums of its inputs.
     runs = runs[::-1]
