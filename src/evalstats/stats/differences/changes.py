@@ -55,22 +55,25 @@ class Moves:
     def limits(self, changed: float, size: float, settings: Settings) -> Floats:
         """Student's, with room for a change like those that were seen, in a unit that is `size` of the sample."""
         whole_range = (self.span or math.inf) * size
-        spread = widened_for_unseen(self.spread, changed, whole_range)
+        spread = _widened_for_unseen(self.spread, changed, whole_range)
         if self.span is None:
             return spread.hall_limits(self.gap, settings)
         # The largest change could have gone the other way. A very few changes show a size no better than a direction.
         largest = max(float(np.abs(self.influence).max()), whole_range * least_p(changed))
         return self.score_limits(largest, largest, size, settings, at_least=settings.t(spread.degrees) * spread.error)
 
-    def limits_of_metric(self, changed: int, settings: Settings) -> Floats:
+    def limits_of_metric(self, changed: int, settings: Settings, effective: float = math.inf) -> Floats:
         """For what is no mean, and may rest on a rare label's few items.
 
-        It takes in t with one more change each way, as Bonett and Price (2012) add to paired rates.
+        It takes in t with one more change each way, as Bonett and Price (2012) add to paired rates. With weights a few
+        heavy items decide, so it has room for one of their `effective` number; without that, precision covers 0.83.
         """
         size = float(self.counts @ self.shares**2)
         step = min(2 * self.spread.error / math.sqrt(max(changed, 1)), (self.span or math.inf) * size)
-        with_two_more = self.spread.widened(math.sqrt(2) * step).student_limits(self.gap, settings)
-        return widest(self.limits(changed, size, settings), with_two_more)
+        unseen = max(math.sqrt(2) * step, (self.span or 0) / (effective + 1))
+        return widest(
+            self.limits(changed, size, settings), self.spread.widened(unseen).student_limits(self.gap, settings)
+        )
 
     def test(
         self, p_value: float, changed: int, method: str, settings: Settings, limits: Floats | None = None
@@ -124,7 +127,7 @@ def reach_down(
     return far
 
 
-def widened_for_unseen(spread: Spread, changed: float, most: float) -> Spread:
+def _widened_for_unseen(spread: Spread, changed: float, most: float) -> Spread:
     """By the rule of three, up to 3 in k + 1 changes are unlike the k seen. None moves the gap by over `most`."""
     if not changed:
         return spread
@@ -134,7 +137,7 @@ def widened_for_unseen(spread: Spread, changed: float, most: float) -> Spread:
 
 def student_p_value(gap: float, spread: Spread, changed: int, settings: Settings) -> float:
     """For a metric whose sides can't be swapped one unit at a time."""
-    spread = widened_for_unseen(spread, changed, math.inf)
+    spread = _widened_for_unseen(spread, changed, math.inf)
     return spread.p_value(gap, spread.student_limits(gap, settings), settings)
 
 
@@ -167,11 +170,8 @@ def of_ratios(
         # What swapping a unit's sides would do, were the two ratios the same.
         pooled = counts @ (sums[0] + sums[2]) / (counts @ sizes)
         swaps = sums[2] - sums[0] - pooled * (sums[3] - sums[1])
-        limits = moves.limits_of_metric(changed, settings)
-        if design.weighted:
-            # A few heavy items decide it, and the sample may lack one that changes. Without this it covers 0.83.
-            step = (span or 0) / (min(kish_size(counts, own) for own in sums[1::2]) + 1)
-            limits = widest(limits, moves.spread.widened(step).student_limits(moves.gap, settings))
+        effective = min(kish_size(counts, own) for own in sums[1::2]) if design.weighted else math.inf
+        limits = moves.limits_of_metric(changed, settings, effective)
         return moves.test(swap_p_value(counts, swaps), changed, "guarded-delta-t", settings, limits)
     intervals: Floats = np.array([shares.wilson(hits, size, settings) for hits, size in (sums @ counts).reshape(2, 2)])
     sides = ratio.transformed(intervals)
@@ -193,6 +193,7 @@ def of_statistic(
 ) -> list[GapTest]:
     """By the jackknife, for each of a statistic's metrics."""
     n, found, totals = pairs.units, [], pairs.totals
+    effective = n / pairs.design.unevenness if pairs.design.weighted and not pairs.design.clustered else math.inf
     if difference.worst is not None and difference.best is not None:
         # Half a pseudo-item each way (Agresti and Min, 2005), or leaving out a label's one item would jump to 0/0.
         totals = totals + (difference.worst + difference.best).mean(axis=0) / 2
@@ -206,5 +207,6 @@ def of_statistic(
         influence = (steps - steps @ pairs.counts / n) * (1 - 1 / n)
         moves = Moves(gap, pairs.counts, influence, np.full(len(steps), 1 / n), span)
         p_value = swap_p_value(pairs.counts, own_swaps) if gap * (pairs.counts @ own_swaps) > 0 else 1.0
-        found.append(moves.test(p_value, changed, "guarded-jackknife-t", settings))
+        limits = moves.limits_of_metric(changed, settings, effective)
+        found.append(moves.test(p_value, changed, "guarded-jackknife-t", settings, limits))
     return found

@@ -14,7 +14,6 @@ from evalstats.stats.core.measures import Estimator
 from evalstats.stats.core.settings import Settings
 from evalstats.stats.core.spread import Spread
 from evalstats.stats.core.tally import Tally, matrix_of, rows_that_differ
-from evalstats.stats.differences.changes import widened_for_unseen
 from evalstats.stats.differences.verdicts import least_p
 from evalstats.stats.intervals.estimate import finished, size_of
 from evalstats.stats.metrics import bradley_terry
@@ -189,8 +188,8 @@ class Fitted(Estimator[Battles]):
         spread = Spread(math.sqrt(first.counts @ moves**2 * (degrees + 1) / degrees), degrees)
         gap, step = float(other.values[index] - one.values[index]), max(one.steps[index], other.steps[index])
         changed = int(first.counts @ rows_that_differ(first.features, second.features))
-        # A very few changes show a size no better than a direction.
-        spread = widened_for_unseen(spread, changed, step).widened(step * math.sqrt(2 * least_p(changed)))
+        # Room for one more changed battle each way: in a margin gate, and where a very few changes show no size.
+        spread = spread.widened(step * math.sqrt(2 if settings.method == "strict" else 2 * least_p(changed)))
         limits = spread.student_limits(gap, settings)
         return np.append(limits, spread.p_value(gap, limits, settings)), "guarded-sandwich"
 
