@@ -76,7 +76,7 @@ def test_the_notes_quote_the_stored_study():
 
     scores = [{"id": item, "score": item / 20} for item in range(20)]
     message = note(evalstats.score(scores, scores, no_regression=True), "rare_faults")
-    twenty, fifty, _ = missed("paired mean, rare collapses in fine scores", "share=0.03")
+    twenty, fifty, _ = missed("paired mean, rare collapses in fine scores", "share=0.03 noise")
     assert f"{twenty:.0%} of the time, and on 50 items {fifty:.0%}" in message
 
 

@@ -135,3 +135,12 @@ def test_harmless_edits_that_stay_are_seldom_a_step():
         table = np.array(table, dtype=float)
         found += bool(trends.changes_in(table.mean(axis=1), table, trends.rerun_variance(table), trends.LEVEL))
     assert found <= 12
+
+
+def test_an_average_over_equal_tasks_has_mcnemars_p_value():
+    old, new = (
+        [{"id": item, "task": item % 10, "score": item not in failing} for item in range(50)]
+        for failing in (range(8), [8])
+    )
+    result = evalstats.score(old, new, average_over="task").comparisons[0].metrics["pass_rate"]
+    assert result.p_value == approx(2 * stats.binom.cdf(1, 9, 0.5) - stats.binom.pmf(1, 9, 0.5))

@@ -16,6 +16,7 @@ from evalstats.stats.core.settings import Settings
 from evalstats.stats.core.tally import Tally, rows_that_differ
 from evalstats.stats.differences.changes import Moves
 from evalstats.stats.differences.difference import paired_differences
+from evalstats.stats.differences.swapping import swap_p_value
 from evalstats.stats.differences.verdicts import UNDEFINED, GapTest, difference_bounds, difference_of, least_p
 from evalstats.stats.intervals.estimate import defined, estimate, finished, size_of
 from evalstats.stats.intervals.shares import p_from_limits
@@ -225,15 +226,33 @@ def averaged_differences(pairs: Strata, measures: Iterable[Measure], settings: S
             change = second.minus(first)
             lower, upper, p_value = _limits(pairs, change, gap, bounds, pseudo, settings).tolist()
             found = GapTest(lower, upper, max(p_value, least_p(changed)), "guarded-stratified-t", changed)
-            if bounds and not math.isnan(lower):
-                found = _moves(pairs, change, measure.size, gap, bounds[1]).if_strict(found, settings)
+            if not math.isnan(lower):
+                moves = _moves(pairs, change, measure.size, gap, bounds[1] if bounds else None)
+                if isinstance(measure, Ratio) and not measure.transform and settings.is_guarded:
+                    p_value = _swap_p_value(pairs, measure)
+                    found = moves.test(p_value, changed, found.method, settings, np.array([lower, upper]))
+                else:
+                    found = moves.if_strict(found, settings)
             results[metric.name] = difference_of(
                 metric, defined(first.point), defined(second.point), n, found, settings
             )
     return results
 
 
-def _moves(pairs: Strata, change: _Average, size: int, gap: float, span: float) -> Moves:
+def _swap_p_value(pairs: Strata, ratio: Ratio) -> float:
+    """From what swapping each unit's sides would do to the average, were each stratum's two ratios the same."""
+    starts = (0, pairs.features.shape[1] // 2)
+    hits, sizes = (np.array([pairs.column(at + own) for at in starts]) for own in (ratio.numerator, ratio.size))
+    totals = np.maximum(pairs.summed(sizes.sum(axis=0)), 1e-300)[pairs.stratum]
+    pooled = pairs.summed(hits.sum(axis=0))[pairs.stratum] / totals
+    swaps = (hits[1] - hits[0] - pooled * (sizes[1] - sizes[0])) / totals
+    if pairs.cluster is None:
+        return swap_p_value(pairs.counts, swaps)
+    by_cluster = np.bincount(pairs.cluster, swaps).astype(float)
+    return swap_p_value(np.ones(len(by_cluster)), by_cluster)
+
+
+def _moves(pairs: Strata, change: _Average, size: int, gap: float, span: float | None) -> Moves:
     sizes = pairs.column(size) + pairs.column(pairs.features.shape[1] // 2 + size)
     totals = pairs.summed(sizes)
     shares = sizes / np.where(totals > 0, totals, 1)[pairs.stratum] / np.count_nonzero(totals)
