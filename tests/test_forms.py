@@ -145,5 +145,7 @@ def test_the_warehouse_recipe_in_the_docs(tmp_path):
     connection.register("predictions", pd.DataFrame(rows_in("preds.jsonl") * 50))
     connection.execute(query.replace("counts.csv", str(tmp_path / "counts.csv")))
     grouped = evalstats.classify(tmp_path / "counts.csv", count="n", by="topic", resamples=50).systems[0]
-    whole = evalstats.classify(rows_in("preds.jsonl") * 50, no_id=True, by="topic", resamples=50).systems[0]
+    whole = evalstats.classify(
+        rows_in("preds.jsonl") * 50, no_id=True, no_detect=True, by="topic", resamples=50
+    ).systems[0]
     assert (grouped.rows, grouped.metrics, grouped.slices) == (whole.rows, whole.metrics, whole.slices)

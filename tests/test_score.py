@@ -38,7 +38,7 @@ def test_equal_numbers_have_an_interval_only_within_known_bounds():
 def test_many_distinct_numbers_name_their_closed_form():
     values = 1e9 + np.random.default_rng(0).normal(size=2000)
     found = score(checks(values.tolist())).systems[0].metrics["mean"]
-    assert found.method == "hall-t" and found.ci_upper - found.ci_lower == approx(
+    assert found.method == "guarded-hall-t" and found.ci_upper - found.ci_lower == approx(
         2 * 1.96 * values.std() / 2000**0.5, rel=0.01
     )
 
