@@ -19,6 +19,7 @@ from evalstats.analysis.scores import Scores, cost_notes, refuse_missing_costs, 
 from evalstats.analysis.units.context import Context, context_of
 from evalstats.analysis.units.ledger import Ledger
 from evalstats.analysis.units.outcomes import ItemOutcomes, item_outcomes
+from evalstats.analysis.units.repeats import with_repeats_as_clusters
 from evalstats.analysis.units.systems import RowAccount
 from evalstats.base.cells import plain
 from evalstats.base.errors import InputError
@@ -75,8 +76,9 @@ def evaluate(
 ) -> Evaluation:
     """If it `may_stand_alone`, one system is spared the `comparison_gates`, and the caller must answer for that."""
     job = _read(inputs, scorer, options, baseline, may_stand_alone)
-    accounts, advice = _account_for_rows(job)
-    context, plan = _plan(job, advice.ledger)
+    job, ledger = _score_records(job)
+    accounts, advice = _account_for_rows(job, ledger)
+    context, plan = _plan(job, ledger)
     scores, *costs = _estimate(job, accounts, context)
     keeper, gates = _test_gates(job, plan, scores, costs)
     notes = _notes(job, plan, scores, costs, advice)
@@ -112,8 +114,17 @@ def _read(
     return _Job(dataset, sources, scorer, replace(options, **detected), settings, stands_alone)
 
 
-def _account_for_rows(job: _Job) -> tuple[list[RowAccount], ReplyAdvice]:
+def _score_records(job: _Job) -> tuple[_Job, Ledger]:
+    """Only the scores can show that repeats of one input go together, and are therefore clusters."""
     ledger = Ledger.of(job.dataset, job.scorer, job.options)
+    column = job.sources[job.dataset.runs[-1].origin].stream.input_column
+    if column and (clustered := with_repeats_as_clusters(job.dataset, ledger, str(column))):
+        job = replace(job, dataset=clustered, options=replace(job.options, cluster=str(column)))
+        ledger = Ledger.of(job.dataset, job.scorer, job.options)
+    return job, ledger
+
+
+def _account_for_rows(job: _Job, ledger: Ledger) -> tuple[list[RowAccount], ReplyAdvice]:
     accounts = [RowAccount(run, ledger) for run in job.dataset.runs]
     advice = ReplyAdvice(job.dataset, job.sources, ledger, job.scorer)
     for account in accounts:
@@ -223,6 +234,7 @@ def base_settings(settings: Settings) -> dict[str, Any]:
 def _settings(dataset: Dataset, context: Context, options: SharedOptions) -> dict[str, Any]:
     def columns(run: Run) -> dict[str, str]:
         found = {option: name for option, name in run.origin.columns.items() if option != "id" or not run.is_positional}
+        found |= {"cluster": options.cluster} if options.cluster and "cluster" not in found else {}
         return found | ({"by": list(dataset.slices)[-1]} if dataset.slices else {})
 
     by_system = {run.name: columns(run) for run in dataset.runs}

@@ -39,7 +39,7 @@ class Grades(NamedTuple):
 
 
 def stratified(judged: Split, strata: Sequence[Split], settings: Settings) -> tuple[float | None, Floats]:
-    """Double sampling (Tenenbein, 1970): the judge's verdicts on all rows, the human's on samples of each verdict."""
+    """Double sampling: the judge's verdicts on all rows, the human's on samples of each verdict."""
     rng, graded = settings.generator(0), sum(stratum.size for stratum in strata)
     # Half a pseudo-item makes each Beta's limit a mid-p one, and a whole one makes it Clopper and Pearson's.
     extra = 0.5 if settings.is_default else 1.0
@@ -160,4 +160,4 @@ class CorrectedMean(_Correction):
         variance += (np.ptp(self.metric.bounds or human) / 2 / n) ** 2
         point, half = float(mean + slope * shift), settings.t(n - 2) * math.sqrt(variance)
         limits = np.array([point - half, point + half])
-        return finished(replace(result, point_estimate=point), limits, "regression-hc3", self.metric, settings)
+        return finished(replace(result, point_estimate=point), limits, "guarded-regression", self.metric, settings)
