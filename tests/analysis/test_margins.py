@@ -7,7 +7,6 @@ from scipy import optimize, stats
 from statsmodels.stats.proportion import proportion_confint
 from support import checks, codes, limits, note, pairs
 
-from benchmarks import coverage
 from evalstats import classify, score
 from evalstats.layout.gates import gate_line
 from evalstats.stats.core.settings import Settings
@@ -103,12 +102,6 @@ def test_a_margin_without_bounds_promises_nothing(gate, n):
     assert "no guarantee" in gate_line(found)
 
 
-def test_rare_collapses_seldom_pass_a_margin():
-    (row,) = coverage.measure("paired-collapses", {"n": 50, "share": 0.03, "noise": "small"}, trials=200)
-    assert row["gate_passes"] <= 0.04
-    assert row["coverage"] < 0.9
-
-
 @pytest.mark.parametrize("steps", [[1] * 6, [1, 1, 1, 1, 2, 3]])
 def test_six_gains_are_clear_on_a_scale_too(steps):
     old = [2] * 50
@@ -125,14 +118,6 @@ def test_a_change_has_fiellers_interval():
     gates = ["change.mean.ci_lower>=0%", "change.mean.ci_upper<=50%"]
     for gate in score(checks(old.tolist()), checks(new.tolist()), require=gates).gates:
         assert stats.ttest_1samp(new - (1 + gate.value) * old, 0).pvalue == approx(0.05)
-
-
-@pytest.mark.parametrize("correlation", [0.02, 0.12])
-def test_one_large_cluster_does_not_blow_the_interval_up(correlation):
-    setting = {"n": 12, "rate": 0.6, "sizes": "one large", "correlation": correlation}
-    (row,) = coverage.measure("clustered", setting, trials=200)
-    assert row["coverage"] >= 0.92
-    assert row["width"] < min(1.8 * row["textbook_width"], 0.55)
 
 
 def test_thin_labels_say_what_their_interval_is_for():

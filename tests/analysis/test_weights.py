@@ -8,10 +8,33 @@ from sklearn import metrics
 from support import codes, limits, note, points, write_rows
 
 import evalstats
-from benchmarks.weights import drawn, rows_of
 from evalstats import InputError
 
-OLD, NEW = drawn(np.random.default_rng(0), 3000, "lognormal", "easier", size=5, gain=0.3)
+
+def two_systems(size=3000):
+    """Their columns. Heavy rows are easier, and five rows in a row share their luck."""
+    rng = np.random.default_rng(0)
+    weight, gold = np.exp(rng.choice(np.linspace(-2, 2, 40), size)), rng.choice(3, size, p=[0.55, 0.3, 0.15])
+    ease = 0.9 + 0.5 * np.log(weight) + (rng.normal(size=size) + rng.normal(size=size // 5).repeat(5)) / 2**0.5
+    for gain in (0, 0.3):
+        skill = ease + gain + 0.5 * rng.normal(size=size)
+        yield {
+            "w": weight,
+            "group": np.arange(size) // 5,
+            "ok": skill > 0,
+            "grade": np.clip(np.round(3 + skill), 1, 5),
+            "ms": np.exp(-0.4 * skill),
+            "gold": gold,
+            "pred": np.where(skill > 0, gold, (gold + rng.integers(1, 3, size)) % 3),
+            "prob": 1 / (1 + np.exp(-skill - 1.5 * rng.normal(size=size))),
+        }
+
+
+def rows_of(columns):
+    return [dict(zip(columns, row, strict=True)) for row in zip(*map(np.ndarray.tolist, columns.values()), strict=True)]
+
+
+OLD, NEW = two_systems()
 ROWS = [{"id": i, "score": i % 10 < (9 if i < 100 else 4), "w": 9.5 if i < 100 else 0.5} for i in range(200)]
 
 

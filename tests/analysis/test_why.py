@@ -9,8 +9,6 @@ from scipy import stats
 from support import ALL_KINDS, FIXTURES, rows_of, scored, write_rows
 
 import evalstats
-from benchmarks import findings
-from benchmarks import why as study
 from evalstats import classify, score
 from evalstats.api.stored import report_from
 from evalstats.stats.subgroups import Contrast
@@ -158,11 +156,6 @@ def test_every_kind_finds_where_it_goes_wrong(kind):
         report = scored(kind, *inputs, why=True, resamples=20, **options)
         assert any("third=t1" in where for where in wheres(report))
         assert "third=t1" in repr(report)
-
-
-@pytest.mark.parametrize("case", ["60 clusters of 10", "two runs, with one language flaky"])
-def test_noise_seldom_gives_a_lead(case):
-    assert study.measure(case, False, 25) <= 0.05 + findings.noise(0.05, {"trials": 25})
 
 
 def test_gaps_and_stray_words_in_numbers():

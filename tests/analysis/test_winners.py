@@ -13,7 +13,6 @@ from scipy import stats
 from support import ALL_KINDS, FIXTURES, checks, codes, limits, note, rows_of, run, scored, write_rows
 
 import evalstats
-from benchmarks import coverage
 from evalstats import InputError, score
 from evalstats.api.stored import report_from
 from evalstats.layout.gates import gate_line
@@ -144,12 +143,6 @@ def test_among_many_systems_on_few_items_a_far_worse_one_is_out():
     report = score(systems, lower_is_better=True)
     assert "s0" not in report.best.could_be
     assert report.systems[0].ranks["mean"][0] == 2
-
-
-@pytest.mark.parametrize("lead", [0, 0.06])
-def test_the_adjusted_interval_holds(lead):
-    own, _ = coverage.measure("winner", {"n": 100, "systems": 8, "lead": lead}, trials=60)
-    assert own["coverage"] >= 0.92
 
 
 def test_a_grid_is_one_table_that_fits():

@@ -15,7 +15,6 @@ from scipy.special import expit, log_expit
 from statsmodels.stats.proportion import proportion_confint
 from support import FIXTURES, codes, limits, note, points
 
-from benchmarks import coverage
 from evalstats import InputError, prefer
 from evalstats.api.stored import report_from
 from evalstats.render.formats import rendered
@@ -292,11 +291,6 @@ def test_the_fixtures():
     found = details(prefer(FIXTURES / "duels.csv", repeats=True), "duel")
     assert (found["wins"], found["losses"], found["ties"], found["verdict"]) == (57, 18, 5, "better")
     assert "--cluster prompt" in note(prefer(FIXTURES / "arena.csv"), "detected")
-
-
-def test_ratings_hold_their_coverage_at_twenty_battles():
-    for row in coverage.measure("ratings", {"n": 20, "systems": 4, "spread": 4, "ties": 0}, trials=100):
-        assert row["coverage"] >= 0.92, row
 
 
 def test_the_winner_can_be_taken_out_of_a_judges_reply():

@@ -13,7 +13,6 @@ from statsmodels.stats.proportion import confint_proportions_2indep, proportion_
 from support import checks, limits
 
 import evalstats
-from benchmarks.populations import corrected_rate
 from evalstats.model.metric import Metric
 from evalstats.stats import planning
 from evalstats.stats.core import draws
@@ -23,7 +22,7 @@ from evalstats.stats.core.tally import Tally, matrix_of_columns
 from evalstats.stats.differences.verdicts import holm
 from evalstats.stats.intervals import bootstrap, means, shares
 from evalstats.stats.intervals.estimate import mean_statistic
-from evalstats.stats.metrics import attempts, confusion, percentiles
+from evalstats.stats.metrics import attempts, confusion, correction, percentiles
 
 SETTINGS = Settings(seed=0)
 
@@ -243,3 +242,8 @@ def test_the_sparse_jackknife_is_the_plain_one():
     features = sums.features(gold, np.where(predicted < 15, gold, predicted % 25 - 1))[:, family.columns]
     tally = Tally.of(features[::2] + features[1::2] / 3, np.ones(35))
     assert family.statistic.jackknife(tally) == approx(replace(family.statistic, left_out=None).jackknife(tally))
+
+
+def corrected_rate(grades, sampling, settings):
+    measure = correction.CorrectedRate(Metric("rate"), range(6), 0, sampling == "by-human")
+    return measure.estimate(Tally(np.array(grades, dtype=int), matrix_of_columns(*np.eye(6))), settings)

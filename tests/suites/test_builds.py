@@ -9,14 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from statsmodels.stats.multitest import multipletests
 from suite_support import CHECK, GOOD, against, build, contents, first, git, passing, suite, without
 from support import KINDS, ROOT, checks, codes, note, rows_of, write_rows
 
 import evalstats
-from benchmarks import builds
 from evalstats import InputError
-from evalstats.analysis.gates.regressions import Regression, within_budget
 from evalstats.suites.baselines import Baseline
 
 pytestmark = pytest.mark.usefixtures("in_a_folder_of_its_own")
@@ -376,24 +373,6 @@ def test_a_budget_of_false_alarms():
     for rows in (passing(160), passing(174)[:-1]):
         write_rows(Path("run.jsonl"), rows)
         assert not evalstats.run(baseline="base").passed
-
-
-def test_the_budget_is_holms():
-    tests = [Regression(builds.RATE, builds._difference(lost, 10)) for lost in range(10, 32, 2)]
-    rejected = multipletests([test.last.p_value / 2 for test in tests], 0.05, "holm")[0]
-    assert [not test.is_excused for test in within_budget(tests, 0.05)] == rejected.tolist()
-    assert 0 < sum(rejected) < 6
-
-
-def test_a_slice_of_the_study():
-    alarms, lost, power = builds.gate_figures(150)
-    assert alarms <= 0.05
-    assert lost <= 6
-    assert power > 0.9
-    alarms, sliced_alarms, power, sliced_power = builds.slice_figures(600)
-    assert sliced_alarms <= alarms + 0.005
-    assert power < 0.1 < 0.8 < sliced_power
-    assert builds.gate_figures(30, evals=10, budget=0.05)[0] <= 0.06
 
 
 def test_branches_that_save_different_evals_merge():

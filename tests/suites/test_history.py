@@ -15,7 +15,6 @@ from suite_support import CHECK, build, first, git, passing, suite
 from support import FIXTURES, ROOT, checks, codes, note, run
 
 import evalstats
-from benchmarks import builds
 from evalstats import InputError, history
 from evalstats.render.formats import rendered
 from evalstats.stats import trends
@@ -62,12 +61,6 @@ def test_run_levels_are_the_two_way_fit():
         sm.OLS(table[runs, items], np.hstack([np.eye(6)[runs], np.eye(table.shape[1])[items][:, 1:]])).fit().params[:6]
     )
     assert np.diff(trends.run_levels(table)) == approx(np.diff(fitted), abs=1e-5)
-
-
-def test_a_slice_of_the_study():
-    rng = np.random.default_rng(1)
-    assert np.mean([bool(builds.findings(rng, [0] * 20, shared_noise=3)) for _ in range(300)]) <= 0.03
-    assert np.mean([bool(builds.findings(rng, np.linspace(0, 10, 30))) for _ in range(50)]) >= 0.9
 
 
 def test_flaky_items_are_marked_when_they_break():

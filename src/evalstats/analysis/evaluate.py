@@ -6,8 +6,7 @@ from functools import partial
 from typing import Any
 
 from evalstats.analysis.advice.notes import notes_on
-from evalstats.analysis.advice.replies import ReplyAdvice, detection_notes
-from evalstats.analysis.advice.rows import refuse_unscorable
+from evalstats.analysis.advice.rows import ReplyAdvice, detection_notes, refuse_unscorable
 from evalstats.analysis.compare.coverage import CoverageCheck, Shortfall, with_todays_weights
 from evalstats.analysis.compare.winners import Rivals, beaten_by, chosen, leaders, ranks_beside
 from evalstats.analysis.evidence import RowEvidence

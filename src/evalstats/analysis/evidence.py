@@ -72,8 +72,8 @@ class RowEvidence(Evidence):
         part = self.context.ledger.parts[self.context.deciding_parts[0]]
         if not part.lists_worst_first:
             return self._entries(run, rows[:most], is_example)
-        merit = part.metric.direction * dense_column(self.context.ledger.features, part.merit)
-        rows = rows[np.argsort(merit[run.records[rows]], kind="stable")[:most]]
+        item_score = part.metric.direction * dense_column(self.context.ledger.features, part.item_score)
+        rows = rows[np.argsort(item_score[run.records[rows]], kind="stable")[:most]]
         entries = dict(zip(sorted(rows.tolist()), self._entries(run, np.sort(rows), is_example), strict=True))
         return (entries[row] for row in rows.tolist())
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from evalstats.base.arrays import Floats
 from evalstats.dataset.columns.codes import Codebook
-from evalstats.model.history import EvalHistory, Finding, Meaning, Point, StoredEval, StoredRun, Trend
+from evalstats.model.history import EvalHistory, Meaning, Point, StoredEval, StoredRun, Trend, TrendChange
 from evalstats.stats import trends
 
 # An eval's part of each run that has it, by the run's place.
@@ -50,7 +50,7 @@ def histories(runs: Sequence[StoredRun]) -> dict[str, EvalHistory]:
 
 
 def _table(series: Series, part: str) -> tuple[list[str], Floats]:
-    """The items, and their merits in a row for each run."""
+    """The items, and their scores in a row for each run."""
     columns, places = Codebook(), dict[tuple[str, ...], list[int]]()
     for own in series.values():
         if (ids := tuple(own.ids)) not in places:
@@ -75,7 +75,7 @@ def _trend(series: Series, name: str, meaning: Meaning, level: float) -> Trend:
     ]
     changes = _changes(points, _table(series, meaning.part)[1], level) if len(points) >= trends.FEWEST_RUNS else []
     findings = [
-        Finding(
+        TrendChange(
             change.shape,
             points[change.first].run,
             points[change.last].run,

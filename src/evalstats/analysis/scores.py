@@ -14,12 +14,11 @@ from evalstats.analysis.compare.comparing import Standings, compare
 from evalstats.analysis.compare.coverage import CoverageCheck
 from evalstats.analysis.units.context import Context, context_of
 from evalstats.analysis.units.ledger import Ledger
-from evalstats.analysis.units.systems import Assessment, RowAccount, assess
+from evalstats.analysis.units.systems import RowAccount, ScoredSystem, score_system
 from evalstats.base.arrays import Floats
 from evalstats.base.wording import counted
 from evalstats.dataset.encode.runs import Dataset
-from evalstats.kinds.contract.scorecard import Part, Scorecard
-from evalstats.kinds.contract.scorer import Records
+from evalstats.kinds.contract.scorer import Part, Records, Scorecard
 from evalstats.model.metric import Metric, name_of
 from evalstats.model.notes import Code, Note
 from evalstats.model.results import Comparison, System
@@ -34,12 +33,12 @@ _SKIPPED = -1.0
 @dataclass(frozen=True)
 class Scores:
     context: Context
-    systems: list[Assessment]
+    systems: list[ScoredSystem]
     standings: Standings
 
     @classmethod
     def of(cls, accounts: Sequence[RowAccount], context: Context, check: CoverageCheck | None = None) -> "Scores":
-        systems = [assess(account, context) for account in accounts]
+        systems = [score_system(account, context) for account in accounts]
         return cls(context, systems, compare(systems, context, check))
 
 

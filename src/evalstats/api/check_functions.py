@@ -10,7 +10,7 @@ from evalstats.base.arrays import Ints
 from evalstats.base.errors import InputError
 from evalstats.base.wording import quoted
 from evalstats.kinds.contract.kind import GOLD, PRED
-from evalstats.kinds.contract.scorecard import Scorecard
+from evalstats.kinds.contract.scorer import Scorecard
 from evalstats.kinds.judge import Judge
 from evalstats.kinds.judge.scoring import GradeScorer
 from evalstats.kinds.registry import scorer_of

@@ -119,7 +119,9 @@ def sample(data: Any, **options: Any) -> Drawn:
     return Drawn(counts, _judge_command(data, own, words), [*remarks, *(note.message for note in dataset.notes)])
 
 
-_KEYWORDS = [Parameter(it.name, Parameter.KEYWORD_ONLY, default=it.default) for it in SampleOptions.declared()]
+_KEYWORDS = [
+    Parameter(option.name, Parameter.KEYWORD_ONLY, default=option.default) for option in SampleOptions.declared()
+]
 sample.__signature__ = Signature([Parameter("data", Parameter.POSITIONAL_OR_KEYWORD), *_KEYWORDS])  # type: ignore[attr-defined]
 
 
@@ -178,7 +180,7 @@ def _columns_to_show(stream: Stream, options: SampleOptions) -> tuple[list[Colum
     picker = InputColumns(table.columns, table)
     roles = [Role(Purpose.ANSWER, "show", name) for pick in options.show for name in picker.in_file_order(pick)]
     wanted = [*filter(None, find(roles, table.columns, {}))] or [Column(key) for key in table.columns]
-    wanted = [it for it in dict.fromkeys([*wanted, *[judge] * options.show_judge]) if it not in ids]
+    wanted = [name for name in dict.fromkeys([*wanted, *[judge] * options.show_judge]) if name not in ids]
 
     hider, first = Hider(options.hide), table.first_row() or {}
 
@@ -191,7 +193,7 @@ def _columns_to_show(stream: Stream, options: SampleOptions) -> tuple[list[Colum
         is_telling = column in (judge, Column(judge.key)) or bool(_TELLING.search(str(column)))
         return is_telling and not options.show_judge and str(column) not in options.show
 
-    return [it for it in wanted if not is_hidden(it)], [str(it) for it in wanted if is_hidden(it)]
+    return [name for name in wanted if not is_hidden(name)], [str(name) for name in wanted if is_hidden(name)]
 
 
 def _id_names(stream: Stream, options: SampleOptions) -> list[str]:
@@ -208,10 +210,13 @@ def _write(stream: Stream, rows: Ints, shown: Sequence[Column], options: SampleO
 
     def line_of(ids: Sequence[str], row: dict[str, Any]) -> Line:
         row = hider.cell(row)
-        cells = (it.value_in(row.get(it.key)) for it in shown)
+        cells = (name.value_in(row.get(name.key)) for name in shown)
         return Line(
             ids,
-            [_blinded(cell, str(it), judge, hidden) if judge else cell for it, cell in zip(shown, cells, strict=True)],
+            [
+                _without_judge_keys(cell, str(name), judge, hidden) if judge else cell
+                for name, cell in zip(shown, cells, strict=True)
+            ],
         )
 
     in_sheet = {row[len(id_roles) - 1] for row in rows_in(path) or () if len(row) >= len(id_roles)}
@@ -229,15 +234,19 @@ def _write(stream: Stream, rows: Ints, shown: Sequence[Column], options: SampleO
     return list(hidden)
 
 
-def _blinded(cell: Any, path: str, judge: str, hidden: dict[str, None]) -> Any:
+def _without_judge_keys(cell: Any, path: str, judge: str, hidden: dict[str, None]) -> Any:
     """Without the keys, at any depth, that would give the judge's grade away."""
     if (value := container_in(unfenced(cell) if isinstance(cell, str) else cell)) is None:
         return cell
     if isinstance(value, list):
-        return cell if (items := [_blinded(item, path, judge, hidden) for item in value]) == value else items
+        return cell if (items := [_without_judge_keys(item, path, judge, hidden) for item in value]) == value else items
     telling = [key for key in value if _TELLING.search(key) or f"{path}.{key}" == judge]
     hidden.update(dict.fromkeys(f"{path}.{key}" for key in telling))
-    kept = {key: _blinded(item, f"{path}.{key}", judge, hidden) for key, item in value.items() if key not in telling}
+    kept = {
+        key: _without_judge_keys(item, f"{path}.{key}", judge, hidden)
+        for key, item in value.items()
+        if key not in telling
+    }
     return cell if kept == value else kept
 
 

@@ -13,8 +13,7 @@ from evalstats.base.errors import InputError
 from evalstats.base.wording import counted
 from evalstats.dataset.columns.picking import InputColumns
 from evalstats.kinds.contract.replies import reply_reducer, without_remarks
-from evalstats.kinds.contract.scorecard import Scorecard
-from evalstats.kinds.contract.scorer import Input, Records, Scorer
+from evalstats.kinds.contract.scorer import Input, Records, Scorecard, Scorer
 from evalstats.model.metric import Metric
 from evalstats.model.results import MetricResult
 from evalstats.model.roles import Role

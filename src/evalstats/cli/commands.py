@@ -11,8 +11,7 @@ import typer
 from typer.core import TyperArgument, TyperCommand
 
 from evalstats.base.errors import InputError
-from evalstats.cli.help import KindCommand, with_examples
-from evalstats.cli.options import files_argument, given_options, typer_option
+from evalstats.cli.options import KindCommand, files_argument, given_options, typer_option, with_examples
 from evalstats.cli.output import print_and_exit
 from evalstats.cli.startup import put_off_unused_imports
 from evalstats.kinds.registry import declared_for, kind_named
@@ -165,7 +164,7 @@ def _command(
             raise InputError("no file was given", f"Give one, or see: evalstats {name} --help")
         print_and_exit(lambda: action(paths or [default_file], given, notes), printing, prints_mistakes)
 
-    declared = [option for it in groups for option in ([it] if isinstance(it, Option) else it.declared())]
+    declared = [option for group in groups for option in ([group] if isinstance(group, Option) else group.declared())]
     return _typer_command(name, summary, examples, files, declared, score_and_print)
 
 

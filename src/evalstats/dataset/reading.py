@@ -34,7 +34,7 @@ from evalstats.dataset.same_replies import refuse_other_replies
 from evalstats.dataset.saved import SAVE_AGAIN, SavedTable
 from evalstats.dataset.slices import sliced
 from evalstats.inputs.table import Suggestion
-from evalstats.kinds.contract.replies import Remarked, without_remarks
+from evalstats.kinds.contract.replies import RecordWithRemarks, without_remarks
 from evalstats.kinds.contract.scorer import Scorer
 from evalstats.matching.labels import alike_notes
 from evalstats.model.notes import Code, Note
@@ -185,7 +185,7 @@ def _read_per_system(dataset: Dataset, scorer: Scorer[Any]) -> Dataset:
             if bare[code] in corrections:
                 old, new = records[code], corrections[bare[code]]
                 codes[code] = len(records)
-                records.append(old._replace(record=new) if isinstance(old, Remarked) else new)
+                records.append(old._replace(record=new) if isinstance(old, RecordWithRemarks) else new)
         runs.append(replace(run, records=codes[run.records]))
     return replace(dataset, records=records).with_runs(runs)
 

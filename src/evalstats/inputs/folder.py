@@ -52,7 +52,9 @@ def data_files(data: Any) -> list[Any]:
         return [data]
     files = files_in(data)
     # Beside other data, XML is more likely a report of ours.
-    choices = ([it for it in files if suffix_of(it) in suffixes] for suffixes in (DATA_SUFFIXES, {".xml"}, {".txt"}))
+    choices = (
+        [file for file in files if suffix_of(file) in suffixes] for suffixes in (DATA_SUFFIXES, {".xml"}, {".txt"})
+    )
     return next(filter(None, choices), [])
 
 

@@ -64,13 +64,13 @@ def column_of(report: Report, name: str, title: str = "", by: str | None = None,
         system: result for system, result in found.items() if result and result.n and result.point_estimate is not None
     }
     rivals = results.keys() if by else {system.name for system in with_every_group(report.systems)}
-    merits = {
+    item_scores = {
         system: metric.sign * (result.point_estimate or 0) for system, result in results.items() if system in rivals
     }
-    if len(results) < 2 or not merits or metric.is_cost or not metric.direction:
+    if len(results) < 2 or not item_scores or metric.is_cost or not metric.direction:
         return GridColumn(title or name, metric, results, by=by)
-    most = max(merits.values())
-    best = [system for system, merit in merits.items() if merit >= most - 1e-12 * abs(most)]
+    most = max(item_scores.values())
+    best = [system for system, item_score in item_scores.items() if item_score >= most - 1e-12 * abs(most)]
     could_be = _could_be_best(report, name, by, value)
     near = [system for system in results if system not in best and (could_be is None or system in could_be)]
     return GridColumn(title or name, metric, results, best, near, by)

@@ -112,9 +112,13 @@ def weakest_table(
 ) -> list[Block]:
     """Rates, by the names of their metrics. Among many, those that rest on next to nothing wait for --all."""
     every = sorted(
-        filter(lambda it: results[it].n, results), key=lambda it: (results[it].point_estimate, -results[it].n)
+        filter(lambda name: results[name].n, results), key=lambda name: (results[name].point_estimate, -results[name].n)
     )
-    names = every if medium.rows is None or len(every) <= _FEW else [it for it in every if _says_something(results[it])]
+    names = (
+        every
+        if medium.rows is None or len(every) <= _FEW
+        else [result for result in every if _says_something(results[result])]
+    )
     few, more = first_few(names, medium.with_rows_over(2), "weakest", title.lower())
     if rare := len(every) - len(names):
         more = f"{rare:,} of {len(every):,} {title.lower()} are too rare to judge. {more or where_all_are(medium)}"

@@ -33,9 +33,9 @@ class Words:
     # For a metric that counts items, what those items do: 16 of 20 "right".
     phrases: Mapping[str, str] = field(default_factory=dict)
     failures: Failures | None = None
-    # What --why calls an item's merit, where that is no metric of the report.
-    merit: str = "the mean score"
-    merit_unit: Unit = "number"
+    # What --why calls an item's score, where that is no metric of the report.
+    item_score: str = "the mean score"
+    item_score_unit: Unit = "number"
 
     def title(self, report: Report, name: str) -> str:
         """What a suite's summary and a history call a metric, where no other line says what it is of."""

@@ -66,7 +66,7 @@ class Point(Value):
 
 
 @dataclass(frozen=True)
-class Finding:
+class TrendChange:
     """A drift from the run `first` to the run `last`, or a step between the two."""
 
     shape: Literal["drift", "step"]
@@ -80,7 +80,7 @@ class Finding:
 @dataclass(frozen=True)
 class Trend(Meaning):
     points: list[Point]
-    findings: list[Finding]
+    findings: list[TrendChange]
     # False where there are too few runs to look for any.
     was_searched: bool
 

@@ -146,7 +146,7 @@ class SharedOptions(Options):
     def gold_files(self) -> list[Any]:
         """A list of paths is several, and a list of dicts is one."""
         given = self.gold_file
-        if isinstance(given, list | tuple) and given and all(isinstance(it, str | os.PathLike) for it in given):
+        if isinstance(given, list | tuple) and given and all(isinstance(path, str | os.PathLike) for path in given):
             return list(given)
         return [] if given is None else [given]
 
@@ -162,9 +162,12 @@ class SharedOptions(Options):
         return filters
 
     def for_report(self) -> dict[str, Any]:
-        equal = {name: [it.value for it in own if it.operator == "="] for name, own in self.filters.items()}
+        equal = {
+            name: [condition.value for condition in own if condition.operator == "="]
+            for name, own in self.filters.items()
+        }
         where = {name: values for name, values in equal.items() if values}
-        conditions = [str(it) for it in self.where if it.operator != "="]
+        conditions = [str(condition) for condition in self.where if condition.operator != "="]
         optional = {
             "where": where,
             "conditions": conditions,
@@ -269,7 +272,7 @@ class PowerOptions(Options):
 
 
 def picked_by_only(names: Sequence[str], only: Sequence[str], whose: str) -> list[str]:
-    for name in (it for it in only if it not in names):
+    for name in (name for name in only if name not in names):
         remedy = f"{suggestion(str(name), names)}The evals are {listed(names, 20)}."
         raise InputError(f"--only {name} names no eval of the {whose}", remedy)
     return [name for name in names if name in only or not only]

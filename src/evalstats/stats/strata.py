@@ -211,7 +211,9 @@ def averaged_differences(pairs: Strata, measures: Iterable[Measure], settings: S
         if _needs_tallies(measure):
             within = [paired_differences(tally, [measure], settings) for tally in pairs.tallies()]
             for metric in measure.metrics:
-                results[metric.name] = _joined_difference(metric, [it[metric.name] for it in within], pairs, settings)
+                results[metric.name] = _joined_difference(
+                    metric, [tally[metric.name] for tally in within], pairs, settings
+                )
             continue
         assert isinstance(measure, Ratio | Family)
         n = size_of(max(pairs.totals[measure.size], pairs.totals[width + measure.size]))

@@ -34,20 +34,20 @@ def rank_ranges(leads: Floats, p_values: Floats, settings: Settings) -> list[tup
     return ranges
 
 
-def flattery(merits: Floats, errors: Floats, own_error: float, settings: Settings) -> float:
+def flattery(item_scores: Floats, errors: Floats, own_error: float, settings: Settings) -> float:
     """How far the first and highest of these estimates lies above its truth on average, by the parametric bootstrap.
 
     `errors` holds the standard error of each pair's difference. What the systems' luck has in common picks no winner,
     so these are all that is needed of their covariance. A winner's luck is counted in its own standard errors, so that
     a steady system isn't charged for what a wild one would gain.
     """
-    centring = np.eye(len(merits)) - 1 / len(merits)
+    centring = np.eye(len(item_scores)) - 1 / len(item_scores)
     variances, directions = np.linalg.eigh(-centring @ errors**2 @ centring / 2)
     # The symmetric root is the same whichever directions were found for equal variances.
     root = directions * np.sqrt(np.maximum(variances, 0)) @ directions.T
-    luck = settings.generator(0).standard_normal((_DRAWS // 2, len(merits))) @ root
+    luck = settings.generator(0).standard_normal((_DRAWS // 2, len(item_scores))) @ root
     luck, spreads = np.concatenate([luck, -luck]), np.maximum(np.linalg.norm(root, axis=0), 1e-300)
-    winners = (merits + luck).argmax(axis=1)
+    winners = (item_scores + luck).argmax(axis=1)
     return max(float((luck / spreads)[np.arange(_DRAWS), winners].mean()), 0.0) * min(float(spreads[0]), own_error)
 
 

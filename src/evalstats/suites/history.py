@@ -67,7 +67,7 @@ def _run_at(path: Path) -> StoredRun:
     run = msgspec.convert(stored, StoredRun)
     for own in run.evals.values():
         if (
-            any(len(merits) != len(own.ids) for merits in own.merits.values())
+            any(len(item_scores) != len(own.ids) for item_scores in own.merits.values())
             or own.headline.keys() - own.metrics.keys()
         ):
             raise ValueError("its parts don't fit together")

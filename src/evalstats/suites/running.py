@@ -60,7 +60,7 @@ def run_suite(path: _Path, given: Mapping[str, Any], notes: Iterable[Note] = ())
     baseline = None if options.baseline is None else Baseline.open(options.baseline)
     target = None if options.save is None else Baseline.in_or_empty(options.save)
     for stored in filter(None, [baseline, target]):
-        _refuse_another_suites(stored, evals, options)
+        _refuse_foreign_baseline(stored, evals, options)
     if baseline is None and target and target.exists:
         baseline = target
     if target:
@@ -176,7 +176,7 @@ def _refuse_to_replace(spec: EvalSpec, evals: Sequence[EvalSpec], baseline: Base
     scored.refuse_to_save()
 
 
-def _refuse_another_suites(baseline: Baseline, evals: Sequence[EvalSpec], options: SuiteOptions) -> None:
+def _refuse_foreign_baseline(baseline: Baseline, evals: Sequence[EvalSpec], options: SuiteOptions) -> None:
     if baseline.exists and not baseline.entries and not options.accept:
         remedy = "Restore its files from version control. To start again, give --save DIR --accept REASON."
         raise InputError("this baseline holds no eval", remedy, file=str(baseline.folder))

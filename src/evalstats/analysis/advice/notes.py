@@ -5,12 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from evalstats.analysis.advice.replies import ReplyAdvice
-from evalstats.analysis.advice.rows import row_notes, worst_case_notes
+from evalstats.analysis.advice.rows import ReplyAdvice, row_notes, worst_case_notes
 from evalstats.analysis.compare.comparing import Standings
 from evalstats.analysis.compare.coverage import Gap, Reason
 from evalstats.analysis.units.context import Context
-from evalstats.analysis.units.systems import Assessment
+from evalstats.analysis.units.systems import ScoredSystem
 from evalstats.base.wording import counted, listed, sentence
 from evalstats.dataset.encode.runs import Dataset
 from evalstats.model.notes import Code, Note
@@ -33,7 +32,9 @@ _NOTES = {
 }
 
 
-def notes_on(systems: Sequence[Assessment], standings: Standings, context: Context, advice: ReplyAdvice) -> list[Note]:
+def notes_on(
+    systems: Sequence[ScoredSystem], standings: Standings, context: Context, advice: ReplyAdvice
+) -> list[Note]:
     of_pairs = [*coverage_notes(standings, advice.dataset), *_comparison_notes(standings.comparisons, context)]
     return [
         *context.ledger.card.notes,
@@ -54,7 +55,7 @@ def _attempt_notes(context: Context) -> Iterator[Note]:
         yield Code.UNDEFINED.note(message)
 
 
-def _own_notes(scored: Assessment, context: Context, advice: ReplyAdvice) -> Iterator[Note]:
+def _own_notes(scored: ScoredSystem, context: Context, advice: ReplyAdvice) -> Iterator[Note]:
     system = scored.system
     yield from advice.notes(scored.account)
     yield from row_notes(scored.account, advice)
@@ -76,7 +77,7 @@ def _comparison_notes(pairs: Sequence[Comparison], context: Context) -> Iterator
     yield from interval_notes(changed, context.all_measures, context.settings, "diff.")
 
 
-def _system_notes(systems: Sequence[Assessment], context: Context, advice: ReplyAdvice) -> list[Note]:
+def _system_notes(systems: Sequence[ScoredSystem], context: Context, advice: ReplyAdvice) -> list[Note]:
     """A note that holds for every system stands once; the others say whose they are."""
     owners: dict[Note, list[str]] = defaultdict(list)
     for scored in systems:

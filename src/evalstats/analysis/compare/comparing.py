@@ -10,7 +10,7 @@ import numpy as np
 from evalstats.analysis.compare.coverage import Coverage, CoverageCheck
 from evalstats.analysis.compare.pairing import Pairing, Side
 from evalstats.analysis.units.context import Context
-from evalstats.analysis.units.systems import Assessment, in_their_order
+from evalstats.analysis.units.systems import ScoredSystem, in_their_order
 from evalstats.base import progress
 from evalstats.base.arrays import Floats
 from evalstats.base.errors import InputError
@@ -46,7 +46,7 @@ class Standings:
     pairing: Pairing | None = None
 
 
-def compare(systems: Sequence[Assessment], context: Context, check: CoverageCheck | None = None) -> Standings:
+def compare(systems: Sequence[ScoredSystem], context: Context, check: CoverageCheck | None = None) -> Standings:
     is_paired = not context.ledger.records.options.unpaired
     found = Standings()
     pairs = list(combinations(range(len(systems)), 2))
@@ -174,16 +174,16 @@ def _compare_moved_items(whole: Pairing, column: str, context: Context, found: S
             found.moved[f"{column}={names[one]} or {names[other]}"] = results
 
 
-def _unpaired(first: Assessment, second: Assessment, context: Context, is_whole: bool) -> Comparison:
+def _unpaired(first: ScoredSystem, second: ScoredSystem, context: Context, is_whole: bool) -> Comparison:
     def between(
         one: Mapping[str, MetricResult], other: Mapping[str, MetricResult], names: Iterable[str]
     ) -> dict[str, Difference]:
         metrics = (context.metrics[name] for name in names)
         return {
-            it.name: difference.unpaired_difference(
-                it, one[it.name], other[it.name], context.settings, context.is_plain_rate(it)
+            metric.name: difference.unpaired_difference(
+                metric, one[metric.name], other[metric.name], context.settings, context.is_plain_rate(metric)
             )
-            for it in metrics
+            for metric in metrics
         }
 
     one, other, headline = first.system, second.system, context.headline_names

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evalstats.analysis.compare.pairing import Pairing, Side, weigh_otherwise
+from evalstats.analysis.compare.pairing import Pairing, Side, weights_differ
 from evalstats.analysis.units.context import Context
 from evalstats.base.arrays import Bools, Ints, Sparse
 from evalstats.base.wording import counted, listed, quoted
@@ -19,7 +19,7 @@ from evalstats.dataset.columns.codes import Codebook
 from evalstats.dataset.encode.runs import Dataset, Run
 from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.same_items import ONE_EDIT_IN
-from evalstats.kinds.contract.kind import Worth
+from evalstats.kinds.contract.kind import CheckPoints
 from evalstats.kinds.contract.scorer import Scorer
 from evalstats.model.roles import Purpose
 from evalstats.model.statuses import UNASKED
@@ -123,7 +123,7 @@ class CoverageCheck:
             return found
         lacking = self._lacking(first, second, pairing.first_items, pairing.second_items)
         if is_the_only_pair:
-            lacking |= self._with_less_evidence(first, second.run)
+            lacking |= self._with_fewer_answers(first, second.run)
         self._add(found, first, second.run, lacking)
         surplus = self._lacking(second, first, pairing.second_items, pairing.first_items)
         if self.dataset.baseline:
@@ -153,7 +153,7 @@ class CoverageCheck:
             is_lacking &= ~np.isin(owner.ids, [reworded, -reworded])
         return {Reason.ABSENT: is_lacking & ~is_shared, Reason.NO_GOLD: is_lacking & is_shared}
 
-    def _with_less_evidence(self, first: Side, second: Run) -> dict[Reason, Bools]:
+    def _with_fewer_answers(self, first: Side, second: Run) -> dict[Reason, Bools]:
         """The first side's items that have fewer attempts or ratings in the second run, or other checks."""
         reading, has_attempts = self.scorer.reading, self.dataset.has_attempts
         if not (has_attempts or reading.has_ratings or reading.has_checks):
@@ -166,7 +166,7 @@ class CoverageCheck:
         before, now = (_by_item(run, first, evidence) for run in (first.run, second))
         is_shared, is_worth = (
             np.isin(first.ids, second.ids),
-            np.array([type(source) is Worth for source in [*sources, None]]),
+            np.array([type(source) is CheckPoints for source in [*sources, None]]),
         )
         fewer = Reason.FEWER_RATINGS if reading.has_ratings else Reason.FEWER_ATTEMPTS
         if not reading.has_checks:
@@ -267,7 +267,7 @@ def with_todays_weights(dataset: Dataset) -> Dataset:
     partners, is_shared = old.rows_in(new)
     shared = np.flatnonzero(is_shared & np.isfinite(old.weights * new.weights[partners]))
     before, today = old.weights[shared], new.weights[partners[shared]]
-    if not weigh_otherwise(before, today).any():
+    if not weights_differ(before, today).any():
         return dataset
     weights = old.weights * today.sum() / before.sum()
     has_moved = np.abs(np.log(today / weights[shared])) > math.log(_WEIGHT_FACTOR)

@@ -71,15 +71,15 @@ class Side:
         return np.column_stack([self.items.column(part.counted) > 0 for part in self.context.ledger.parts])
 
     @cached_property
-    def merit(self) -> Floats:
+    def item_score(self) -> Floats:
         records = self.context.ledger
-        own = records.own_merits(self.run)
+        own = records.own_item_scores(self.run)
         items = self.items if own is None else self.context.item_maker.items(self.run, own)
-        merit = np.zeros((self.items.features.shape[0], len(records.parts)))
+        item_score = np.zeros((self.items.features.shape[0], len(records.parts)))
         for place, part in enumerate(records.parts):
-            credit = items.column(part.partial_credit or part.merit)
-            merit[self.items.outcomes, place] = part.metric.direction * credit[items.outcomes]
-        return merit
+            credit = items.column(part.partial_credit or part.item_score)
+            item_score[self.items.outcomes, place] = part.metric.direction * credit[items.outcomes]
+        return item_score
 
     @cached_property
     def column(self) -> Callable[[int], Floats]:
@@ -117,7 +117,7 @@ class Pairing:
     @cached_property
     def _changes(self) -> tuple[Bools, Bools]:
         """Which joint outcomes were fixed, and which broke, in the deciding parts. Slices never ask for it."""
-        before, after = (side.merit.take(rows, axis=0) for side, rows in self._each_side())
+        before, after = (side.item_score.take(rows, axis=0) for side, rows in self._each_side())
         change = ((after - before) * self._on_both).take(self.first.context.deciding_parts, axis=1)
         has_risen, is_broken = np.asarray((change > 1e-12).any(axis=1)), np.asarray((change < -1e-12).any(axis=1))
         return has_risen & ~is_broken, is_broken
@@ -200,7 +200,7 @@ class Pairing:
             if left is None or right is None or (column == "counts" and self.first.items.is_averaged):
                 continue
             left, right = left[rows[0]], right[rows[1]]
-            differs = weigh_otherwise(left, right) if column == "weights" else left != right
+            differs = weights_differ(left, right) if column == "weights" else left != right
             differing = np.flatnonzero(differs & ((left != 0) & (right != 0) | (column != "gold")))
             if len(differing):
                 at = differing[np.argmin(rows[0][differing])][None]
@@ -218,7 +218,7 @@ def over_median(weights: Floats) -> Floats:
     return weights / np.median(known) if len(known) else weights
 
 
-def weigh_otherwise(one: Floats, other: Floats) -> Bools:
+def weights_differ(one: Floats, other: Floats) -> Bools:
     """Beyond their scale, and the digits that a file may have dropped."""
     return np.asarray(np.abs(over_median(one / other) - 1) > 1e-5)
 

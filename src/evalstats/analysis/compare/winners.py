@@ -9,7 +9,7 @@ import numpy as np
 from evalstats.analysis.compare.comparing import differences_in
 from evalstats.analysis.compare.pairing import Pairing, Side
 from evalstats.analysis.units.context import Context
-from evalstats.analysis.units.systems import Assessment
+from evalstats.analysis.units.systems import ScoredSystem
 from evalstats.base.errors import InputError
 from evalstats.base.numbers import number_of
 from evalstats.base.wording import listed
@@ -75,7 +75,7 @@ def _has_lost(result: Difference | None, systems: int, settings: Settings) -> bo
     return winner.rules_out(result.p_alone, systems, settings)
 
 
-def leaders(systems: Sequence[Assessment], comparisons: Sequence[Comparison], context: Context) -> Iterator[Leader]:
+def leaders(systems: Sequence[ScoredSystem], comparisons: Sequence[Comparison], context: Context) -> Iterator[Leader]:
     metrics = [metric for metric in context.headline if metric.direction]
     for metric in metrics:
         yield from _on_all_items(systems, comparisons, metric, context)
@@ -102,7 +102,7 @@ def _not_behind(ranked: Sequence[str], rivals: Rivals, metric: Metric) -> list[s
 
 
 def _on_all_items(
-    systems: Sequence[Assessment], comparisons: Sequence[Comparison], metric: Metric, context: Context
+    systems: Sequence[ScoredSystem], comparisons: Sequence[Comparison], metric: Metric, context: Context
 ) -> Iterator[Leader]:
     whole, settings = with_every_group([system.system for system in systems]), context.settings
     results = {system.name: system.metrics[metric.name] for system in whole}
@@ -120,8 +120,8 @@ def _on_all_items(
     could_be = [name for name in ranked if name not in out or name == ranked[0]]
     own, adjusted, errors = results[ranked[0]], None, errors[np.ix_(*[[places[name] for name in could_be]] * 2)]
     if np.isfinite(errors).all() and own.ci_lower is not None and own.ci_upper is not None:
-        merits = metric.sign * np.array([results[name].point_estimate for name in could_be])
-        luck = winner.flattery(merits, errors, (own.ci_upper - own.ci_lower) / 2 / settings.z, settings)
+        item_scores = metric.sign * np.array([results[name].point_estimate for name in could_be])
+        luck = winner.flattery(item_scores, errors, (own.ci_upper - own.ci_lower) / 2 / settings.z, settings)
         rivals = Rivals({system.run.name: system.run for system in systems}, context)
         wider = rivals.result(ranked[0], metric, winner.for_each_of(len(could_be), settings))
         adjusted = winner.adjusted(own, wider, luck, metric.sign)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from evalstats.analysis.units.context import Context
-from evalstats.analysis.units.systems import Assessment
+from evalstats.analysis.units.systems import ScoredSystem
 from evalstats.base.errors import InputError, suggestion
 from evalstats.base.names import fits_pattern
 from evalstats.base.numbers import inequality_in, satisfies
@@ -122,7 +122,7 @@ def mistaken_count(condition: Condition) -> str | None:
 
 
 def out_of_reach(
-    condition: Condition, metric: Metric, result: MetricResult, scored: Assessment, place: str, context: Context
+    condition: Condition, metric: Metric, result: MetricResult, scored: ScoredSystem, place: str, context: Context
 ) -> str | None:
     """For a failed gate on a limit, that it would have failed on this many items even at best."""
     if not condition.asks_for_proof or (limit := getattr(result, condition.field)) is None or condition.holds(limit):
@@ -156,7 +156,7 @@ def out_of_reach(
     return f"even {at_best} would fail this on {counted(units, noun)}: {need}. {remedy}"
 
 
-def gate_notes(no_regression: bool, systems: Sequence[Assessment], context: Context) -> list[Note]:
+def gate_notes(no_regression: bool, systems: Sequence[ScoredSystem], context: Context) -> list[Note]:
     notes = []
     means = [
         metric

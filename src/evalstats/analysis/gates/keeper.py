@@ -21,7 +21,7 @@ from evalstats.analysis.gates.conditions import (
 from evalstats.analysis.gates.margins import Margins
 from evalstats.analysis.gates.regressions import Regression, objection_to
 from evalstats.analysis.units.context import Context
-from evalstats.analysis.units.systems import Assessment
+from evalstats.analysis.units.systems import ScoredSystem
 from evalstats.base.errors import InputError, suggestion
 from evalstats.base.names import fits_pattern
 from evalstats.base.wording import counted, listed
@@ -50,7 +50,7 @@ class _Tested(NamedTuple):
 @dataclass(frozen=True)
 class Gatekeeper:
     context: Context
-    systems: Sequence[Assessment]
+    systems: Sequence[ScoredSystem]
     standings: Standings
     dataset: Dataset
     # By a system's name, what its run lacks by its own account.
@@ -204,18 +204,18 @@ class Gatekeeper:
         name: str,
         place: str,
         result: MetricResult,
-        sources: Sequence[Assessment],
+        sources: Sequence[ScoredSystem],
         whose: str = "",
     ) -> _Tested:
         advice = partial(out_of_reach, condition, self.context.metrics[name], result, sources[-1], place, self.context)
         outcome = self._of_metric(condition, name, result, sources)
-        if outcome.passed and (column := _unplaced_in(place, sources[-1].system)):
+        if outcome.passed and (column := _column_without_values(place, sources[-1].system)):
             reason = f"items without an answer have no {column}, and may belong here; put that column in the gold file"
             outcome = replace(outcome, passed=False, reason=reason)
         return _Tested(_which(condition, whose, name, place), outcome, advice)
 
     def _of_metric(
-        self, condition: Condition, name: str, result: MetricResult, sources: Sequence[Assessment]
+        self, condition: Condition, name: str, result: MetricResult, sources: Sequence[ScoredSystem]
     ) -> GateResult:
         metric = self.context.metrics[name]
         refuse_percentage_of_a_gap(condition, metric)
@@ -232,7 +232,7 @@ class Gatekeeper:
             return replace(outcome, passed=False, reason=reason)
         return outcome
 
-    def _objection(self, metric: Metric, sources: Sequence[Assessment]) -> str | None:
+    def _objection(self, metric: Metric, sources: Sequence[ScoredSystem]) -> str | None:
         """Why a gate on this metric can't pass, whatever its value."""
         left_out = sum(scored.account.left_out[self.context.ledger.part_of(metric)] for scored in sources)
         if self.context.ledger.policy != "skip":
@@ -243,7 +243,7 @@ class Gatekeeper:
             return f"it leaves out {counted(left_out, what)}; --invalid skip accepts that"
         return self._partial(sources)
 
-    def _partial(self, sources: Sequence[Assessment]) -> str | None:
+    def _partial(self, sources: Sequence[ScoredSystem]) -> str | None:
         shortfalls = [shortfall for scored in sources for shortfall in self.incomplete.get(scored.run.name, ())]
         # An edit since the baseline spoils the comparison, and says nothing against today's run by itself.
         shortfalls += [
@@ -273,7 +273,7 @@ def slices_named(condition: Condition, values: Mapping[str, Sequence[str]]) -> l
     return found
 
 
-def _unplaced_in(place: str, system: System) -> str | None:
+def _column_without_values(place: str, system: System) -> str | None:
     """The column of this slice, if gold that no row answered lacks a value for it."""
     columns = (column for column, slices in system.slices_by.items() if NO_ROW in slices)
     return next((column for column in columns if place.startswith(f"{column}=")), None)
@@ -294,7 +294,7 @@ def _outcome(condition: Condition, value: float | None, system: str, objection: 
     if value is None:
         reason = "the value is undefined"
     elif not condition.holds(value):
-        reason = f"the value is {_as_failing(condition, value)}"
+        reason = f"the value is {_with_enough_digits(condition, value)}"
     is_count = condition.field in ("n", "count") or condition.name in CHANGES or condition.name.startswith("rows.")
     # A ceiling that holds as a count holds as a share too.
     if is_count and (reason or "<" not in condition.operator):
@@ -302,7 +302,7 @@ def _outcome(condition: Condition, value: float | None, system: str, objection: 
     return GateResult(condition.expression, value, reason is None, system, reason)
 
 
-def _as_failing(condition: Condition, value: float) -> str:
+def _with_enough_digits(condition: Condition, value: float) -> str:
     """With enough digits that it doesn't read as a value that would pass."""
     if isinstance(value, int):
         return str(value)

@@ -65,7 +65,7 @@ class SystemItems:
     def sums(self, ratio: Ratio) -> Floats:
         """What each row adds to the ratio's two sums."""
         features = self.context.ledger.features_for(self.run)
-        return np.array([dense_column(features, it)[self.run.records] for it in (ratio.numerator, ratio.size)])
+        return np.array([dense_column(features, column)[self.run.records] for column in (ratio.numerator, ratio.size)])
 
     @cached_property
     def is_wrong(self) -> Bools:

@@ -48,7 +48,7 @@ def explored(aligned: AlignedRows, pairing: Pairing | None, marked: Marked, most
         "unit": aligned.systems[-1].run.origin.unit,
         "hasCounts": aligned.systems[-1].run.counts is not None,
         "isPair": pairing is not None,
-        "hasVerdicts": part.is_pass_fail or part.own_merit is not None,
+        "hasVerdicts": part.is_pass_fail or part.own_item_score is not None,
         "sign": part.metric.sign,
         "input": explorer.input_column(items[:_ITEMS_SEEN]),
         "gold": explorer.gold_name,

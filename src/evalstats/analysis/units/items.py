@@ -11,7 +11,7 @@ from evalstats.base.arrays import Bools, Floats, Ints, Sparse
 from evalstats.base.errors import InputError
 from evalstats.dataset.columns.codes import Codebook
 from evalstats.dataset.encode.runs import Run, counts_by_code
-from evalstats.kinds.contract.scorecard import Part
+from evalstats.kinds.contract.scorer import Part
 from evalstats.model.metric import Metric, name_of
 from evalstats.stats.core.measures import Measure, Ratio
 from evalstats.stats.core.tally import (
@@ -158,7 +158,7 @@ class ItemMaker:
                 is_direction_assumed=part.metric.is_direction_assumed,
                 is_guessed=part.metric.is_guessed,
             )
-            yield Ratio(metric, part.merit, part.counted) if k == 1 else Ratio(metric, start, start + 1, "mean")
+            yield Ratio(metric, part.item_score, part.counted) if k == 1 else Ratio(metric, start, start + 1, "mean")
 
     def items(self, run: Run, added: Sparse | None = None) -> Items:
         """`added` is for asking what if the records added that much more."""
@@ -178,7 +178,7 @@ class ItemMaker:
         if self._chances:
             means = side_by_side(means, self._chance_features(sums, made))
         if self._votes is not None:
-            right, counts = dense_column(features, self.parts[0].merit)[outcomes], run.counts
+            right, counts = dense_column(features, self.parts[0].item_score)[outcomes], run.counts
             credit = attempts.majority(item_of_row, self._votes[run.records], right, counts, len(first))
             means = side_by_side(means, matrix_of_columns(credit * (made[:, 0] > 0), made[:, 0] > 0))
         distinct, outcomes = distinct_rows(means)
@@ -193,7 +193,9 @@ class ItemMaker:
             tries = made[:, place]
             # Leaving out just the items with too few attempts would change which items the number is about.
             counts = (tries > 0) & (tries[tries > 0] >= k).all()
-            values = _ESTIMATORS[sign](dense_column(sums, self.parts[place].merit), tries, k) if counts.any() else 0
+            values = (
+                _ESTIMATORS[sign](dense_column(sums, self.parts[place].item_score), tries, k) if counts.any() else 0
+            )
             columns += [values * counts, counts]
         return matrix_of_columns(*columns)
 

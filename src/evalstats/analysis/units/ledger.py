@@ -2,24 +2,33 @@
 
 import math
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from evalstats.analysis.units.abstentions import with_abstentions
 from evalstats.base.arrays import Bools, Floats, Ints, Sparse
-from evalstats.base.errors import about_file
+from evalstats.base.errors import InputError, about_file
 from evalstats.dataset.encode.runs import Dataset, Run
-from evalstats.kinds.contract.replies import Remarked, without_remarks
-from evalstats.kinds.contract.scorecard import Scorecard
-from evalstats.kinds.contract.scorer import Records, Scorer
+from evalstats.kinds.contract.replies import RecordWithRemarks, without_remarks
+from evalstats.kinds.contract.scorer import Part, Records, Scorecard, Scorer
 from evalstats.model.metric import Metric
 from evalstats.model.results import Result
 from evalstats.model.shared_options import SharedOptions
 from evalstats.model.statuses import ANSWERED, MISSING, UNASKED, UNMATCHED
 from evalstats.stats.core.measures import Ratio
+from evalstats.stats.core.sums import Sums
 from evalstats.stats.core.tally import dense_column, matrix_of
+from evalstats.stats.metrics.confusion import f1_of_jaccard
+
+_ATTEMPTED = Metric("attempted", "The share of items on which the system did not abstain.", direction=0)
+_ACCURACY = Metric("attempted_accuracy", "Of the items that were attempted, the share that are right.")
+_F1 = Metric(
+    "attempted_f1",
+    "The harmonic mean of the share that are right and attempted_accuracy; SimpleQA's F.",
+    n_counts_items=False,
+)
 
 
 def per_entry(values: Floats | Bools, features: Sparse, part_of_sum: Ints) -> Floats:
@@ -54,7 +63,7 @@ class Ledger:
             self.card = card = score(self.records)
         self.parts, self.policy, self.further_measures = list(card.parts), (policy := options.invalid), list[Ratio]()
         if counts_abstentions:
-            abstains = self.marking(lambda it: it.is_abstention)
+            abstains = self.marking(lambda remarked: remarked.is_abstention)
             self.parts, self.further_measures = with_abstentions(self.parts, card.sums, abstains)
         self.status = np.column_stack([part.status for part in self.parts])
         self.is_invalid: Bools = (self.status == MISSING) | (self.status == UNMATCHED)
@@ -76,7 +85,7 @@ class Ledger:
     def _places(self) -> dict[str, int]:
         return {part.metric.part: place for place, part in enumerate(self.parts)}
 
-    def marking(self, is_marked: Callable[[Remarked], bool]) -> Bools:
+    def marking(self, is_marked: Callable[[RecordWithRemarks], bool]) -> Bools:
         marks = np.zeros(len(self.records.values), dtype=bool)
         marks[[place for place, remarked in self.remarked.items() if is_marked(remarked)]] = True
         return marks
@@ -100,25 +109,27 @@ class Ledger:
         return [place for place in places if self.parts[place].is_pass_fail] or places
 
     def worst_and_best(self, place: int) -> tuple[float, float]:
-        """The ends of a part's merit: its bounds, or else the values seen."""
+        """The ends of a part's score: its bounds, or else the values seen."""
         part = self.parts[place]
-        seen = dense_column(self.features, part.merit)[dense_column(self.features, part.counted) > 0]
+        seen = dense_column(self.features, part.item_score)[dense_column(self.features, part.counted) > 0]
         ends = (float(seen.min()), float(seen.max())) if len(seen) else (0.0, 0.0)
         low, high = (end if math.isfinite(end) else own for end, own in zip(part.metric.extent, ends, strict=True))
         return (low, high) if part.metric.direction > 0 else (high, low)
 
-    def own_merits(self, run: Run) -> Sparse | None:
-        """What to add to `features` for the parts whose merit depends on the system."""
+    def own_item_scores(self, run: Run) -> Sparse | None:
+        """What to add to `features` for the parts whose item score depends on the system."""
         rows, shape = np.arange(len(self.status)), self.features.shape
-        merits = [
-            matrix_of(rows, np.full(len(rows), part.merit), part.own_merit(run.record_counts(len(rows))), shape)
+        item_scores = [
+            matrix_of(
+                rows, np.full(len(rows), part.item_score), part.own_item_score(run.record_counts(len(rows))), shape
+            )
             for part in self.parts
-            if part.own_merit
+            if part.own_item_score
         ]
-        return sum(merits[1:], merits[0]) if merits else None
+        return sum(item_scores[1:], item_scores[0]) if item_scores else None
 
     def features_for(self, run: Run) -> Sparse:
-        return self.features if (own := self.own_merits(run)) is None else self.features + own
+        return self.features if (own := self.own_item_scores(run)) is None else self.features + own
 
     @property
     def is_asked(self) -> Bools:
@@ -130,6 +141,24 @@ class Ledger:
         features = self.features_for(run)
         for place in places:
             part, (_, best) = self.parts[place], self.worst_and_best(place)
-            shortfall = part.metric.direction * (best - dense_column(features, part.merit))
+            shortfall = part.metric.direction * (best - dense_column(features, part.item_score))
             wrong |= (dense_column(self.features, part.counted) > 0) & (shortfall > 0)
         return np.asarray(wrong)
+
+
+def with_abstentions(parts: list[Part], sums: Sums, abstains: Bools) -> tuple[list[Part], list[Ratio]]:
+    """Adds the sums of the three metrics."""
+    part = parts[0]
+    if len(parts) > 1 or not part.is_pass_fail or part.metric.direction < 0:
+        raise InputError("--abstain needs one score that is right or wrong", "Pick one with --score, or leave it out.")
+    right, counted = (dense_column(sums.features, column) for column in (part.item_score, part.counted))
+    attempted = sums.add(counted * ~abstains)
+    # The F of right / items and right / attempted is 2J/(1+J) of this share, as any F1 is.
+    either = sums.add(counted + counted * ~abstains - right)
+    status = np.where(abstains & (part.status != UNASKED), ANSWERED, part.status)
+    rates = [
+        Ratio(_ATTEMPTED, attempted, part.counted),
+        Ratio(_ACCURACY, part.item_score, attempted),
+        Ratio(_F1, part.item_score, either, "wilson", f1_of_jaccard),
+    ]
+    return [replace(part, status=status)], rates

@@ -30,9 +30,9 @@ def with_repeats_as_clusters(dataset: Dataset, ledger: Ledger, column: str) -> D
     maker = ItemMaker(ledger, dataset.has_attempts)
     scores = [found for run in runs for found in _scores(run, maker)]
     # Beside scores that vary, those that don't say nothing. By themselves, they are repeats that all agree.
-    varying = [(groups, merits) for groups, merits in scores if np.ptp(merits)]
+    varying = [(groups, item_scores) for groups, item_scores in scores if np.ptp(item_scores)]
     telling = varying or scores
-    if not any(go_together(groups, merits, LEVEL / len(telling)) for groups, merits in telling):
+    if not any(go_together(groups, item_scores, LEVEL / len(telling)) for groups, item_scores in telling):
         return None
     count = len(np.unique(clusters[-1]))
     finding = f"{column} has only {counted(count, 'different value')}, and items that share one score alike"
@@ -72,10 +72,10 @@ def _first_places(values: Ints) -> Ints:
 
 
 def _scores(run: Run, maker: ItemMaker) -> Iterator[tuple[Ints, Floats]]:
-    """For each part, the clusters and the merits of the items that count."""
+    """For each part, the clusters and the scores of the items that count."""
     items = maker.items(run)
     assert items.cluster is not None
     for part in maker.parts:
-        merits, sizes = (items.column(column)[items.outcomes] for column in (part.merit, part.counted))
+        item_scores, sizes = (items.column(column)[items.outcomes] for column in (part.item_score, part.counted))
         if (counts := sizes > 0).any():
-            yield items.cluster[counts], merits[counts] / sizes[counts]
+            yield items.cluster[counts], item_scores[counts] / sizes[counts]

@@ -18,7 +18,7 @@ from evalstats.base.wording import places
 from evalstats.dataset.encode.runs import Run, counts_by_code
 from evalstats.dataset.join.gold_file import NO_ROW
 from evalstats.kinds.contract.kind import Description
-from evalstats.kinds.contract.scorecard import SystemRows
+from evalstats.kinds.contract.scorer import SystemRows
 from evalstats.model.metric import Metric
 from evalstats.model.results import MetricResult, Result, Rows, System
 from evalstats.model.statuses import MISSING, UNASKED, UNMATCHED
@@ -83,7 +83,7 @@ def first_lines(run: Run, groups: Ints) -> dict[int, list[int]]:
 
 
 @dataclass(frozen=True)
-class Assessment:
+class ScoredSystem:
     """One system's results, and what they came from."""
 
     run: Run
@@ -94,7 +94,7 @@ class Assessment:
     description: Description
 
 
-def assess(account: RowAccount, context: Context) -> Assessment:
+def score_system(account: RowAccount, context: Context) -> ScoredSystem:
     run, ledger, settings = account.run, context.ledger, context.settings
     items = context.item_maker.items(run)
     sample = items.sample()
@@ -120,7 +120,7 @@ def assess(account: RowAccount, context: Context) -> Assessment:
         line_unit=run.origin.unit,
         averaged_over=groups,
     )
-    return Assessment(run, items, sample, account, system, description)
+    return ScoredSystem(run, items, sample, account, system, description)
 
 
 def _slice_results(run: Run, column: str, context: Context) -> dict[str, dict[str, MetricResult]]:
@@ -141,11 +141,11 @@ def in_their_order(
         return {value: slices[value] for value in context.slice_names[column] if value in slices}
     metric = context.headline[0]
 
-    def merit(value: str) -> tuple[float, str]:
+    def item_score(value: str) -> tuple[float, str]:
         result = slices[value][metric.name]
         return (np.inf if result.point_estimate is None or not result.n else metric.sign * result.point_estimate), value
 
-    return {value: slices[value] for value in sorted(slices, key=merit)}
+    return {value: slices[value] for value in sorted(slices, key=item_score)}
 
 
 def _run_details(run: Run, context: Context) -> dict[str, Any]:
@@ -175,7 +175,7 @@ def _design_details(items: Items, sample: Tally, context: Context) -> dict[str, 
         details["weights"] = {"items": int(size), "effective_n": float(size / sample.design.unevenness)}
     if items.is_averaged:
         part = context.ledger.parts[context.deciding_parts[0]]
-        values, counts = items.column(part.merit)[items.outcomes], items.column(part.counted)[items.outcomes]
+        values, counts = items.column(part.item_score)[items.outcomes], items.column(part.counted)[items.outcomes]
         details["attempts"] = {"items": int(np.count_nonzero(counts))}
         if part.is_pass_fail:
             details["attempts"]["flipping"] = int(((values > 0) & (values < 1)).sum())

@@ -9,8 +9,8 @@ import numpy as np
 
 from evalstats.analysis.rows.aligned import AlignedRows, SystemItems
 from evalstats.analysis.why.columns import cells_of
-from evalstats.analysis.why.conditions import Conditions, families_of
-from evalstats.analysis.why.findings import Scores
+from evalstats.analysis.why.conditions import Conditions, groups_of
+from evalstats.analysis.why.findings import ItemScores
 from evalstats.analysis.why.search import Lead, Search
 from evalstats.analysis.why.values import Values
 from evalstats.base.arrays import Bools, Floats
@@ -38,7 +38,7 @@ class Found(NamedTuple):
     rows: list[Bools]
 
 
-def answer_findings(scores: Scores, columns: Sequence[Column], level: float) -> list[Found]:
+def answer_findings(scores: ItemScores, columns: Sequence[Column], level: float) -> list[Found]:
     aligned = scores.aligned
     columns = [column for column in columns if not _names_the_system(column, aligned)]
     if not (scores.is_comparison and aligned.is_paired):
@@ -76,8 +76,8 @@ def _found(
     # A judge's "incorrect", or the label that was given in place of gold, only says again that the answer is wrong.
     unwanted = {*VERDICTS, *words_in(list(aligned.context.ledger.card.labels_in_matrix))}
     undated = [values for values in searched if values.seconds is None]
-    conditions = Conditions([family for values in undated for family in families_of(values, counts, unwanted)])
-    leads = sorted(Search(conditions, is_bad.astype(float), counts, clusters, level).best_of_each_family())
+    conditions = Conditions([family for values in undated for family in groups_of(values, counts, unwanted)])
+    leads = sorted(Search(conditions, is_bad.astype(float), counts, clusters, level).best_of_each_group())
     found: dict[str, Found] = {}
     for lead in leads:
         finding = _described(lead, conditions, is_bad, counts)
@@ -100,22 +100,24 @@ def _by_system(aligned: AlignedRows, groups: Sequence[_Rows], is_counted: Bools)
     return list(by_system.values())
 
 
-def _before_and_after(scores: Scores, has_gained: bool) -> list[_Rows]:
+def _before_and_after(scores: ItemScores, has_gained: bool) -> list[_Rows]:
     """The items that moved as the whole did. Of their answers, the bad ones are on the worse side."""
-    gains = scores.ratio.metric.sign * (scores.merits[1] - scores.merits[0])
+    gains = scores.ratio.metric.sign * (scores.item_scores[1] - scores.item_scores[0])
     has_moved = gains > 1e-12 if has_gained else gains < -1e-12
     sides = enumerate(scores.aligned.systems)
-    return [_Rows(it, has_moved[it.items], np.full(len(it.run), bool(side) != has_gained)) for side, it in sides]
+    return [
+        _Rows(rows, has_moved[rows.items], np.full(len(rows.run), bool(side) != has_gained)) for side, rows in sides
+    ]
 
 
-def _bad_and_good(scores: Scores, systems: Sequence[SystemItems]) -> list[_Rows]:
+def _bad_and_good(scores: ItemScores, systems: Sequence[SystemItems]) -> list[_Rows]:
     found = []
     for system in systems:
         totals, sizes = system.sums(scores.ratio)
-        merits = scores.ratio.metric.sign * totals / np.where(sizes > 0, sizes, np.nan)
-        known = merits[sizes > 0] if sizes.any() else np.zeros(1)
-        is_bad = (merits <= np.quantile(known, _BAD_SHARE, method="lower")) & (merits < known.max())
-        found.append(_Rows(system, sizes > 0, merits < known.max() if len(np.unique(known)) <= 2 else is_bad))
+        item_scores = scores.ratio.metric.sign * totals / np.where(sizes > 0, sizes, np.nan)
+        known = item_scores[sizes > 0] if sizes.any() else np.zeros(1)
+        is_bad = (item_scores <= np.quantile(known, _BAD_SHARE, method="lower")) & (item_scores < known.max())
+        found.append(_Rows(system, sizes > 0, item_scores < known.max() if len(np.unique(known)) <= 2 else is_bad))
     return found
 
 

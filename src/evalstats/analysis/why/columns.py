@@ -41,13 +41,13 @@ def cells_of(rows: Sequence[Row], column: Column) -> list[Any]:
     return list(map(column.at_path, cells)) if column.path else cells
 
 
-def sorted_columns(aligned: AlignedRows, merits: Sequence[Floats]) -> SortedColumns:
-    """`merits` are the items' scores, with NaN for none."""
+def sorted_columns(aligned: AlignedRows, item_scores: Sequence[Floats]) -> SortedColumns:
+    """`item_scores` are the items' scores, with NaN for none."""
     last, found = aligned.systems[-1], SortedColumns()
     rows, taken = aligned.of_items([system.rows for system in aligned.systems]), _taken(aligned)
     answers = {str(column) for column in last.columns(Purpose.ANSWER).values()}
     gold = [str(column) for column in last.columns(Purpose.GOLD).values()]
-    columns = [column for column in _columns_in(rows, answers) if str(column) not in taken and _can_be_asked(column)]
+    columns = [column for column in _columns_in(rows, answers) if str(column) not in taken and _works_in_where(column)]
     columns = [column for column in columns if str(column) in gold or not _is_of_a_wide_system(str(column), aligned)]
     found.unsearched = max(len(columns) - limits.SEARCHED_COLUMNS, 0)
     has_labels = bool(aligned.context.ledger.card.labels_in_matrix)
@@ -68,7 +68,7 @@ def sorted_columns(aligned: AlignedRows, merits: Sequence[Floats]) -> SortedColu
         sameness, is_logged_score = _sameness(values, aligned), name in last.stream.table.profile.scores
         is_the_items = sameness == "same" and aligned.is_paired
         holds_an_answer = any(answer.startswith((f"{name}.", f"{name}[")) for answer in answers)
-        if not is_the_items and any(_restates(values, merit, is_logged_score) for merit in merits):
+        if not is_the_items and any(_restates(values, item_score, is_logged_score) for item_score in item_scores):
             found.restating.append(name)
         elif (
             holds_an_answer
@@ -143,7 +143,7 @@ def _paths_in(cell: Any, path: str, unopened: set[str], depth: int = 0) -> Itera
                 yield f"{path}.{place}.content"
 
 
-def _can_be_asked(column: Column) -> bool:
+def _works_in_where(column: Column) -> bool:
     filters = (Filter(str(column), operator, "1") for operator in ("=", "<=", "~"))
     return all(filter_in(str(condition)) == condition for condition in filters)
 
@@ -170,7 +170,7 @@ def _ranks(first: Floats, second: Floats) -> tuple[Floats, Floats]:
     return (ranked(first[both], ones), ranked(second[both], ones)) if both.any() else (np.zeros(1), np.zeros(1))
 
 
-def _restates(values: Values, merits: Floats, is_logged_score: bool) -> bool:
+def _restates(values: Values, item_scores: Floats, is_logged_score: bool) -> bool:
     """A cause can tell right from wrong without fail too, so a column must also look like a score."""
     is_named = is_logged_score or has_word(str(values.column), OF_SCORE)
     numbers = values.numbers if values.verdicts is None else values.verdicts
@@ -178,13 +178,13 @@ def _restates(values: Values, merits: Floats, is_logged_score: bool) -> bool:
         if not is_named or values.is_text or values.distinct > 20:
             return False
         # Each value stands for the mean score of its items.
-        codes, is_scored = values.coded[1], ~np.isnan(merits)
-        numbers = (np.bincount(codes, np.nan_to_num(merits)) / np.maximum(np.bincount(codes, is_scored), 1))[codes]
+        codes, is_scored = values.coded[1], ~np.isnan(item_scores)
+        numbers = (np.bincount(codes, np.nan_to_num(item_scores)) / np.maximum(np.bincount(codes, is_scored), 1))[codes]
     # A look at some of the items rules out nearly every column.
-    step = len(merits) // _ROWS_SEEN + 1
-    if step > 1 and 0 < _correlation(*_ranks(numbers[::step], merits[::step])) < 0.2:
+    step = len(item_scores) // _ROWS_SEEN + 1
+    if step > 1 and 0 < _correlation(*_ranks(numbers[::step], item_scores[::step])) < 0.2:
         return False
-    own, scores = _ranks(numbers, merits)
+    own, scores = _ranks(numbers, item_scores)
     correlation, fewest = _correlation(own, scores), min(len(np.unique(own)), len(np.unique(scores)))
     if fewest > 2 or values.verdicts is not None:
         return correlation > 0.98 or (is_named and fewest == 2 and _is_threshold(own, scores, correlation))

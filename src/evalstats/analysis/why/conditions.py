@@ -28,7 +28,7 @@ _DAY, _HOUR = 86_400, 3_600
 
 
 @dataclass(frozen=True)
-class Family:
+class ConditionGroup:
     """Conditions of one form on one column. Items fall into bins, and a condition is a set of bins."""
 
     values: Values
@@ -42,7 +42,7 @@ class Family:
     further: Callable[[Filter], list[Filter]] = lambda _: []
 
 
-def families_of(values: Values, counts: Floats, unwanted_words: Collection[str] = ()) -> Iterator[Family]:
+def groups_of(values: Values, counts: Floats, unwanted_words: Collection[str] = ()) -> Iterator[ConditionGroup]:
     if values.is_text:
         lengths = Values(replace(values.column, is_length=True), list(map(length_of, values.cells)))
         yield from _number_ranges(lengths, counts)
@@ -58,18 +58,20 @@ def families_of(values: Values, counts: Floats, unwanted_words: Collection[str] 
         yield from _number_ranges(values, counts)
 
 
-def _by_bin(values: Values, operator: str, texts: Sequence[str], members: Sparse, is_kept: Bools) -> Family:
+def _by_bin(values: Values, operator: str, texts: Sequence[str], members: Sparse, is_kept: Bools) -> ConditionGroup:
     """A condition for each bin, in an order that the rows' order doesn't change."""
     kept = sorted(np.flatnonzero(is_kept).tolist(), key=lambda place: (len(texts[place]) < 3, texts[place]))
     filters = [Filter(str(values.column), operator, texts[place]) for place in kept]
-    return Family(values, filters, members[:, kept], sparse.eye_array(len(kept)).tocsc(), np.ones(len(kept), bool))
+    return ConditionGroup(
+        values, filters, members[:, kept], sparse.eye_array(len(kept)).tocsc(), np.ones(len(kept), bool)
+    )
 
 
 def _splits(sizes: Floats, counts: Floats) -> Bools:
     return np.asarray((sizes >= FEWEST_ITEMS) & (sizes <= counts.sum() - FEWEST_ITEMS))
 
 
-def _categories(values: Values, counts: Floats, only: Collection[str] | None = None) -> Family:
+def _categories(values: Values, counts: Floats, only: Collection[str] | None = None) -> ConditionGroup:
     texts, codes = values.coded
     alike: dict[str, list[int]] = {}
     for code in sorted(range(len(texts)), key=texts.__getitem__):
@@ -83,13 +85,13 @@ def _categories(values: Values, counts: Floats, only: Collection[str] | None = N
     return replace(family, further=lambda first: [replace(first, value=texts[code]) for code in others[first.value]])
 
 
-def _gaps_in(values: Values, read: Floats, counts: Floats) -> Iterator[Family]:
+def _gaps_in(values: Values, read: Floats, counts: Floats) -> Iterator[ConditionGroup]:
     """That a number or a date is missing can be the cause."""
     if unread := values.unread(read):
         yield _categories(values, counts, unread)
 
 
-def _words(values: Values, counts: Floats, unwanted: Collection[str]) -> Family:
+def _words(values: Values, counts: Floats, unwanted: Collection[str]) -> ConditionGroup:
     book, places, ends = Codebook(), array("i"), [0]
     for cell in values.cells:
         places.extend(map(book.__getitem__, set(words_in(cell))))
@@ -129,7 +131,7 @@ def _roundest(low: float, high: float) -> float:
     return low
 
 
-def _number_ranges(values: Values, counts: Floats) -> Iterator[Family]:
+def _number_ranges(values: Values, counts: Floats) -> Iterator[ConditionGroup]:
     assert values.numbers is not None
     lows, _, is_tested = _gaps(values.numbers, counts)
     if len(lows):
@@ -138,7 +140,7 @@ def _number_ranges(values: Values, counts: Floats) -> Iterator[Family]:
         yield _ranges(values, bins, list(map(text_of, cuts)), ("<=", ">"), is_tested, values.numbers)
 
 
-def _date_ranges(values: Values, seconds: Floats, counts: Floats) -> Iterator[Family]:
+def _date_ranges(values: Values, seconds: Floats, counts: Floats) -> Iterator[ConditionGroup]:
     step = _DAY if np.nanmax(seconds) - np.nanmin(seconds) > 4 * _DAY else _HOUR
     _, starts, is_tested = _gaps(seconds // step * step, counts)
     if len(starts):
@@ -152,14 +154,14 @@ def _date_ranges(values: Values, seconds: Floats, counts: Floats) -> Iterator[Fa
 
 def _ranges(
     values: Values, bins: Ints, cuts: list[str], operators: tuple[str, str], is_tested: Bools, read: Floats
-) -> Family:
+) -> ConditionGroup:
     known = np.flatnonzero(bins >= 0)
     members = matrix_of(known, bins[known], 1.0, (len(bins), len(cuts) + 1))
     is_below = np.arange(len(cuts) + 1)[:, None] <= np.arange(len(cuts))
     filters = [Filter(str(values.column), operator, cut) for operator in operators for cut in cuts]
     covered = sparse.csc_array(np.hstack([is_below, ~is_below]).astype(float))
     strays = [Filter(str(values.column), "!=", text) for text in values.unread(read) if not has_no_value(text)]
-    return Family(values, filters, members, covered, np.tile(is_tested, 2), True, lambda _: strays)
+    return ConditionGroup(values, filters, members, covered, np.tile(is_tested, 2), True, lambda _: strays)
 
 
 def _in_columns(matrix: Sparse, columns: Sequence[int] | Ints) -> Ints:
@@ -170,7 +172,7 @@ def _in_columns(matrix: Sparse, columns: Sequence[int] | Ints) -> Ints:
 class Conditions:
     """Those of all families, numbered in one run. Each family has an equal share of the chance of a false lead."""
 
-    def __init__(self, families: Sequence[Family]) -> None:
+    def __init__(self, families: Sequence[ConditionGroup]) -> None:
         self.families = [family for family in families if family.filters]
         self.filters = [condition for family in self.families for condition in family.filters]
         self.starts = np.cumsum([0, *(len(family.filters) for family in self.families)])

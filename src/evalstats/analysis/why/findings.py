@@ -26,7 +26,7 @@ def searched_ratios(context: Context) -> list[Ratio]:
     return list({(ratio.numerator, ratio.size): ratio for ratio in ratios}.values())
 
 
-class Scores:
+class ItemScores:
     """Each system's value of a ratio on each item."""
 
     def __init__(self, aligned: AlignedRows, ratio: Ratio) -> None:
@@ -37,7 +37,7 @@ class Scores:
             self._sums *= (self._sums[:, 1] > 0).all(axis=0)
         self.counts: Floats = aligned.counts * (self._sums[:, 1] > 0).any(axis=0)
         with np.errstate(invalid="ignore"):
-            self.merits: Floats = self._sums[:, 0] / self._sums[:, 1]
+            self.item_scores: Floats = self._sums[:, 0] / self._sums[:, 1]
             self._pooled: Floats = np.nan_to_num(self._sums[:, 0].sum(axis=0) / self._sums[:, 1].sum(axis=0))
 
     @cached_property
@@ -47,9 +47,9 @@ class Scores:
     @cached_property
     def _values(self) -> Floats:
         """Each item's score, or in a pair its change."""
-        values = np.nan_to_num(self.merits[1] - self.merits[0]) if self._is_paired else self._pooled
+        values = np.nan_to_num(self.item_scores[1] - self.item_scores[0]) if self._is_paired else self._pooled
         # The last bits of a mean of attempts depend on their order.
-        scale = float(np.abs(np.nan_to_num(self.merits)).max()) or 1.0
+        scale = float(np.abs(np.nan_to_num(self.item_scores)).max()) or 1.0
         return np.asarray((values / scale).round(12))
 
     @cached_property
@@ -127,7 +127,9 @@ class Scores:
     def _finding(self, where: list[str], p_value: float, group: Bools, sign: int) -> Finding:
         counts, metric = self.counts * group, self.ratio.metric
         extremes = np.flatnonzero(group & (sign * self._values >= np.sort(sign * self._values[group])[-_EXAMPLES:][0]))
-        named = sorted((-sign * self._values[it], len(name := self.aligned.name(it)), name) for it in extremes.tolist())
+        named = sorted(
+            (-sign * self._values[item], len(name := self.aligned.name(item)), name) for item in extremes.tolist()
+        )
         examples = [name for *_, name in named[:_EXAMPLES]]
         values = self.value(group), self.value(~group)
         finding = Finding(where, int(counts.sum()), p_value, metric.name or None, *values, examples)
@@ -136,7 +138,7 @@ class Scores:
         if self._is_paired:
             broke, fixed = (int(counts @ (way * metric.sign * self._values > 0)) for way in (-1, 1))
             return replace(finding, broke=broke, fixed=fixed)
-        is_counted = self.ratio.is_share or self.aligned.context.ledger.parts[0].own_merit is not None
-        if is_counted and len(self.merits) == 1 and metric.direction and np.isin(self._pooled, (0, 1)).all():
+        is_counted = self.ratio.is_share or self.aligned.context.ledger.parts[0].own_item_score is not None
+        if is_counted and len(self.item_scores) == 1 and metric.direction and np.isin(self._pooled, (0, 1)).all():
             return replace(finding, wrong=int(counts @ (self._pooled == (metric.direction < 0))))
         return finding

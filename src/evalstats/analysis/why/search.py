@@ -46,13 +46,13 @@ class Search:
             taken.append(self.conditions.met(*lead.conditions) & (self.counts > 0))
             searched = searched & ~taken[-1]
 
-    def best_of_each_family(self) -> Iterator[Lead]:
+    def best_of_each_group(self) -> Iterator[Lead]:
         if not self.conditions.families:
             return
         searched = self.counts > 0
         contrast = self._contrast(searched)
         singles = self._screened(contrast, searched, searched[:, None])[:, 0]
-        for best in self._best_of_families(singles - self.conditions.log_shares):
+        for best in self._best_of_groups(singles - self.conditions.log_shares):
             leads = [
                 Lead(
                     self._log_p((condition,), contrast, searched) - self.conditions.log_shares[condition], (condition,)
@@ -74,7 +74,7 @@ class Search:
         # Rounded, so that the rows' order can't decide between equals.
         return found.reshape(sizes.shape).round(6)
 
-    def _best_of_families(self, log_p: Floats) -> Iterator[list[int]]:
+    def _best_of_groups(self, log_p: Floats) -> Iterator[list[int]]:
         for start, end in zip(self.conditions.starts[:-1], self.conditions.starts[1:], strict=True):
             best = start + np.argsort(log_p[start:end], kind="stable")[:_BEST_OF_A_FAMILY]
             yield best[np.isfinite(log_p[best])].tolist()
@@ -92,14 +92,14 @@ class Search:
     def _candidates(self, contrast: Contrast, searched: Bools) -> list[Lead]:
         log_shares = self.conditions.log_shares
         singles = self._screened(contrast, searched, searched[:, None])[:, 0] - log_shares
-        ranked = [*self._best_of_families(singles)]
+        ranked = [*self._best_of_groups(singles)]
         found = [Lead(singles[condition] - _LOG_SINGLES, (condition,)) for best in ranked for condition in best]
         firsts = sorted(
             (rank, singles[condition], condition) for best in ranked for rank, condition in enumerate(best)
         )[:_IN_PAIRS]
         within = np.column_stack([self.conditions.met(condition) for *_, condition in firsts])
         for (*_, first), log_p in zip(firsts, self._screened(contrast, searched, within).T, strict=True):
-            for best in self._best_of_families(log_p - log_shares):
+            for best in self._best_of_groups(log_p - log_shares):
                 pairs = [(second, (min(first, second), max(first, second))) for second in best[:1] if second != first]
                 found += [Lead(log_p[second] - self._log_share(pair), pair) for second, pair in pairs]
         return sorted(set(found))

@@ -166,7 +166,7 @@ class Dataset:
     """Every system's run, and the values that their codes stand for."""
 
     runs: list[Run]
-    # With `Remarked` around those of replies about which something was noticed.
+    # With `RecordWithRemarks` around those of replies about which something was noticed.
     records: list[Any]
     inputs: list[Input]
     # For each --by column, its values.

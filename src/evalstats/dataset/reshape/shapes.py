@@ -106,7 +106,7 @@ class Shaper:
             roles = self._scorer.roles(columns)
             if options.wide:
                 roles = [role for role in roles if role.purpose is not Purpose.ANSWER]
-                roles += [Role(Purpose.ANSWER, "wide", it) for pick in options.wide for it in columns.picked(pick)]
+                roles += [Role(Purpose.ANSWER, "wide", name) for pick in options.wide for name in columns.picked(pick)]
         except ColumnError as error:
             return error.is_ambiguity
         has_gold_file = options.gold_file is not None

@@ -130,7 +130,8 @@ class Answers(VoteOptions, AbstainOptions, ReplyOptions, GoldAndPred, RowKind):
                 # Scoring says on which line it is.
                 return ()
         plain = [texts for texts in accepted if not any(map(meaning.is_latex, texts))]
-        latex, are_numbers = len(accepted) - len(plain), all(amount_in(text) is not None for it in plain for text in it)
+        latex = len(accepted) - len(plain)
+        are_numbers = all(amount_in(text) is not None for texts in plain for text in texts)
         # Of MATH-500's gold, about a third is LaTeX and most of the rest plain numbers.
         if latex and (are_numbers or 4 * latex >= len(accepted)) and not self.tolerance:
             return [Detected("math", True, f"Gold is LaTeX in {latex:,} of {counted(len(accepted), 'row')}")]
@@ -201,7 +202,7 @@ class Answers(VoteOptions, AbstainOptions, ReplyOptions, GoldAndPred, RowKind):
             return {}
         answer = self._answer(None if isinstance(pred, list | dict) else pred)
         golds = map(self._normalised, _accepted(gold) or [""])
-        missing, extra = answer.leftovers(max(golds, key=lambda it: answer.fit(it).token_f1))
+        missing, extra = answer.leftovers(max(golds, key=lambda accepted: answer.fit(accepted).token_f1))
         return {"missing": missing, "extra": extra}
 
     def describe(self, reasons: Counter[str]) -> Description:

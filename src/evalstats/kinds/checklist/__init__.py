@@ -9,8 +9,17 @@ from typing import Any
 from evalstats.base.cells import is_missing
 from evalstats.base.wording import counted, in_natural_order, listed
 from evalstats.kinds.checklist.criteria import Criterion, criteria_in, names_in, status_of_all
-from evalstats.kinds.contract.kind import Description, Reading, Worth
-from evalstats.kinds.contract.row_kind import NO_GOLD, Mean, Occurring, Outcome, Rate, RowKind, names_after, totals_of
+from evalstats.kinds.contract.kind import CheckPoints, Description, Reading
+from evalstats.kinds.contract.row_kind import (
+    NO_GOLD,
+    Mean,
+    Outcome,
+    Rate,
+    RowKind,
+    StatisticCounts,
+    names_after,
+    totals_of,
+)
 from evalstats.layout import tables
 from evalstats.layout.blocks import Block, Medium
 from evalstats.layout.words import Words
@@ -106,11 +115,11 @@ class Checklist(RowKind):
             found["penalty", criterion.name] += criterion.points < 0
         seen = next((criterion.seen for criterion in criteria if criterion.status == UNMATCHED), "")
         graded = [(place, criterion) for place, criterion in enumerate(every) if criterion.status == ANSWERED]
-        worths = [Worth(criterion.name or place, criterion.points) for place, criterion in graded]
+        worths = [CheckPoints(criterion.name or place, criterion.points) for place, criterion in graded]
         names = [criterion.name or "" for criterion in criteria]
         return Outcome(status, found, seen, evidence=(*names, *(worths if status == ANSWERED else ())))
 
-    def metrics_of(self, statistics: Occurring) -> Sequence[Mean]:
+    def metrics_of(self, statistics: StatisticCounts) -> Sequence[Mean]:
         names = in_natural_order(names_after(statistics, "asked"))
         if len(names) > _FEW_CRITERIA:
             names = [name for name in names if statistics.is_shared(("asked", name))]

@@ -10,8 +10,7 @@ from evalstats.kinds.checklist import Checklist
 from evalstats.kinds.checklist.criteria import Criterion, status_of_all
 from evalstats.kinds.contract.row_kind import NO_GOLD
 from evalstats.kinds.contract.row_scorer import Record, RowScorer
-from evalstats.kinds.contract.scorecard import Scorecard
-from evalstats.kinds.contract.scorer import Records
+from evalstats.kinds.contract.scorer import Records, Scorecard
 from evalstats.model.statuses import MISSING, UNASKED
 
 _NEARLY_ALL = 0.9

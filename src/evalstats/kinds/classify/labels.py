@@ -7,7 +7,7 @@ import numpy as np
 
 from evalstats.base.arrays import Bools, Ints
 from evalstats.base.wording import listed, quoted
-from evalstats.kinds.contract.scorecard import SystemRows
+from evalstats.kinds.contract.scorer import SystemRows
 from evalstats.model.metric import Metric
 from evalstats.model.notes import Code, Note
 from evalstats.model.results import LARGEST_MATRIX, Confusion, ConfusionCell, ConfusionMatrixResult

@@ -17,8 +17,7 @@ from evalstats.kinds.classify.labels import (
     rates_of_labels,
 )
 from evalstats.kinds.contract.kind import Description
-from evalstats.kinds.contract.scorecard import Part, Scorecard, SystemRows
-from evalstats.kinds.contract.scorer import Records, Reducer, Scorer
+from evalstats.kinds.contract.scorer import Part, Records, Reducer, Scorecard, Scorer, SystemRows
 from evalstats.matching.labels import Labeller
 from evalstats.model.metric import Metric, baseline_of
 from evalstats.model.notes import Code, Note

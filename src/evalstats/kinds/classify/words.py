@@ -2,8 +2,7 @@
 
 from evalstats.layout import tables
 from evalstats.layout.blocks import Block, Medium
-from evalstats.layout.confusion import confusion_blocks
-from evalstats.layout.labels import label_table
+from evalstats.layout.labels import confusion_blocks, label_table
 from evalstats.layout.words import Words
 from evalstats.model.report import Report
 from evalstats.model.results import System

@@ -17,7 +17,7 @@ from evalstats.model.roles import USUAL_NAMES, Columns, Purpose, Role
 GOLD, PRED = Role(Purpose.GOLD, "gold"), Role(Purpose.ANSWER, "pred")
 
 
-class Worth(NamedTuple):
+class CheckPoints(NamedTuple):
     """Among a record's evidence: the points of one of its checks."""
 
     check: str | int

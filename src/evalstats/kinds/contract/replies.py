@@ -15,7 +15,7 @@ from evalstats.model.statuses import NO_ATTEMPT, NOT_FOUND
 _LONGEST_LABEL = 64
 
 
-class Remarked(NamedTuple):
+class RecordWithRemarks(NamedTuple):
     """A kind's record, with what was noticed of its row's replies. Most rows need none of this."""
 
     record: Hashable
@@ -41,7 +41,7 @@ def reply_reducer(scorer: Scorer[Any], columns: Mapping[Role, str]) -> Reducer:
         if not any(remarks) and not any(causes):
             return record
         named = tuple((role.name, cause) for role, cause in zip(roles, causes, strict=True) if cause)
-        return Remarked._make([record, *remarks, named])
+        return RecordWithRemarks._make([record, *remarks, named])
 
     if reader and reader.changes_bare_cells:
         return remarked
@@ -66,11 +66,11 @@ def gold_key_of(scorer: Scorer[Any], cell: Any) -> str | None:
     return scorer.gold_key(_picked(scorer, GOLD, cell).cell)
 
 
-def without_remarks(records: list[Any]) -> tuple[list[Any], dict[int, Remarked]]:
-    if Remarked not in set(map(type, records)):
+def without_remarks(records: list[Any]) -> tuple[list[Any], dict[int, RecordWithRemarks]]:
+    if RecordWithRemarks not in set(map(type, records)):
         return records, {}
-    remarked = {place: record for place, record in enumerate(records) if type(record) is Remarked}
-    return [record.record if type(record) is Remarked else record for record in records], remarked
+    remarked = {place: record for place, record in enumerate(records) if type(record) is RecordWithRemarks}
+    return [record.record if type(record) is RecordWithRemarks else record for record in records], remarked
 
 
 def _picker(scorer: Scorer[Any], role: Role) -> Callable[[Any], Picked]:

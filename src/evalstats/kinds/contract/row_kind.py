@@ -125,7 +125,7 @@ class RowKind(Kind, ABC):
     def outcome(self, gold: Any, pred: Any) -> Outcome: ...
 
     @abstractmethod
-    def metrics_of(self, statistics: "Occurring") -> Sequence[Mean | Formula]:
+    def metrics_of(self, statistics: "StatisticCounts") -> Sequence[Mean | Formula]:
         """Given the names of those that any row has. The first leads, and decides what is a mistake."""
 
     @abstractmethod
@@ -160,7 +160,7 @@ class RowKind(Kind, ABC):
         return {option.name: getattr(self, option.name) for option in self.declared() if option not in shared}
 
 
-class Occurring(dict[Any, int]):
+class StatisticCounts(dict[Any, int]):
     """The statistics that any row has, and in how many rows each is not 0."""
 
     def __init__(self, rows: Mapping[Any, int], most_rows_of_an_item: Callable[[], int]) -> None:

@@ -19,13 +19,12 @@ from evalstats.kinds.contract.row_kind import (
     ErrorRate,
     Formula,
     Mean,
-    Occurring,
     Rate,
     RowKind,
+    StatisticCounts,
     statistics_in,
 )
-from evalstats.kinds.contract.scorecard import Part, Scorecard, SystemRows
-from evalstats.kinds.contract.scorer import Records, Reducer, Scorer
+from evalstats.kinds.contract.scorer import Part, Records, Reducer, Scorecard, Scorer, SystemRows
 from evalstats.model.roles import Columns, Gathering, Purpose, Role
 from evalstats.model.statuses import ANSWERED, MISSING, UNASKED, UNMATCHED, is_not_found
 from evalstats.stats.core.measures import Family, Measure, Ratio, Statistic
@@ -92,7 +91,7 @@ class _RowCard(Scorecard):
         if isinstance(kind, VoteOptions) and kind.vote:
             self.votes = [record.vote for record in records]
         rows = dict(zip(self._places, ((self._statistics != 0).T @ counted_records.counts).tolist(), strict=False))
-        declared = kind.metrics_of(Occurring(rows, cache(counted_records.most_rows_of_an_item)))
+        declared = kind.metrics_of(StatisticCounts(rows, cache(counted_records.most_rows_of_an_item)))
         used = dict.fromkeys(name for metric in declared for name in statistics_in(metric))
         counted = self._statistics[:, [self._places.get(name, len(self._places)) for name in used]]
         self._items = self.sums.add(self._counts)
@@ -102,7 +101,7 @@ class _RowCard(Scorecard):
             self._ratio(metric) if isinstance(metric, Mean) else self._family(metric) for metric in declared
         ]
         self.headline = [declared[0].name]
-        mean = self._mean_merit(declared[0], self._measures[0])
+        mean = self._mean_item_score(declared[0], self._measures[0])
         part = Part(
             mean, status, kind.unmatched_means, lambda record: records[record].seen, invalid_is_wrong=invalid_is_wrong
         )
@@ -125,7 +124,7 @@ class _RowCard(Scorecard):
             statistic = Statistic.within(metric.bounds, formula.function, len(formula.of))
         return Family([metric], np.array(columns), statistic, self._items)
 
-    def _mean_merit(self, declared: Mean | Formula, measure: Ratio | Family) -> Ratio:
+    def _mean_item_score(self, declared: Mean | Formula, measure: Ratio | Family) -> Ratio:
         """Where the metric is no mean over items, an item is as good as it would score alone."""
         if isinstance(declared, Mean) and declared.per is None:
             assert isinstance(measure, Ratio)

@@ -10,7 +10,7 @@ from evalstats.base.cells import VERDICTS
 from evalstats.base.wording import counted
 from evalstats.kinds.classify.labels import cell_of, confusion_of
 from evalstats.kinds.contract.kind import Description
-from evalstats.kinds.contract.scorecard import Scorecard, SystemRows
+from evalstats.kinds.contract.scorer import Scorecard, SystemRows
 from evalstats.kinds.judge.sides import Record, Sides, panel_of
 from evalstats.matching.labels import Labeller
 from evalstats.model.metric import Metric, baseline_of

@@ -11,7 +11,7 @@ from evalstats.base.cells import VERDICTS
 from evalstats.base.numbers import number_in
 from evalstats.base.wording import counted
 from evalstats.kinds.contract.kind import Description
-from evalstats.kinds.contract.scorecard import Scorecard, SystemRows
+from evalstats.kinds.contract.scorer import Scorecard, SystemRows
 from evalstats.kinds.judge.grades import GradeCard
 from evalstats.kinds.judge.sides import Record, Sides, panel_of
 from evalstats.matching.labels import Labeller

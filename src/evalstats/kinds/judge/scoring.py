@@ -12,8 +12,7 @@ from evalstats.base.cells import VERDICTS, normalised, text_of
 from evalstats.base.errors import InputError
 from evalstats.base.numbers import number_in, number_of
 from evalstats.base.wording import listed, quoted
-from evalstats.kinds.contract.scorecard import Scorecard
-from evalstats.kinds.contract.scorer import Records, Reducer, Scorer
+from evalstats.kinds.contract.scorer import Records, Reducer, Scorecard, Scorer
 from evalstats.kinds.judge import Judge
 from evalstats.kinds.judge.grades import GradeCard, VerdictCard
 from evalstats.kinds.judge.numbers import LevelCard, NumberCard
@@ -77,7 +76,7 @@ class GradeScorer(Scorer[Judge]):
         for (humans, _), count in counted:
             for human in humans:
                 spellings[human] += count
-        records = self._without_tops(counted.values, spellings)
+        records = self._without_denominators(counted.values, spellings)
         for (_, answer), count in zip(records, counted.counts.tolist(), strict=True):
             answers[answer] += count
         if self.scale or self._read_as == "number" or self._are_numbers(spellings, answers):
@@ -89,7 +88,7 @@ class GradeScorer(Scorer[Judge]):
         scored.settings = self.labeller.settings | scored.settings
         return scored
 
-    def _without_tops(self, records: Sequence[Record], spellings: Collection[str]) -> Sequence[Record]:
+    def _without_denominators(self, records: Sequence[Record], spellings: Collection[str]) -> Sequence[Record]:
         """9/10 is 9 where the scale ends at 10. Without --scale, the human's grades must reach over half way to it."""
         texts = {answer for _, answer in records if answer and ("/" in answer or answer.endswith("%"))}
         if not texts or self._takes_any_label or self._read_as == "label":

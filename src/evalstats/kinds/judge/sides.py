@@ -11,7 +11,7 @@ from evalstats.base.arrays import Bools, Floats
 from evalstats.base.errors import InputError
 from evalstats.base.wording import counted
 from evalstats.kinds.contract.kind import Description
-from evalstats.kinds.contract.scorecard import Part, SystemRows
+from evalstats.kinds.contract.scorer import Part, SystemRows
 from evalstats.matching.labels import Labeller
 from evalstats.model.metric import Metric
 from evalstats.model.notes import Code

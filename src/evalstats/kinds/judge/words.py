@@ -6,7 +6,7 @@ from typing import Any
 from evalstats.base.wording import counted, decimals_for, percent
 from evalstats.layout import tables
 from evalstats.layout.blocks import Block, Header, Medium, TableBlock
-from evalstats.layout.confusion import confusion_blocks
+from evalstats.layout.labels import confusion_blocks
 from evalstats.layout.numbers import Shown
 from evalstats.layout.scatter import scatter
 from evalstats.layout.words import Words
@@ -115,4 +115,4 @@ def _how_many(rate: Shown) -> str:
     return rate.in_prose(rate.result.point_estimate) if rate.result.count is None else f"{rate.result.count:,}"
 
 
-WORDS = JudgeWords({"agreement": "grades agree with the human's"}, merit="the judge's distance from the human")
+WORDS = JudgeWords({"agreement": "grades agree with the human's"}, item_score="the judge's distance from the human")

@@ -13,8 +13,7 @@ from evalstats.base.cells import VERDICTS, is_missing, key_of, normalised, text_
 from evalstats.base.errors import InputError, suggestion
 from evalstats.base.numbers import number_or_text
 from evalstats.base.wording import clipped, listed
-from evalstats.kinds.contract.scorecard import Part, Scorecard
-from evalstats.kinds.contract.scorer import Records, Reducer, Scorer
+from evalstats.kinds.contract.scorer import Part, Records, Reducer, Scorecard, Scorer
 from evalstats.kinds.ordinal import Ordinal
 from evalstats.matching.replies.finders import unwrapped
 from evalstats.matching.replies.options import rating_and_top
@@ -142,7 +141,7 @@ def _without_wrapper(score: Score) -> Score:
     return number_or_text(inner) if isinstance(score, str) and (inner := unwrapped(score)) != score else score
 
 
-def _without_tops(scores: dict[int, Score], rubric: MetricRubric | None) -> dict[int, Score]:
+def _without_denominators(scores: dict[int, Score], rubric: MetricRubric | None) -> dict[int, Score]:
     """9/10 is 9 where the scale ends at 10. Without a scale, all such scores must be out of the same number."""
     labels = set(map(normalised, rubric.labels.values())) if rubric and rubric.labels else ()
     texts = {score for score in scores.values() if isinstance(score, str) and score not in labels}
@@ -227,7 +226,7 @@ class RubricCard(Scorecard):
         is_long = all(isinstance(record, str) or len(record) == 1 for record in records)
         found = sorted(self._scores) if is_long else list(self._scores)
         names = [name for name in scorer.rubric if name in self._scores] or found
-        self._scores = {name: _without_tops(self._scores[name], scorer.rubric.get(name)) for name in names}
+        self._scores = {name: _without_denominators(self._scores[name], scorer.rubric.get(name)) for name in names}
         self.scales = [
             Scale.of(name, scorer.rubric.get(name), [*map(_without_wrapper, self._scores[name].values())])
             for name in names

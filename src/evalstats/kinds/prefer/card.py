@@ -11,8 +11,7 @@ from evalstats.base.arrays import Floats
 from evalstats.base.errors import InputError
 from evalstats.base.wording import clipped, counted, listed, percent
 from evalstats.kinds.contract.kind import Description
-from evalstats.kinds.contract.scorecard import Part, Scorecard, SystemRows
-from evalstats.kinds.contract.scorer import Records
+from evalstats.kinds.contract.scorer import Part, Records, Scorecard, SystemRows
 from evalstats.matching.labels import alike_notes
 from evalstats.model.metric import Metric, name_of
 from evalstats.model.notes import Code, Note
@@ -141,7 +140,9 @@ class _Duel(_BattleCard):
         super().__init__(records := counted.values, names)
         sides = ((battle.first, battle.second) for battle in records if {battle.first, battle.second} == {*names})
         opponent, subject = next(sides, ("", ""))
-        pinned = [it.pinned["win_rate_of"] for it in counted.inputs if it.pinned.get("win_rate_of") in names]
+        pinned = [
+            source.pinned["win_rate_of"] for source in counted.inputs if source.pinned.get("win_rate_of") in names
+        ]
         against = counted.options.against
         is_turned = against == subject if against in names else opponent in pinned
         self._opponent, self._subject = (subject, opponent) if is_turned else (opponent, subject)
@@ -193,7 +194,7 @@ class _Arena(_BattleCard):
         weights = records.counts if records.weights is None else records.weights
         for table, values in zip(tables, (weights * self._counts, weights * self._points), strict=True):
             np.add.at(table, (self._first, self._second), values)
-        battles, points = schedule.head_to_head(np.array([it[schedule.first, schedule.second] for it in tables]))
+        battles, points = schedule.head_to_head(np.array([table[schedule.first, schedule.second] for table in tables]))
         self._refuse_unlinked(battles)
         # Rounded, so that the rows' order can't decide between equals.
         strengths = bradley_terry.fit(battles, points).values.round(6)

@@ -9,8 +9,7 @@ from evalstats.base.cells import is_missing, name_in, normalised, text_of
 from evalstats.base.errors import InputError
 from evalstats.base.numbers import number_in
 from evalstats.base.wording import clipped, listed, quoted
-from evalstats.kinds.contract.scorecard import Scorecard
-from evalstats.kinds.contract.scorer import Records, Reducer, Scorer
+from evalstats.kinds.contract.scorer import Records, Reducer, Scorecard, Scorer
 from evalstats.kinds.prefer import Prefer
 from evalstats.kinds.prefer.card import Battle, battle_card
 from evalstats.matching.replies.finders import unwrapped

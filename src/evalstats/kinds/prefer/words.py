@@ -106,4 +106,4 @@ def _cell(rate: float | None, battles: int) -> Heat:
     return Heat(percent(rate, 0), abs(2 * rate - 1), "good" if rate >= 0.5 else "bad", f"of {battles:,}")
 
 
-WORDS = PreferWords(merit="the share of battles that go as the ratings say", merit_unit="share")
+WORDS = PreferWords(item_score="the share of battles that go as the ratings say", item_score_unit="share")

@@ -11,7 +11,7 @@ from evalstats.base.arrays import Bools, Floats, Ints
 from evalstats.base.errors import InputError
 from evalstats.base.wording import counted
 from evalstats.kinds.contract.kind import Description
-from evalstats.kinds.contract.scorecard import Part, Scorecard, SystemRows
+from evalstats.kinds.contract.scorer import Part, Scorecard, SystemRows
 from evalstats.kinds.probs import Probs
 from evalstats.kinds.probs.details import at_threshold, bins, curve_from, curves, thresholds, weighted_details
 from evalstats.model.metric import Metric
@@ -58,7 +58,7 @@ def log_loss_bounds(least_chance: float) -> tuple[float, float]:
     return 0.0, math.ceil(max(-math.log(least_chance), _LEAST_WORST_LOSS))
 
 
-class Scores(NamedTuple):
+class ScoredRecords(NamedTuple):
     """By record."""
 
     values: Floats
@@ -70,7 +70,7 @@ class Scores(NamedTuple):
 class ProbabilityCard(Scorecard):
     headline = ("auroc",)
 
-    def __init__(self, options: Probs, scores: Scores, is_positive: Bools) -> None:
+    def __init__(self, options: Probs, scores: ScoredRecords, is_positive: Bools) -> None:
         super().__init__()
         self._options, self._target, self._scores = options, options.parsed_target(), scores.values
         self._is_valid: Bools = scores.status == ANSWERED
@@ -87,14 +87,14 @@ class ProbabilityCard(Scorecard):
         ]
 
         self._distinct, self._levels = levels_of(self._scores[self._is_valid], self._is_positive[self._is_valid])
-        self._items, merit = self.sums.add(self._is_valid), self.sums.add(np.zeros(len(is_positive)))
+        self._items, item_score = self.sums.add(self._is_valid), self.sums.add(np.zeros(len(is_positive)))
         self._measures = list(self._declared())
         number = "a number from 0 to 1" if options.as_ == "probability" else "a number"
         unmatched_means = (
             f"not {number}" if options.pred is None else f"no answer was found, or its score is not {number}"
         )
-        part = Part(Ratio(Metric(""), merit, self._items, "mean"), scores.status, unmatched_means, scores.text_of)
-        self.parts = [replace(part, invalid_is_wrong=False, own_merit=self._is_on_its_side)]
+        part = Part(Ratio(Metric(""), item_score, self._items, "mean"), scores.status, unmatched_means, scores.text_of)
+        self.parts = [replace(part, invalid_is_wrong=False, own_item_score=self._is_on_its_side)]
 
         given = {
             "positive": options.positive,

@@ -12,7 +12,7 @@ from evalstats.base.errors import InputError
 from evalstats.base.numbers import number_in, numbers_of
 from evalstats.base.wording import clipped
 from evalstats.kinds.contract.kind import Description
-from evalstats.kinds.contract.scorecard import Part, Scorecard, SystemRows
+from evalstats.kinds.contract.scorer import Part, Scorecard, SystemRows
 from evalstats.kinds.probs.card import LEAST_CHANCE, LOG_LOSS, OVERSHOOT, log_loss_bounds
 from evalstats.kinds.probs.details import bins, curve_from, weighted_bins
 from evalstats.model.metric import Metric

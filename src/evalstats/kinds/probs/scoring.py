@@ -16,10 +16,9 @@ from evalstats.base.errors import InputError
 from evalstats.base.numbers import inequality_in, number_or_text, numbers_of, satisfies
 from evalstats.base.wording import listed, quoted
 from evalstats.kinds.contract.kind import GOLD, PRED
-from evalstats.kinds.contract.scorecard import Scorecard
-from evalstats.kinds.contract.scorer import Input, Records, Reducer, Scorer
+from evalstats.kinds.contract.scorer import Input, Records, Reducer, Scorecard, Scorer
 from evalstats.kinds.probs import Probs
-from evalstats.kinds.probs.card import ProbabilityCard, Scores, is_stray
+from evalstats.kinds.probs.card import ProbabilityCard, ScoredRecords, is_stray
 from evalstats.kinds.probs.classes import Chances, ClassesCard, chances_in
 from evalstats.matching.labels import Labeller
 from evalstats.model.roles import USUAL_NAMES, Columns, Purpose, Role
@@ -212,18 +211,18 @@ class ProbabilityScorer(Scorer[Probs]):
         return InputError(cause, "Scores are judged by how they tell two classes apart, so add items of the other.")
 
 
-def _scores_of(scores: list[Any], golds: list[Any], are_valid: bool) -> Scores:
+def _scores_of(scores: list[Any], golds: list[Any], are_valid: bool) -> ScoredRecords:
     if are_valid:
-        return Scores(np.fromiter(scores, float, len(scores)), np.full(len(scores), ANSWERED, dtype=np.int8))
+        return ScoredRecords(np.fromiter(scores, float, len(scores)), np.full(len(scores), ANSWERED, dtype=np.int8))
     status = np.array([status_of(score, gold is not None) for score, gold in zip(scores, golds, strict=True)])
     # Even odds keep what is not scored from deciding any range.
     values = [score if is_valid else 0.5 for score, is_valid in zip(scores, (status == ANSWERED).tolist(), strict=True)]
-    return Scores(np.array(values), status, scores.__getitem__)
+    return ScoredRecords(np.array(values), status, scores.__getitem__)
 
 
-def _without_strays(scores: Scores) -> Scores:
+def _without_strays(scores: ScoredRecords) -> ScoredRecords:
     strays = is_stray(scores.values)
-    return Scores(
+    return ScoredRecords(
         np.where(strays, 0.5, scores.values),
         np.where(strays, UNMATCHED, scores.status),
         lambda record: text_of(float(scores.values[record])) if strays[record] else scores.text_of(record),

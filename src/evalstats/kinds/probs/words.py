@@ -196,5 +196,7 @@ def _reliability(report: Report, systems: Sequence[System]) -> Chart:
 
 
 WORDS = ProbsWords(
-    {"accuracy": "have the true class on top"}, merit="the share on the right side of the threshold", merit_unit="share"
+    {"accuracy": "have the true class on top"},
+    item_score="the share on the right side of the threshold",
+    item_score_unit="share",
 )

@@ -13,7 +13,7 @@ from evalstats.base.wording import counted, percent
 from evalstats.kinds.contract.kind import Description, GoldAndPred, Reading
 from evalstats.kinds.contract.row_kind import Mean, Outcome, RowKind
 from evalstats.kinds.rank.query import Query, metrics_at
-from evalstats.kinds.rank.rankings import Listed, judgments_in, ranking_in, without_result
+from evalstats.kinds.rank.rankings import ListedRanking, judgments_in, ranking_in, without_result
 from evalstats.layout.tables import shown
 from evalstats.layout.words import Failures, Words, lead_in
 from evalstats.model.notes import Code, Note
@@ -134,7 +134,7 @@ class Rank(GoldAndPred, RowKind):
         return str(hash(frozenset(grades.items()))) if grades else None
 
     def explain(self, gold: Any, pred: Any) -> dict[str, Any]:
-        query = Query(judgments_in(gold), ranking_in(pred) or Listed([]), self.relevant_from)
+        query = Query(judgments_in(gold), ranking_in(pred) or ListedRanking([]), self.relevant_from)
         missing, extra = query.missing(self._cutoff), query.extra(self._cutoff)
         return {"missing": missing, "extra": extra, "relevant_ranks": query.relevant_ranks}
 

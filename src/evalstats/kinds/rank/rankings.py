@@ -36,7 +36,7 @@ class Ranking(ABC):
         return False
 
 
-class Listed(Ranking):
+class ListedRanking(Ranking):
     """A repeated id takes a place, and has the rank of its first."""
 
     def __init__(self, ids: list[str]) -> None:
@@ -56,7 +56,7 @@ class Listed(Ranking):
         return len(set(self._ids)) < self.size
 
 
-class Scored(Ranking):
+class ScoredRanking(Ranking):
     """The highest first, and equal scores by id descending. Few ranks matter, so ties are ordered when asked for."""
 
     def __init__(self, scores: dict[str, float]) -> None:
@@ -120,11 +120,11 @@ def ranking_in(cell: Any) -> Ranking | None:
     found = _container(cell)
     if isinstance(found, dict):
         scores = _numbers_in(found)
-        return Scored(scores) if len(scores) == len(found) else None
+        return ScoredRanking(scores) if len(scores) == len(found) else None
     if found is None:
         return None
     ids = found if set(map(type, found)) == {str} else list(map(_id_of_result, found))
-    return Listed(ids) if all(ids) else None
+    return ListedRanking(ids) if all(ids) else None
 
 
 def _container(cell: Any) -> list[Any] | dict[str, Any] | None:

@@ -14,8 +14,7 @@ from evalstats.base.errors import InputError
 from evalstats.base.numbers import number_in
 from evalstats.base.wording import counted, listed
 from evalstats.kinds.contract.kind import Description
-from evalstats.kinds.contract.scorecard import Part, Scorecard, SystemRows
-from evalstats.kinds.contract.scorer import Records, Reducer, Scorer
+from evalstats.kinds.contract.scorer import Part, Records, Reducer, Scorecard, Scorer, SystemRows
 from evalstats.kinds.raters import Raters
 from evalstats.matching.labels import Labeller
 from evalstats.model.metric import Metric, name_of

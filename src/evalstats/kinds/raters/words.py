@@ -43,14 +43,14 @@ def _rater_table(report: Report, system: System, medium: Medium) -> TableBlock:
     are_numbers = name_of("mae", next(iter(items))) in results
     stems = ("mae", "bias") if are_numbers else ("pair_agreement",)
 
-    def merit(rater: str) -> float:
+    def agreement(rater: str) -> float:
         name = name_of(stems[0], rater)
         return report._metrics[name].sign * (results[name].point_estimate or 0)
 
     def cells(stem: str, rater: str) -> list[Cell]:
         return tables.result_cells(tables.shown(report, results, name_of(stem, rater)))[:2]
 
-    raters, caption = tables.first_few(sorted(items, key=merit), medium, "furthest", "raters")
+    raters, caption = tables.first_few(sorted(items, key=agreement), medium, "furthest", "raters")
     interval = tables.result_columns(report, [])[1]
     columns = [
         Header("rater"),
@@ -62,4 +62,4 @@ def _rater_table(report: Report, system: System, medium: Medium) -> TableBlock:
     return TableBlock("Each rater against the rest, furthest first", columns, rows, (meaning + caption).strip())
 
 
-WORDS = RaterWords({"pair_agreement": "pairs of ratings agree"}, merit="the raters' disagreement")
+WORDS = RaterWords({"pair_agreement": "pairs of ratings agree"}, item_score="the raters' disagreement")

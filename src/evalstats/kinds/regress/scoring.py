@@ -12,8 +12,7 @@ from evalstats.base.errors import InputError
 from evalstats.base.numbers import number_or_text, numbers_of
 from evalstats.base.wording import quoted
 from evalstats.kinds.contract.kind import Description
-from evalstats.kinds.contract.scorecard import Part, Scorecard, SystemRows
-from evalstats.kinds.contract.scorer import Records, Reducer, Scorer
+from evalstats.kinds.contract.scorer import Part, Records, Reducer, Scorecard, Scorer, SystemRows
 from evalstats.kinds.judge.numbers import dots
 from evalstats.kinds.regress import Regress
 from evalstats.model.metric import Metric

@@ -9,7 +9,7 @@ from evalstats.base.arrays import Bools, Floats, Ints
 from evalstats.base.cells import VERDICTS, text_of
 from evalstats.base.errors import InputError
 from evalstats.base.wording import counted
-from evalstats.kinds.contract.scorecard import Part, SystemRows
+from evalstats.kinds.contract.scorer import Part, SystemRows
 from evalstats.kinds.score import Score
 from evalstats.model.metric import Metric, name_of
 from evalstats.model.notes import Code, Note

@@ -11,8 +11,7 @@ from evalstats.base.names import fits_pattern
 from evalstats.base.numbers import number_or_text, numbers_of
 from evalstats.base.wording import listed
 from evalstats.kinds.contract.kind import Description
-from evalstats.kinds.contract.scorecard import Scorecard, SystemRows
-from evalstats.kinds.contract.scorer import Records, Reducer, Scorer
+from evalstats.kinds.contract.scorer import Records, Reducer, Scorecard, Scorer, SystemRows
 from evalstats.kinds.score import Score
 from evalstats.kinds.score.columns import Numbers, ScoreColumn, Value, Verdicts
 from evalstats.matching.replies.finders import unwrapped

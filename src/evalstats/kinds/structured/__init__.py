@@ -57,7 +57,7 @@ def _gold_value(cell: Any) -> Any:
     if not (parsed and parsed.is_strict) and (printed := container_in(cell)) is not None:
         parsed = parse_cell(printed)
     if parsed is None:
-        raise InputError(f"gold is not JSON: {quoted(text_of(cell))}", "Mend it, or score plain labels with classify.")
+        raise InputError(f"gold is not JSON: {quoted(text_of(cell))}", "Fix it, or score plain labels with classify.")
     return parsed.value
 
 
@@ -154,7 +154,10 @@ class Structured(MatchingOptions, GoldAndPred, RowKind):
         if parsed is None:
             return Outcome(MISSING if is_missing(pred) else UNMATCHED, counts | dict.fromkeys(marks, 1))
         violations = self._violations(parsed)
-        marks += [*(("violation", it) for it in violations), *(("invented", path) for path in found.invented)]
+        marks += [
+            *(("violation", violation) for violation in violations),
+            *(("invented", path) for path in found.invented),
+        ]
         if found.failures:
             marks.append(("near miss", near_miss(self.matching, found.failures, in_gold, in_answer)))
         counts |= {_EXACT.name: found.share == 1, _COMPOSITE.name: found.share, _COMPLIANCE.name: not violations}

@@ -135,7 +135,7 @@ class FieldChecker:
 
     def _check_list(self, gold: Any, answer: Any, path: str, found: Findings) -> None:
         if gold is not None and not isinstance(gold, list):
-            raise InputError(f"gold at {path} is not a list: {quoted(text_of(gold))}", "Mend it, or check --match.")
+            raise InputError(f"gold at {path} is not a list: {quoted(text_of(gold))}", "Fix it, or check --match.")
         golds, answers = gold or [], answer if isinstance(answer, list) else []
         inside, partners = below(path, ANY_ENTRY), dict(self._pairs(golds, answers, path))
         right, failures, missing, extra = set(), len(found.failures), len(found.missing), len(found.extra)

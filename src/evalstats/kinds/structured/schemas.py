@@ -138,7 +138,7 @@ class Schema:
         except jsonschema.SchemaError as error:
             path = tuple(error.absolute_path)
             cause = f"the schema is broken at {'.'.join(map(str, path)) or 'its top'}: {clipped(error.message, 120)}"
-            raise document.error(cause, "Mend it.", path) from None
+            raise document.error(cause, "Fix it.", path) from None
         except RecursionError:
             raise document.error("the schema nests too deep to check", "Flatten it with $ref.") from None
         return draft
@@ -182,7 +182,7 @@ class Schema:
         """What a draft's own schema lets through."""
         for pattern in patterns_in(schema):
             if not is_usable(pattern):
-                raise self._document.error(f"the pattern {quoted(pattern)} is broken", "Mend it.")
+                raise self._document.error(f"the pattern {quoted(pattern)} is broken", "Fix it.")
         for keyword in ("multipleOf", "divisibleBy"):
             if isinstance(step := schema.get(keyword), float) and not math.isfinite(step):
                 raise self._document.error(f"{keyword} is {step}", "Give a finite number.")
@@ -211,7 +211,7 @@ class Schema:
             cause = "validation never ends, or goes too deep for Python"
             raise InputError(cause, f"Look in {self.name} for a $ref that leads back to itself.") from None
         except (Unresolvable, re.error) as error:
-            raise self._document.error(f"the schema is broken ({error})", "Mend it.") from None
+            raise self._document.error(f"the schema is broken ({error})", "Fix it.") from None
 
 
 def patterns_in(schema: Mapping[str, Any]) -> list[str]:

@@ -12,8 +12,7 @@ from evalstats.base.arrays import Floats, Sparse
 from evalstats.base.wording import clipped, counted, listed, quoted
 from evalstats.kinds.classify.labels import MACRO_F1, listed_where, long_tail_note, rates_of_labels
 from evalstats.kinds.contract.kind import GOLD, PRED, Description
-from evalstats.kinds.contract.scorecard import Part, Scorecard, SystemRows
-from evalstats.kinds.contract.scorer import Records, Reducer, Scorer
+from evalstats.kinds.contract.scorer import Part, Records, Reducer, Scorecard, Scorer, SystemRows
 from evalstats.kinds.tags import Tags
 from evalstats.kinds.tags.rows import LabelCounts, Record, Row, RowReader
 from evalstats.model.inspection import Inspection

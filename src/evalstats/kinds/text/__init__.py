@@ -160,4 +160,4 @@ class TextWords(Words):
         return [", ".join(parts + ["no punctuation"] * settings["no_punctuation"] + ["stems"] * settings["stem"])]
 
 
-WORDS = TextWords(merit="an item's own score")
+WORDS = TextWords(item_score="an item's own score")

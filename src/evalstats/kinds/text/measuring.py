@@ -12,15 +12,15 @@ from rapidfuzz.distance import LCSseq, Levenshtein
 from evalstats.base import progress
 from evalstats.base.arrays import Floats, Ints
 from evalstats.kinds.contract.row_kind import CorpusFormula, ErrorRate, Formula, Mean
-from evalstats.kinds.text import ngrams
-from evalstats.kinds.text.subsequences import union_matches
+from evalstats.kinds.text import overlaps
+from evalstats.kinds.text.overlaps import union_matches
 from evalstats.kinds.text.tokens import Splitter
 
 # An answer and its references.
 Segment = tuple[str, tuple[str, ...]]
 
 _BLOCK_CHARACTERS = 200_000
-_WIDTHS = {"bleu": 1 + 2 * ngrams.BLEU_ORDER, "chrf": 3 * ngrams.CHRF_ORDER, "wer": 2, "cer": 2}
+_WIDTHS = {"bleu": 1 + 2 * overlaps.BLEU_ORDER, "chrf": 3 * overlaps.CHRF_ORDER, "wer": 2, "cer": 2}
 _MEANINGS = {
     "chrf": "The overlap of character sequences with the references, over the whole corpus.",
     "bleu": "The overlap of sequences of up to four words with the references, over the whole corpus.",
@@ -52,9 +52,9 @@ class _Pairs:
         answers = list(map(split, self.answers))
         return [answers[place] for place in self.segment.tolist()], list(map(split, self.references))
 
-    def best(self, *merits: Floats | Ints) -> Ints:
-        """Each segment's pair with the highest merit; the later merits settle a tie, and then the order."""
-        return np.lexsort([*(-merit for merit in merits[::-1]), self.segment])[self.firsts]
+    def best(self, *item_scores: Floats | Ints) -> Ints:
+        """Each segment's pair with the highest score; the later scores settle a tie, and then the order."""
+        return np.lexsort([*(-item_score for item_score in item_scores[::-1]), self.segment])[self.firsts]
 
 
 def _lengths(texts: Sequence[Sequence[Any]]) -> Ints:
@@ -71,8 +71,8 @@ def _numbered(texts: Sequence[Sequence[str]]) -> Ints:
 def _overlaps(answers: list[Any], references: list[Any], order: int) -> tuple[Floats, Floats, Floats]:
     """For each order and pair: the matches, the answer's n-grams and the reference's."""
     lengths, pairs = _lengths(texts := answers + references), np.arange(len(answers))
-    matched = ngrams.matches(_numbered(texts), lengths, np.tile(pairs, 2), np.repeat([0, 1], len(pairs)), order)
-    given, expected = np.split(ngrams.totals(lengths, order), 2, axis=1)
+    matched = overlaps.matches(_numbered(texts), lengths, np.tile(pairs, 2), np.repeat([0, 1], len(pairs)), order)
+    given, expected = np.split(overlaps.totals(lengths, order), 2, axis=1)
     return matched, given, expected
 
 
@@ -98,9 +98,9 @@ class Measurer:
         if name == "bleu":
             return self._bleu(pairs)
         if name == "chrf":
-            matched, given, expected = _overlaps(*pairs.split(lambda text: "".join(text.split())), ngrams.CHRF_ORDER)
+            matched, given, expected = _overlaps(*pairs.split(lambda text: "".join(text.split())), overlaps.CHRF_ORDER)
             sums = np.concatenate([matched, given * (expected > 0), expected])
-            return sums[:, pairs.best(ngrams.chrf(list(sums)))]
+            return sums[:, pairs.best(overlaps.chrf(list(sums)))]
         if name in ("wer", "cer"):
             answers, references = pairs.split(self._splitter.for_errors if name == "wer" else str.strip)
             sums = np.array([[*map(Levenshtein.distance, answers, references)], _lengths(references)], dtype=float)
@@ -113,10 +113,10 @@ class Measurer:
         given, expected = _lengths(answers), _lengths(references)
         segments = np.append(np.arange(len(answers)), pairs.segment)
         sides = np.append(np.zeros(len(answers), int), 1 + np.arange(len(references)) - pairs.firsts[pairs.segment])
-        tokens, order = _numbered(answers + references), ngrams.BLEU_ORDER
-        matched = ngrams.matches(tokens, np.append(given, expected), segments, sides, order)
+        tokens, order = _numbered(answers + references), overlaps.BLEU_ORDER
+        matched = overlaps.matches(tokens, np.append(given, expected), segments, sides, order)
         nearest = expected[pairs.best(-np.abs(expected - given[pairs.segment]), -expected)]
-        return np.concatenate([nearest[None], matched, ngrams.totals(given, order)])
+        return np.concatenate([nearest[None], matched, overlaps.totals(given, order)])
 
     def _rouge(self, name: str, pairs: _Pairs) -> tuple[Floats, Floats]:
         """For each pair, what matches, and the two sides' sizes together."""
@@ -160,8 +160,8 @@ def _declared(name: str) -> Mean | Formula:
             name, meaning, of=own[0], per=own[1], bounds=(0, math.inf), lower_is_better=True, as_percent=True
         )
     if name == "chrf":
-        return Formula(name, meaning, of=own, function=lambda *sums: ngrams.chrf(sums), bounds=(0, 100))
+        return Formula(name, meaning, of=own, function=lambda *sums: overlaps.chrf(sums), bounds=(0, 100))
     if name == "bleu":
-        function, alone = (lambda *sums: ngrams.bleu(sums)), (lambda *sums: ngrams.bleu(sums, is_one_item=True))
+        function, alone = (lambda *sums: overlaps.bleu(sums)), (lambda *sums: overlaps.bleu(sums, is_one_item=True))
         return CorpusFormula(name, meaning, of=own, function=function, alone=alone, bounds=(0, 100))
     return Mean(name, meaning, of=own[0], bounds=(0, 1))

@@ -164,7 +164,7 @@ class Walk:
             elif key == "message" and isinstance(item, str) and not (is_message or self.endings):
                 # An API's error looks like this.
                 self.unknown.append({key: item})
-            elif _is_beside_the_point(key, item, fields):
+            elif _is_irrelevant(key, item, fields):
                 is_known = True
             elif _is_in(key, shapes.VERSIONS) and isinstance(item, list):
                 copies.append(self._calls(item[0][:1] if item and isinstance(item[0], list) else item[:1]))
@@ -268,7 +268,7 @@ def _objects_in(value: Any) -> Iterable[_Fields]:
             yield from _objects_in(item)
 
 
-def _is_beside_the_point(key: str, item: Any, fields: _Fields) -> bool:
+def _is_irrelevant(key: str, item: Any, fields: _Fields) -> bool:
     # OpenAI's response repeats the request's settings, and a conversation may list the tools on offer.
     if (fields.get("object") == "response" and key != "output") or (key == "tools" and "messages" in fields):
         return True

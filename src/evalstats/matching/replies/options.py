@@ -25,7 +25,7 @@ DISAGREEMENT = "an opening answer and a later one disagree (--pick first or --pi
 
 
 class Picked(NamedTuple):
-    """An answer, and then the remarks of `Remarked`."""
+    """An answer, and then the remarks of `RecordWithRemarks`."""
 
     cell: Any
     is_cut_off: bool = False

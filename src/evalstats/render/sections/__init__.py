@@ -34,7 +34,7 @@ def lay_out(report: AnyReport, medium: Medium) -> Document:
     title = f"evalstats {report.command}"
     if medium.is_brief:
         # The dim paragraphs account for the rows.
-        has_skipped = any(it.rows.skipped for it in report.systems)
+        has_skipped = any(system.rows.skipped for system in report.systems)
         lead = [paragraph for paragraph in lead if paragraph.tone != "dim" or has_skipped]
         return Document(title, lead, [*_gates(report), *leads, *suspects, *_notes(report, medium)], "")
     blocks = [*_gates(report), *leads, *blocks, *suspects, *_notes(report, medium)]
@@ -55,7 +55,10 @@ def _is_about_hidden_rows(note: Note, report: Report) -> bool:
     if note.code == Code.NO_INTERVAL.key:
         main = [name for name, metric in report._metrics.items() if not metric.is_detail or name in report.headline]
         return all(
-            it.metrics[name].ci_lower is not None for it in report.systems for name in main if name in it.metrics
+            system.metrics[name].ci_lower is not None
+            for system in report.systems
+            for name in main
+            if name in system.metrics
         )
     return note.code == Code.THIN_LABELS.key and len(report.systems) > 1
 

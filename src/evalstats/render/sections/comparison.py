@@ -7,7 +7,7 @@ from typing import Any
 
 from evalstats.base.wording import counted, listed, quoted
 from evalstats.kinds.registry import words_for
-from evalstats.layout import confusion, examples, numbers, tables
+from evalstats.layout import examples, labels, numbers, tables
 from evalstats.layout.blocks import Block, Cell, Header, Lines, Medium, Paragraph, TableBlock, Text, Tone
 from evalstats.layout.grid import cost_names
 from evalstats.layout.numbers import Axis, Shown
@@ -36,9 +36,9 @@ def section(report: Report, medium: Medium) -> Section:
     lead = [
         *choices.sentences(report),
         *lead,
-        *(confusion.one_sided(report) if medium.is_page else []),
+        *(labels.one_sided(report) if medium.is_page else []),
         *(Paragraph(sentence, "bad") for sentence in clearly_worse(report)),
-        *(it for name in cost_names(report) for it in _cost_change(report, name)),
+        *(change for name in cost_names(report) for change in _cost_change(report, name)),
     ]
     how = f"Paired on {counted(comparison.n, 'item')}." if comparison.paired else "Separate samples."
     each = {system.name: common.rows_sentence(report, system) for system in report.systems}
@@ -52,7 +52,7 @@ def section(report: Report, medium: Medium) -> Section:
     for name in report.headline if medium.has_every_table else ():
         results = {system.name: system.metrics[name] for system in report.systems}
         blocks.append(tables.ranked_table(report, name, "system", results, views=tables.system_view))
-    blocks += confusion.answer_counts(report) if medium.is_page else []
+    blocks += labels.answer_counts(report) if medium.is_page else []
     blocks += [*choices.cost_figures(report), *words_for(report.command).pictures(report)] if medium.is_page else []
     blocks += _metric_tables(report, comparison, medium)
     for column, slices in comparison.slices_by.items():

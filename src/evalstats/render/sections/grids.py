@@ -46,7 +46,7 @@ def beside(report: Report, first: GridColumn, costs: Sequence[GridColumn]) -> li
 
 
 def legend_beside(report: Report) -> list[str]:
-    counts = {len(it["values"]) for system in report.systems for it in system.details.get("runs", {}).values()}
+    counts = {len(runs["values"]) for system in report.systems for runs in system.details.get("runs", {}).values()}
     runs = (
         [f"sd is the standard deviation between {counted(min(counts), 'run')}{' or more' * (len(counts) > 1)}."]
         if counts
@@ -67,13 +67,13 @@ def grid_tables(report: Report, medium: Medium) -> Iterator[TableBlock]:
         columns += [
             *spread,
             *map(_of, shown),
-            *beside(report, first, [it for it in own if it.metric.is_cost])[len(spread) :],
+            *beside(report, first, [column for column in own if column.metric.is_cost])[len(spread) :],
         ]
         folds = [
             TableBlock(
                 "",
                 [Header("system"), *(header for header, _ in fold)],
-                [[name, *(cell(it) for _, cell in fold)] for name, it in zip(names, ranked, strict=True)],
+                [[name, *(cell(system) for _, cell in fold)] for name, system in zip(names, ranked, strict=True)],
             )
             for fold in _folded(columns, ranked, medium.width)
         ]
@@ -81,7 +81,7 @@ def grid_tables(report: Report, medium: Medium) -> Iterator[TableBlock]:
         legend = [f"* is a column's {end}, and ~ can't be told from it.", *legend_beside(report)]
         lower = [
             name
-            for name in dict.fromkeys(it.metric.name for it in [first, *shown])
+            for name in dict.fromkeys(column.metric.name for column in [first, *shown])
             if report._metrics[name].direction < 0
         ]
         legend += [f"Lower is better for {listed(lower)}."] if lower else []
@@ -94,7 +94,7 @@ def grid_tables(report: Report, medium: Medium) -> Iterator[TableBlock]:
 
 def _folded(columns: Sequence[Column], systems: Sequence[System], width: int) -> list[list[Column]]:
     def width_of(texts: Iterator[Cell]) -> int:
-        return max(cell_len(visible(it.text if isinstance(it, Text) else str(it))) for it in texts)
+        return max(cell_len(visible(text.text if isinstance(text, Text) else str(text))) for text in texts)
 
     start = min(max(width_of(system.name for system in systems), len("system")), width // 2)
     folds, used = [list[Column]()], start

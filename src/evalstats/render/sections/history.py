@@ -21,7 +21,7 @@ from evalstats.layout.blocks import (
     Tone,
 )
 from evalstats.layout.numbers import Axis, Shown
-from evalstats.model.history import EvalHistory, Finding, HistoryReport, Point, Trend
+from evalstats.model.history import EvalHistory, HistoryReport, Point, Trend, TrendChange
 from evalstats.model.metric import Metric
 from evalstats.model.results import MetricResult
 from evalstats.render.sections import common
@@ -36,17 +36,17 @@ def document(report: HistoryReport, medium: Medium) -> Document:
     notes = common.numbered_notes([note.message for note in common.notes_for(report.notes, medium)])
     if medium.is_brief:
         found = [
-            Paragraph(f"{name}: {finding_text(report, trend, it)}")
+            Paragraph(f"{name}: {finding_text(report, trend, finding)}")
             for name, own in report.evals.items()
             for trend in own.trends.values()
-            for it in trend.findings
+            for finding in trend.findings
         ]
         return Document("evalstats history", [*_answer(report), *found], notes, "")
     if medium.is_page:
         # A page has room for every item and every run.
         medium = replace(medium, rows=None)
     evals = dict(sorted(report.evals.items(), key=lambda item: not _worsenings(item[1])))
-    blocks: list[Block] = [_summary(evals, medium)] if any(it.trends for it in evals.values()) else []
+    blocks: list[Block] = [_summary(evals, medium)] if any(history.trends for history in evals.values()) else []
     for name, own in evals.items():
         blocks += [Lines(name, items)] if (items := _remarks(report, own, medium)) else []
         blocks += [_timeline(report, name, trend) for trend in own.trends.values()] if medium.is_page else []
@@ -59,8 +59,8 @@ def _name(report: HistoryReport, run: int, is_whole: bool = False) -> str:
     return f"run {run + 1:,} ({label if is_whole else clipped(label, _LONGEST_LABEL)})"
 
 
-def _worsenings(own: EvalHistory) -> list[Finding]:
-    return [it for trend in own.trends.values() for it in trend.findings if it.is_worse is not False]
+def _worsenings(own: EvalHistory) -> list[TrendChange]:
+    return [finding for trend in own.trends.values() for finding in trend.findings if finding.is_worse is not False]
 
 
 def _answer(report: HistoryReport, is_whole: bool = False) -> list[Paragraph]:
@@ -68,7 +68,11 @@ def _answer(report: HistoryReport, is_whole: bool = False) -> list[Paragraph]:
     start = f"from {_name(report, 0, is_whole)} to " if last else ""
     span = Paragraph(f"{counted(last + 1, 'run')}: {start}{_name(report, last, is_whole)}.")
     if worse := [name for name, own in report.evals.items() if _worsenings(own)]:
-        how = "got worse" if all(it.is_worse for name in worse for it in _worsenings(report.evals[name])) else "changed"
+        how = (
+            "got worse"
+            if all(finding.is_worse for name in worse for finding in _worsenings(report.evals[name]))
+            else "changed"
+        )
         return [Paragraph(f"{len(worse):,} of {total} {how} at some point: {listed(worse)}.", "bad"), span]
     if any(trend.was_searched for own in report.evals.values() for trend in own.trends.values()):
         return [Paragraph(f"No drift or step for the worse was found in {total}.", "good"), span]
@@ -83,7 +87,7 @@ def _shown(trend: Trend, point: Point) -> Shown:
     return Shown(_result(point), Metric(trend.subject, unit=trend.unit))
 
 
-def _tone(finding: Finding) -> Tone:
+def _tone(finding: TrendChange) -> Tone:
     return "warn" if finding.is_worse is None else "bad" if finding.is_worse else "good"
 
 
@@ -114,14 +118,16 @@ def _sparkline(points: Sequence[Point], width: int) -> str:
     """On a scale at least as wide as an interval, so that noise doesn't look like a change."""
     width = min(width, len(points))
     groups = [points[len(points) * place // width : len(points) * (place + 1) // width] for place in range(width)]
-    values, last = [fmean(it.point_estimate or 0 for it in group) for group in groups], points[-1]
+    values, last = [fmean(finding.point_estimate or 0 for finding in group) for group in groups], points[-1]
     span = max(max(values) - min(values), (last.ci_upper or 0) - (last.ci_lower or 0)) or 1.0
     low = (max(values) + min(values) - span) / 2
     bars = (_BARS[round((value - low) / span * (len(_BARS) - 1))] for value in values)
-    return "".join(_ACCEPTED * any(it.accepted for it in group) + bar for group, bar in zip(groups, bars, strict=True))
+    return "".join(
+        _ACCEPTED * any(finding.accepted for finding in group) + bar for group, bar in zip(groups, bars, strict=True)
+    )
 
 
-def finding_text(report: HistoryReport, trend: Trend, finding: Finding, is_whole: bool = False) -> str:
+def finding_text(report: HistoryReport, trend: Trend, finding: TrendChange, is_whole: bool = False) -> str:
     shown = _shown(trend, trend.points[-1])
     size = f"{shown.gap(abs(finding.size), signed=False)}{shown.gap_unit}"
     moved = f"{trend.subject} {'rose' if finding.size > 0 else 'fell'} by {size}"
@@ -133,9 +139,9 @@ def _remarks(report: HistoryReport, own: EvalHistory, medium: Medium) -> list[tu
     is_whole = medium.rows is None
     name = partial(_name, report, is_whole=is_whole)
     items = [
-        (Text(it.shape, _tone(it)), finding_text(report, trend, it, is_whole))
+        (Text(finding.shape, _tone(finding)), finding_text(report, trend, finding, is_whole))
         for trend in own.trends.values()
-        for it in trend.findings
+        for finding in trend.findings
     ]
     accepted = {point.run: point.accepted for trend in own.trends.values() for point in trend.points if point.accepted}
     items += [(Text("accepted", "warn"), f"{name(run)}: {reason}") for run, reason in accepted.items()]
@@ -185,7 +191,10 @@ def _timeline(report: HistoryReport, name: str, trend: Trend) -> Timeline:
 def _runs(report: HistoryReport, medium: Medium) -> list[Block]:
     failed: dict[int, list[str]] = {run: [] for run in range(len(report.runs))}
     for name, own in report.evals.items():
-        for run in {*own.errors, *(it.run for trend in own.trends.values() for it in trend.points if not it.passed)}:
+        for run in {
+            *own.errors,
+            *(point.run for trend in own.trends.values() for point in trend.points if not point.passed),
+        }:
             failed[run].append(name)
     shown = list(failed)[0 if medium.rows is None else -_RUNS_SHOWN :]
     columns = [Header("run", True), Header("time (UTC)"), Header("label"), Header("failed")]

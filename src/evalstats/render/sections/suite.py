@@ -54,7 +54,7 @@ def document(suite: SuiteReport, medium: Medium, lay_out: Callable[[Report, Medi
         has_gates = any(report.gates for report in evals.values())
         return Document("evalstats run", [_answer(suite)], rest if has_gates else [summary, *rest], "")
     roomy = replace(medium, is_comment=not medium.is_page and medium.width >= _WIDE)
-    detailed = {name: it for name, it in evals.items() if medium.has_every_table or _needs_a_look(it)}
+    detailed = {name: history for name, history in evals.items() if medium.has_every_table or _needs_a_look(history)}
     rest += [_details(name, report, lay_out(report, roomy)) for name, report in detailed.items()]
     if len(detailed) < len(evals) and not medium.is_comment:
         rest.append(Paragraph("--all shows the details of every eval.", "dim"))
@@ -169,7 +169,7 @@ def _notes(suite: SuiteReport, evals: dict[str, Report], medium: Medium) -> list
         own += [
             note.message for note in report.notes if note.code in _UNFOLDED or (medium.is_brief and note.is_warning)
         ]
-        for message in dict.fromkeys(it.removeprefix(f"{name}: ") for it in own):
+        for message in dict.fromkeys(text.removeprefix(f"{name}: ") for text in own):
             names[message].append(name)
     return common.numbered_notes([*messages, *(f"{', '.join(its)}: {message}" for message, its in names.items())])
 

@@ -37,7 +37,7 @@ def blocks(report: Report, why: Why) -> list[Block]:
 
 
 def _scope(why: Why) -> str:
-    searched = f"{counted(len(why.searched), 'column')} ({listed([clipped(it, 30) for it in why.searched])})"
+    searched = f"{counted(len(why.searched), 'column')} ({listed([clipped(column, 30) for column in why.searched])})"
     text = f"In a search of {searched}, nothing stands out beyond luck."
     if why.findings or why.answers:
         text = f"These are leads, and not proof of a cause. The search covered {searched}."
@@ -80,10 +80,10 @@ def _with_unit(number: str, column: str, length_units: Mapping[str, str]) -> str
 
 def _sentence(report: Report, why: Why, finding: Finding) -> str:
     words = words_for(report.command)
-    metric = report._metrics.get(finding.metric or "", Metric("", unit=words.merit_unit, bounds=None))
+    metric = report._metrics.get(finding.metric or "", Metric("", unit=words.item_score_unit, bounds=None))
     details = report.systems[-1].details
     how = "weighted " if "weights" in details else "pooled " if report.systems[-1].averaged_over else ""
-    subject = how + metric.name if metric.name else words.merit
+    subject = how + metric.name if metric.name else words.item_score
     spread = MetricResult(finding.value, finding.value, finding.elsewhere)
     shown, items = Shown(spread, metric), counted(finding.n, "item")
 
@@ -106,10 +106,12 @@ def _sentence(report: Report, why: Why, finding: Finding) -> str:
         claim = f"{subject}{whose} is {value(finding.value)} {counts}"
         claim += f". On the other items it is {value(finding.elsewhere)}"
     options = " ".join(f"--where {shlex.quote(condition)}" for condition in finding.where)
-    examples = listed([quoted(it) if " " in it else it for it in finding.examples])
+    examples = listed([quoted(item) if " " in item else item for item in finding.examples])
     if finding.system:
         options += f" on {finding.system} alone"
-    if any(it.startswith(f"{name}=") for name in report.settings.get("where", ()) for it in finding.where):
+    if any(
+        condition.startswith(f"{name}=") for name in report.settings.get("where", ()) for condition in finding.where
+    ):
         options += ", in place of the values that you gave"
     where = _in_words(finding.where, why.length_units)
     return f"Where {where}, {claim}. See {why.named_by}s {examples}, or all with {options}"
@@ -147,17 +149,19 @@ def suspects(why: Why, medium: Medium) -> list[Block]:
     if not why.suspects:
         return [Paragraph("There is no item on which the systems fail alike, so no gold to review.", "dim")]
     shown = why.suspects if medium.rows is None else why.suspects[: medium.rows if medium.is_page else _SUSPECTS]
-    rows: list[list[Cell]] = [[Text(clipped(it.id), rows={"show": "suspect", "open": it.id})] for it in shown]
+    rows: list[list[Cell]] = [
+        [Text(clipped(suspect.id), rows={"show": "suspect", "open": suspect.id})] for suspect in shown
+    ]
     more = f"The first {len(shown):,} of {why.suspect_count:,}. " if why.suspect_count > len(shown) else ""
     if shown[0].agreeing is None:
-        rows = [[*row, f"{it.systems:,}"] for row, it in zip(rows, shown, strict=True)]
+        rows = [[*row, f"{suspect.systems:,}"] for row, suspect in zip(rows, shown, strict=True)]
         caption = f"{more}Such an item may be hard, or its check may be wrong."
         return [
             TableBlock("Items that no system passes", [Header(why.named_by), Header("failing", True)], rows, caption)
         ]
-    for row, it in zip(rows, shown, strict=True):
-        answer = "the opposite" if it.answer is None else clipped(text_of(it.answer))
-        row += [clipped(text_of(it.gold)), answer, f"{it.agreeing} of {it.systems}"]
+    for row, suspect in zip(rows, shown, strict=True):
+        answer = "the opposite" if suspect.answer is None else clipped(text_of(suspect.answer))
+        row += [clipped(text_of(suspect.gold)), answer, f"{suspect.agreeing} of {suspect.systems}"]
     columns = [Header(why.named_by), Header("gold"), Header("most say"), Header("systems", True)]
     caption = f"{more}Most systems agree against gold here, so it may be wrong, or the item may be a trap."
     return [TableBlock("Gold to review, likeliest first", columns, rows, caption)]

@@ -17,7 +17,7 @@ def change_of_mean(difference: Difference, pairs: Tally, mean: Ratio, settings: 
     starts = (0, pairs.features.shape[1] // 2)
     counts, sums = pairs.touching(*(start + column for start in starts for column in (mean.numerator, mean.size)))
     first, second = (ratio_influence(counts, *side) for side in (sums[:2], sums[2:]))
-    spreads = [Spread.of(counts, it, sums[1] / (counts @ sums[1])) for it in (second - first, first, second)]
+    spreads = [Spread.of(counts, value, sums[1] / (counts @ sums[1])) for value in (second - first, first, second)]
     reach, before, after = (settings.t(spread.degrees) * spread.error for spread in spreads)
     return _with_limits(difference, _fieller(difference, reach, before, after))
 

@@ -103,7 +103,7 @@ class CorrectedRate(_Correction):
     is_by_human: bool
 
     def estimate(self, sample: Tally, settings: Settings) -> MetricResult:
-        it = Grades(*sample.columns(*range(len(Grades._fields))))
+        column = Grades(*sample.columns(*range(len(Grades._fields))))
 
         def verdicts(passes: Any, fails: Any) -> Split:
             """With weights, as many rows as are as informative."""
@@ -112,11 +112,11 @@ class CorrectedRate(_Correction):
             return Split(scale * float(sample.counts @ passes), scale * float(sample.counts @ fails))
 
         if self.is_by_human:
-            by_human = verdicts(it.pass_pass, it.pass_fail), verdicts(it.fail_pass, it.fail_fail)
-            point, limits = rogan_gladen(verdicts(it.judge_only_pass, it.judge_only_fail), *by_human, settings)
+            by_human = verdicts(column.pass_pass, column.pass_fail), verdicts(column.fail_pass, column.fail_fail)
+            point, limits = rogan_gladen(verdicts(column.judge_only_pass, column.judge_only_fail), *by_human, settings)
         else:
-            by_judge = verdicts(it.pass_pass, it.fail_pass), verdicts(it.pass_fail, it.fail_fail)
-            point, limits = stratified(verdicts(sum(it[::2]), sum(it[1::2])), by_judge, settings)
+            by_judge = verdicts(column.pass_pass, column.fail_pass), verdicts(column.pass_fail, column.fail_fail)
+            point, limits = stratified(verdicts(sum(column[::2]), sum(column[1::2])), by_judge, settings)
         result = MetricResult(point, None, None, size_of(sample.totals.sum()), None, "", settings.confidence_level)
         return finished(
             result, limits, "lang-reiczigel" if self.is_by_human else "stratified-beta", self.metric, settings

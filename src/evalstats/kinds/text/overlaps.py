@@ -1,6 +1,8 @@
-"""The counts behind BLEU, chrF and ROUGE-N, for many segments at once."""
+"""What two texts share: n-grams for BLEU and chrF, and common subsequences for ROUGE."""
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -9,6 +11,9 @@ from evalstats.base.arrays import Floats, Ints
 BLEU_ORDER, CHRF_ORDER = 4, 6
 # chrF weighs recall twice as much as precision.
 _BETA_SQUARED = 4
+Words = Sequence[str]
+
+_REVERSED_BYTES = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
 def matches(tokens: Ints, lengths: Ints, segments: Ints, sides: Ints, order: int) -> Floats:
@@ -64,3 +69,52 @@ def chrf(sums: Sequence[Floats]) -> Floats:
     orders = ((given > 0) & (expected > 0)).sum(axis=0)
     precision, recall = (_ratio(_ratio(matched, total).sum(axis=0), orders) for total in (given, expected))
     return np.minimum(100 * _ratio((1 + _BETA_SQUARED) * precision * recall, _BETA_SQUARED * precision + recall), 100)
+
+
+def union_matches(reference: Sequence[Words], answer: Sequence[Words]) -> int:
+    """From the words of each line. None counts more often than the answer has it."""
+    lines, found = _AnswerLines(answer), Counter[str]()
+    for words in reference:
+        found.update(lines.common_words(words))
+    return (found & Counter(chain.from_iterable(answer))).total()
+
+
+class _AnswerLines:
+    """All lines side by side in one integer: a bit for each word, and a spare one that ends each line's carries."""
+
+    def __init__(self, lines: Sequence[Words]) -> None:
+        self._places, self._ends, place = defaultdict[str, int](int), 0, 0
+        for line in lines:
+            for word in line:
+                self._places[word] |= 1 << place
+                place += 1
+            self._ends |= 1 << place
+            place += 1
+        self._bytes = place // 8 + 1
+        self._words = (1 << place) - 1 - self._ends
+
+    def _reversed(self, bits: int) -> int:
+        return int.from_bytes(bits.to_bytes(self._bytes, "little").translate(_REVERSED_BYTES), "big")
+
+    def common_words(self, reference: Words) -> Iterator[str]:
+        """Those in a longest subsequence with any line: of several, the one that rouge-score takes.
+
+        A row of the usual table has a 0 bit wherever the length grows along it. The carries of the sum that makes the
+        next row show where that row is longer.
+        """
+        row, steps = self._words, []
+        for word in filter(self._places.__contains__, reference):
+            shared = row & self._places[word]
+            total = row + shared
+            steps.append((word, total ^ row ^ shared))
+            row = (total | (row - shared)) & self._words
+        # Back from each line's end, left until a match or a cell that the row above equals. With the bits reversed,
+        # a sum's carries do that walk in all lines at once.
+        columns = self._reversed(self._ends)
+        for word, is_longer in reversed(steps):
+            matches = self._reversed(self._places[word] << 1)
+            passable = self._reversed(is_longer) & ~matches
+            columns = (columns + passable) & ~passable
+            if matched := columns & matches:
+                columns = (columns ^ matched) | (matched << 1)
+                yield word

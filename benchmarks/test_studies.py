@@ -1,12 +1,16 @@
-"""A small seeded slice of the coverage study."""
+"""Small seeded slices of the studies, which catch a method that has stopped holding its level."""
 
 import re
 
+import numpy as np
 import pytest
+from statsmodels.stats.multitest import multipletests
 from support import note
 
 import evalstats
-from benchmarks import coverage, findings
+from benchmarks import builds, coverage, findings
+from benchmarks import why as study
+from evalstats.analysis.gates.regressions import Regression, within_budget
 from tools.pages import ROOT
 
 SLICE = [
@@ -85,3 +89,57 @@ def test_the_notes_quote_the_stored_study():
 def test_the_stored_study_is_current(group):
     stored = next(row for row in coverage.stored_rows() if row["group"] == group)
     assert coverage.checksum(group, coverage.GROUPS[group][1][0]) == stored["checksum"]
+
+
+def test_ratings_hold_their_coverage_at_twenty_battles():
+    for row in coverage.measure("ratings", {"n": 20, "systems": 4, "spread": 4, "ties": 0}, trials=100):
+        assert row["coverage"] >= 0.92, row
+
+
+def test_the_budget_is_holms():
+    tests = [Regression(builds.RATE, builds._difference(lost, 10)) for lost in range(10, 32, 2)]
+    rejected = multipletests([test.last.p_value / 2 for test in tests], 0.05, "holm")[0]
+    assert [not test.is_excused for test in within_budget(tests, 0.05)] == rejected.tolist()
+    assert 0 < sum(rejected) < 6
+
+
+def test_builds_seldom_fail_by_luck():
+    alarms, lost, power = builds.gate_figures(150)
+    assert alarms <= 0.05
+    assert lost <= 6
+    assert power > 0.9
+    alarms, sliced_alarms, power, sliced_power = builds.slice_figures(600)
+    assert sliced_alarms <= alarms + 0.005
+    assert power < 0.1 < 0.8 < sliced_power
+    assert builds.gate_figures(30, evals=10, budget=0.05)[0] <= 0.06
+
+
+def test_rare_collapses_seldom_pass_a_margin():
+    (row,) = coverage.measure("paired-collapses", {"n": 50, "share": 0.03, "noise": "small"}, trials=200)
+    assert row["gate_passes"] <= 0.04
+    assert row["coverage"] < 0.9
+
+
+@pytest.mark.parametrize("correlation", [0.02, 0.12])
+def test_one_large_cluster_does_not_blow_the_interval_up(correlation):
+    setting = {"n": 12, "rate": 0.6, "sizes": "one large", "correlation": correlation}
+    (row,) = coverage.measure("clustered", setting, trials=200)
+    assert row["coverage"] >= 0.92
+    assert row["width"] < min(1.8 * row["textbook_width"], 0.55)
+
+
+@pytest.mark.parametrize("case", ["60 clusters of 10", "two runs, with one language flaky"])
+def test_noise_seldom_gives_a_lead(case):
+    assert study.measure(case, False, 25) <= 0.05 + findings.noise(0.05, {"trials": 25})
+
+
+@pytest.mark.parametrize("lead", [0, 0.06])
+def test_the_adjusted_interval_holds(lead):
+    own, _ = coverage.measure("winner", {"n": 100, "systems": 8, "lead": lead}, trials=60)
+    assert own["coverage"] >= 0.92
+
+
+def test_a_history_finds_a_drift_and_not_noise():
+    rng = np.random.default_rng(1)
+    assert np.mean([bool(builds.findings(rng, [0] * 20, shared_noise=3)) for _ in range(300)]) <= 0.03
+    assert np.mean([bool(builds.findings(rng, np.linspace(0, 10, 30))) for _ in range(50)]) >= 0.9
