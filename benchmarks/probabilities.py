@@ -11,7 +11,7 @@ from scipy.special import expit, logit, ndtr, ndtri
 
 from benchmarks.trials import Outcome, comparisons, grid
 from evalstats.kinds.probs import Probs
-from evalstats.kinds.probs.card import ProbabilityCard, Scores
+from evalstats.kinds.probs.card import ProbabilityCard, ScoredRecords
 from evalstats.model.statuses import ANSWERED
 from evalstats.stats.core.measures import picked
 from evalstats.stats.core.settings import Settings
@@ -75,7 +75,7 @@ def noise(rng, n, size):
 def sample(gold, systems, size=1, **options):
     """The scored records, and the tally of one system or of a pair."""
     n = len(gold)
-    scores = Scores(np.concatenate(systems), np.full(n * len(systems), ANSWERED))
+    scores = ScoredRecords(np.concatenate(systems), np.full(n * len(systems), ANSWERED))
     scored = ProbabilityCard(Probs(**options), scores, np.tile(gold, len(systems)))
     features = scored.sums.features
     if len(systems) > 1:

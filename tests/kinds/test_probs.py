@@ -15,7 +15,7 @@ from support import FIXTURES, codes, limits, note, pairs, points
 from evalstats import InputError, probs, score
 from evalstats.dataset.columns import codes as memos
 from evalstats.kinds.probs import Probs
-from evalstats.kinds.probs.card import ProbabilityCard, Scores
+from evalstats.kinds.probs.card import ProbabilityCard, ScoredRecords
 from evalstats.render.formats import rendered
 from evalstats.stats.core.measures import picked
 from evalstats.stats.core.tally import Tally
@@ -66,7 +66,7 @@ def test_bins_are_closed_on_the_right_with_0_in_the_first():
 )
 def test_an_items_influence_is_the_slope_in_its_weight(name, oracle):
     gold, chances = drawn(20, 1)
-    scored = ProbabilityCard(Probs(), Scores(chances, np.zeros(20)), gold)
+    scored = ProbabilityCard(Probs(), ScoredRecords(chances, np.zeros(20)), gold)
     (measure,) = picked(scored.measures(np.zeros(0)), [name])
     units = measure.units(measure.sample(Tally(np.ones(20, dtype=int), scored.sums.features)))
     value = oracle(gold, chances)
