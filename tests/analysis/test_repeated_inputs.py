@@ -93,3 +93,33 @@ def test_a_baseline_is_read_as_todays_run_is(tmp_path):
     status, out, _ = run("run", "suite.yaml", "--baseline", "saved", "--format", "json", cwd=tmp_path)
     assert status == 0
     assert json.dumps(json.loads(out)).count('"clusters": 10') == 2
+
+
+@pytest.mark.parametrize("other", [{"image": "{}.png"}, {"image_id": "{}"}, {"snippet": "Parcel {} is blue."}])
+def test_one_question_about_many_things_is_many_items(other):
+    def rows(passes):
+        return [
+            row | {name: cell.format(row["id"]) for name, cell in other.items()} for row in asked(passes, questions=6)
+        ]
+
+    report = evalstats.score(rows(lambda item: True), rows(lambda item: item % 6 > 3), no_regression=True)
+    assert report.comparisons[0].metrics["pass_rate"].method == "tango"
+    assert not report.passed
+
+
+def test_one_question_with_different_gold_is_different_items():
+    rows = [row | {"gold": str(row["id"]), "pred": str(row["id"]) if row["score"] else "no"} for row in by_question(8)]
+    assert "cluster" not in evalstats.answers(rows).settings["columns"]
+
+
+def test_repeats_with_replies_and_times_of_their_own_are_still_repeats():
+    rows = [
+        row | {"output": f"It is {row['id']}", "took": row["id"], "trace": f"t{row['id']}"} for row in by_question(8)
+    ]
+    assert evalstats.score(rows, score="score").settings["columns"]["cluster"] == "question"
+
+
+def test_a_suite_says_that_it_took_repeats_for_clusters(tmp_path):
+    write_rows(tmp_path / "run.jsonl", by_question(8))
+    (tmp_path / "evals.yaml").write_text("evals: {e: {kind: score, input: run.jsonl}}")
+    assert "cluster: question was applied" in " ".join(repr(evalstats.run(tmp_path / "evals.yaml")).split())

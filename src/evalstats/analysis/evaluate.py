@@ -117,7 +117,7 @@ def _score_records(job: _Job) -> tuple[_Job, Ledger]:
     """Only the scores can show that repeats of one input go together, and are therefore clusters."""
     ledger = Ledger.of(job.dataset, job.scorer, job.options)
     column = job.sources[job.dataset.runs[-1].origin].stream.input_column
-    if column and (clustered := with_repeats_as_clusters(job.dataset, ledger, str(column))):
+    if column and (clustered := with_repeats_as_clusters(job.dataset, job.sources, ledger)):
         job = replace(job, dataset=clustered, options=replace(job.options, cluster=str(column)))
         ledger = Ledger.of(job.dataset, job.scorer, job.options)
     return job, ledger

@@ -41,7 +41,7 @@ _ON_ITEMS = (
     Code.EVIDENCE_LOST,
     Code.KNOWN_FLAKY,
 )
-_UNFOLDED = {code.key for code in (*_ON_COMPARING, *_ON_ITEMS)}
+_UNFOLDED = {code.key for code in (Code.DETECTED, *_ON_COMPARING, *_ON_ITEMS)}
 _HEADLINES = 4
 _WIDE = 100
 
