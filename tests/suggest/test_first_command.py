@@ -261,3 +261,25 @@ def test_sample_prints_json(saved, tmp_path):
         "command": "evalstats judge a.jsonl --gold-file l.csv --sampling random",
         "remarks": ["l.csv: 5 of 20 rows at random.", "Hidden from the graders: judge."],
     }
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("golds", "prose", "short"),
+    [
+        (["yes"] * 10 + ["no"] * 10, "There is no doubt, so I say [{}]", "[{}]"),
+        (["yes", "no"] * 10, "There is no doubt, so I say [{}]", "{}"),
+        (["cat", "dog"] * 10, "It looks like a {} to me.", "{}"),
+        (list(ITEMS), "Adding them up, the answer is {}", "{}"),
+    ],
+)
+def test_the_answer_is_taken_out_of_prose(saved, suggested, tmp_path, golds, prose, short, order):
+    old = [{"id": i, "model": "old", "gold": golds[i], "reply": prose.format(golds[i])} for i in ITEMS]
+    new = [{"id": i, "model": "new", "gold": golds[i], "reply": short.format(golds[i])} for i in ITEMS]
+    first = suggested(saved((old + new)[::order]))[0]["command"]
+    assert headlines(first, tmp_path) == [1, 1]
+
+
+def test_prose_that_cannot_be_read_is_not_scored(saved, tmp_path):
+    rows = [{"gold": ["cat", "dog"][i % 2], "reply": "It is some sort of animal."} for i in ITEMS]
+    assert "replies are prose" in run(saved(rows), cwd=tmp_path)[2]

@@ -73,6 +73,9 @@ def _what_is_missing(proposer: Proposer) -> tuple[str, str]:
     sides = proposer.sides
     if proposer.is_summary:
         return "and holds only totals", "Save a row for each item, with its grade or with gold and the answer."
+    if proposer.has_prose:
+        remedy = f"Give {sides.gold} as --gold, {sides.answers[0]} as --pred and a pattern as --extract to a command."
+        return "but its replies are prose, and no way was found to take the answer out", remedy
     if sides.gold and sides.answers:
         remedy = f"To see why, give {sides.gold} as --gold and {sides.answers[0]} as --pred to a command."
         return "and no command can compare its answers with gold", f"{remedy} evalstats --help lists them."

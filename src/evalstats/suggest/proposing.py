@@ -19,6 +19,7 @@ from evalstats.suggest.answers import Sides, comparisons, sides_in
 from evalstats.suggest.document import Figure
 from evalstats.suggest.grades import Grade, Likelihood, grades_in, score_options
 from evalstats.suggest.items import Items, costs_in
+from evalstats.suggest.prose import extractions, has_prose, scores_next_to_nothing
 from evalstats.suggest.sample import Sample
 from evalstats.suggest.trial import Command, Options, Run, report_of
 
@@ -80,6 +81,11 @@ class Proposer:
     @cached_property
     def sides(self) -> Sides:
         return sides_in(self.sample, self._gold_sample)
+
+    @cached_property
+    def has_prose(self) -> bool:
+        sides = self.sides
+        return bool(sides.gold and sides.answers) and any(has_prose(sample, sides) for sample in self._samples)
 
     @property
     def is_summary(self) -> bool:
@@ -165,7 +171,13 @@ class Proposer:
                     ("text", [{}]),
                 ]
         for kind, choices in ways:
-            if found := self._tried(kind, choices, Basis.GOLD):
+            found = self._tried(kind, choices, Basis.GOLD)
+            is_doubtful = kind in ("classify", "answers") and (not found or scores_next_to_nothing(found.report))
+            if is_doubtful and self.has_prose:
+                # Matching whole replies would measure how much a system talks.
+                ways_out = extractions(self._gold_sample or self.sample, self.sides)
+                found = self._tried(kind, [choice | way for way in ways_out for choice in choices], Basis.GOLD)
+            if found:
                 yield found
 
     def _tried(
