@@ -143,6 +143,13 @@ FIRST = {
     "no better than a constant comes last": (
         [{"gold": int(i > 14), "pred": 0, "prob": i / 50} for i in ITEMS], "probs a.jsonl", [1],
     ),
+    "correct holds the right choice": (
+        [{"id": i, "correct": i % 4, "predicted": min(i % 4, 2)} for i in ITEMS],
+        "classify a.jsonl --gold correct", [0.75],
+    ),
+    "correct holds verdicts beside choices": (
+        [{"id": i, "correct": int(i < 15), "predicted": i % 4} for i in ITEMS], "score a.jsonl", [0.75],
+    ),
     "names that a shell would run": (
         [{"-it's $(x) `y` score": i % 5} for i in ITEMS],
         "score a.jsonl --score '-it'\"'\"'s $(x) `y` score'", [2],
@@ -283,3 +290,10 @@ def test_the_answer_is_taken_out_of_prose(saved, suggested, tmp_path, golds, pro
 def test_prose_that_cannot_be_read_is_not_scored(saved, tmp_path):
     rows = [{"gold": ["cat", "dog"][i % 2], "reply": "It is some sort of animal."} for i in ITEMS]
     assert "replies are prose" in run(saved(rows), cwd=tmp_path)[2]
+
+
+@pytest.mark.parametrize("keys", [("predictions", "labels"), ("y_true", "y_pred"), ("ours", "theirs")])
+@pytest.mark.parametrize("size", [8, 300])
+def test_lists_that_are_columns_are_not_taken_for_attempts(saved, tmp_path, keys, size):
+    file = saved({key: [i % 2 for i in range(size)] for key in keys})
+    assert "Save an object for each item" in run(file, cwd=tmp_path)[2]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from evalstats.base.cells import container_in, key_of, list_in, text_of
+from evalstats.base.cells import VERDICTS, container_in, key_of, list_in, normalised, text_of
 from evalstats.base.numbers import number_of
 from evalstats.dataset.columns.finding import candidates
 from evalstats.kinds.contract.kind import GOLD, PRED
@@ -57,6 +57,8 @@ def sides_in(sample: Sample, gold_sample: Sample | None) -> Sides:
     if not golds and either and (gold_sample or set(answers) - {either[0]}):
         golds = either[:1]
         answers = [path for path in answers if gold_sample or path != golds[0]]
+    if not golds and answers and not gold_sample:
+        golds = [path for path in others if _is_the_right_choice(sample, path, answers[0])]
     if not golds and gold_sample:
         # A gold file's one column beside its ids, whatever it is called.
         rest = [path for path in own.table.columns if not names.is_id(path) and path not in sample.columns]
@@ -109,6 +111,22 @@ def _answer_rank(path: str) -> int:
 
 def _is_either_side(path: str) -> bool:
     return names.words_of(path) in (("answer",), ("answers",), ("actual",), ("actual", "answer"))
+
+
+def _is_the_right_choice(sample: Sample, path: str, answer: str) -> bool:
+    """A column called correct is gold where it holds what the answers do, and no verdicts."""
+    cells = sample.columns[path]
+    is_named = names.words_of(path) in (("correct",), ("right",))
+    return is_named and not _are_verdicts(cells) and _overlap(sample.columns[answer], cells)
+
+
+def _are_verdicts(cells: Sequence[Any]) -> bool:
+    """Partial credit counts, and so does a stray word."""
+    numbers = [number_of(cell) for cell in cells]
+    shares = sum(number is not None and 0 <= number <= 1 for number in numbers)
+    if any(number is not None and number > 1 for number in numbers):
+        return False
+    return 2 * max(shares, sum(normalised(text_of(cell)) in VERDICTS for cell in cells)) > len(cells)
 
 
 def _overlap(answers: Sequence[Any], golds: Sequence[Any]) -> bool:

@@ -19,6 +19,7 @@ _MOST_SYSTEMS, _MOST_OF_A_SORT = 100, 3
 # Words that a column of systems may have beside the one that says so.
 _FILLERS = frozenset({"name", "id", "used", "type", "version", "size", "path"})
 _OF_NO_SYSTEM = names.REPLY | names.PREDICTED | names.GOLD | {"judge", "grader"}
+_OF_A_COLUMN = names.PREDICTED | names.GOLD | names.LABEL | names.OVERALL | names.GRADES
 _METRIC_NAMES = [{word} for word in names.METRIC_NAME]
 
 
@@ -98,6 +99,18 @@ class Items:
         if self._keys or sample.table.profile.is_log:
             return False
         return any(1 < self._count(path) == sample.size for path in [*self._settings, *self.metrics])
+
+    @cached_property
+    def has_a_list_for_each_column(self) -> bool:
+        """As {"predictions": [...], "labels": [...]}, which could pass for two items with many attempts."""
+        sample = self._sample
+        if not isinstance(sample.table, KeyedTable) or not sample.columns:
+            return False
+        keys = {str(key) for (cells,) in sample.values(list(sample.columns)[:1]) for key in cells}
+        if len(keys) == sample.size or (len(keys) > 3 and all(key[-1:].isdigit() for key in keys)):
+            return False
+        are_named = any(names.has(key, _OF_A_COLUMN) and len(names.words_of(key)) <= 2 for key in keys)
+        return sample.size > len(keys) * max(len(keys), 5) or (are_named and len(keys) <= 10)
 
     def options(self, others: Sequence["Items"]) -> Iterator[Options]:
         """Ways to read the rows, the likeliest first. `others` are those of further files."""

@@ -92,7 +92,7 @@ class Proposer:
         return self.items.is_summary or (isinstance(self.sample.table, OneObject) and not self.sides.gold)
 
     def suggestions(self) -> Iterator[Suggestion]:
-        if self.is_summary:
+        if self.is_summary or self.items.has_a_list_for_each_column:
             return
         for kind, choices in self._own_kinds():
             if (found := self._tried(kind, choices, Basis.OWN_COLUMNS)) and self._has_own_columns(found.report):
