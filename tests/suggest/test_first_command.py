@@ -297,3 +297,14 @@ def test_prose_that_cannot_be_read_is_not_scored(saved, tmp_path):
 def test_lists_that_are_columns_are_not_taken_for_attempts(saved, tmp_path, keys, size):
     file = saved({key: [i % 2 for i in range(size)] for key in keys})
     assert "Save an object for each item" in run(file, cwd=tmp_path)[2]
+
+
+@pytest.mark.parametrize("setting", ["temperature", "top_p", "max_tokens", "reasoning_effort", "num_shots"])
+def test_a_setting_is_not_pooled_as_attempts(saved, suggested, setting):
+    rows = [
+        {"id": i, "model": model, setting: value, "correct": (model == "a") == (value == 0)}
+        for i in ITEMS
+        for model in "ab"
+        for value in (0, 0.7)
+    ]
+    assert suggested(saved(rows))[0]["command"] == f"evalstats score a.jsonl --where {setting}=0 --system model"

@@ -42,7 +42,8 @@ class Items:
 
     def _may_name_systems(self, path: str) -> bool:
         words = [word for word in names.words_of(path) if word not in _FILLERS] or names.words_of(path)
-        if not words or words[-1] not in names.SYSTEM | names.SETTING or names.has(path, _OF_NO_SYSTEM):
+        is_named = bool(words) and words[-1] in names.SYSTEM | names.SETTING
+        if not (is_named or names.words_of(path)[-2:] in names.SETTING_PAIRS) or names.has(path, _OF_NO_SYSTEM):
             return False
         # A column called prompt holds either the name of a template or an item's text.
         most_spaces = 3 if names.ends_in(path, names.INPUT) else 10

@@ -55,8 +55,11 @@ FLAG = _set("error errors failed failure timeout cached cache skipped truncated 
 SYSTEM = _set("model system llm variant")
 SETTING = _set(
     "method agent prompt config configuration condition strategy approach pipeline engine provider mode setting arm "
-    "experiment retriever version technique template algorithm checkpoint"
+    "experiment retriever version technique template algorithm checkpoint temperature temp effort shot shots penalty "
+    "beams quantization budget"
 )
+# Settings too, though their last word alone is none.
+SETTING_PAIRS = frozenset({("top", "p"), ("top", "k"), ("max", "tokens"), ("new", "tokens"), ("chunk", "size")})
 METRIC_NAME = _set("metric criterion dimension")
 ATTEMPT = _set("attempt trial epoch seed run repeat repetition rep sample iteration round rollout")
 TASK = _set("task dataset benchmark subset split suite category subject lang language")
