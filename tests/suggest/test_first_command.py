@@ -308,3 +308,23 @@ def test_a_setting_is_not_pooled_as_attempts(saved, suggested, setting):
         for value in (0, 0.7)
     ]
     assert suggested(saved(rows))[0]["command"] == f"evalstats score a.jsonl --where {setting}=0 --system model"
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "cause"),
+    [
+        ("id,correct,email\n1,1,a\n2,0,b\n", ["--hide", "emial"], "Did you mean email?"),
+        ("id,gold,pred,email\n1,a,a,a\n2,b,a,b\n", ["--hide", "emial"], "Did you mean email?"),
+        ("id,correct\n1,1\n2,0\n", ["--rows", "zz"], "--rows was given"),
+        ("id,score,score\n1,1,2\n2,2,3\n", [], "two columns are named score"),
+        ("problem,grade\nx,A\ny,B\nz,C\n", [], "--map"),
+    ],
+)
+def test_the_trials_own_error_is_shown(saved, tmp_path, content, options, cause):
+    assert cause in run(saved(content, "a.csv"), *options, cwd=tmp_path)[2]
+
+
+def test_a_result_beside_gold_is_the_answer(saved, suggested, tmp_path):
+    answers = saved([{"id": i, "result": f"[ring(times={min(i, 14)})]"} for i in ITEMS])
+    gold = saved([{"id": i, "ground_truth": [{"ring": {"times": [i]}}]} for i in ITEMS], "g.jsonl")
+    assert headlines(suggested(answers, "--gold-file", gold)[0]["command"], tmp_path) == [0.75]

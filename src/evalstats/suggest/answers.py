@@ -73,6 +73,9 @@ def sides_in(sample: Sample, gold_sample: Sample | None) -> Sides:
         answers += [path for path in others if names.has(path, _RANKED) and list_in(sample.columns[path][0])]
     if gold:
         answers.sort(key=lambda path: (-_overlap(sample.columns[path], cells), -_shared_words(path, gold)))
+    if gold and not answers:
+        results = [path for path in others if names.ends_in(path, frozenset({"result", "results"}))]
+        answers = [path for path in results if _are_replies(sample.columns[path])]
     if not answers:
         answers = likely_paths(PRED, [sample.hider.cell(sample.table.first_row())])[:1]
     return Sides(gold, cells, answers, _probability_in(sample, gold))
@@ -118,6 +121,11 @@ def _is_the_right_choice(sample: Sample, path: str, answer: str) -> bool:
     cells = sample.columns[path]
     is_named = names.words_of(path) in (("correct",), ("right",))
     return is_named and not _are_verdicts(cells) and _overlap(sample.columns[answer], cells)
+
+
+def _are_replies(cells: Sequence[Any]) -> bool:
+    """As against grades, which are numbers or a few words or signs."""
+    return not _are_numbers(cells) and not _are_verdicts(cells) and len(set(map(key_of, cells))) > 2
 
 
 def _are_verdicts(cells: Sequence[Any]) -> bool:

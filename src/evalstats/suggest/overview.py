@@ -67,6 +67,7 @@ def overview(inputs: Mapping[str, Any], given: Options, run: Run) -> Overview:
         if found.proposer.items.has_a_list_for_each_column:
             remedy = 'Save an object for each item, such as {"gold": 1, "pred": 0}, or a CSV file with those columns.'
             raise InputError("it seems to hold a list for each column", remedy, file=found.proposer.sample.table.name)
+        found.proposer.raise_refusal()
         lack, remedy = _what_is_missing(found.proposer)
         raise InputError(f"it {_contents_of(found.proposer)}, {lack}", remedy, file=found.proposer.sample.table.name)
     return Overview(found)

@@ -103,6 +103,26 @@ class Proposer:
         yield from filter(None, [checklist])
         yield from self._of_gold()
 
+    def raise_refusal(self) -> None:
+        """Where nothing works: runs the likeliest command, whose own error says more than what the file seems to lack."""
+        if self.is_summary or not (likeliest := self._likeliest()):
+            return
+        kind, choice = likeliest
+        rows = next(self.items.options(self._other_items), {})
+        self._run(kind, self._heads or self._inputs, {**rows, **self._given, **choice})
+
+    def _likeliest(self) -> tuple[str, Options] | None:
+        graded = [] if self._given.get("gold_file") else [grade.path for grade in self._grades()]
+        if graded:
+            return "score", {"score": graded[:1]}
+        for kind, choices in comparisons(self.sample, self.sides):
+            return None if self.has_prose else (kind, choices[0])
+        # Named as a grade, but with values that can't be read as one.
+        for path in [] if self._given.get("gold_file") else self.sample.columns:
+            if names.ends_in(path, names.OVERALL) and not names.is_bookkeeping(path) and path != self.sides.gold:
+                return "score", {"score": [path]}
+        return None
+
     def _own_kinds(self) -> Iterator[tuple[str, list[Options]]]:
         columns = self.sample.columns
         if any(names.has(path, frozenset({"judge", "human"})) for path in columns) or self._given.get("gold_file"):
@@ -156,7 +176,8 @@ class Proposer:
         names_calls = any(names.has(path, frozenset({"calls", "tools", "arguments"})) for path in self.sample.columns)
         has_calls = names_calls or any(container_in(cell) for cell in self.sides.gold_cells)
         # Tool calls would also pass for objects or sets.
-        if has_calls and (found := self._tried("tools", [{}], Basis.GOLD)):
+        answers: list[Options] = [{"pred": path} for path in self.sides.answers[:1]]
+        if has_calls and (found := self._tried("tools", [{}, *answers], Basis.GOLD)):
             yield found
             return
         ways = list(comparisons(self.sample, self.sides))
@@ -193,10 +214,13 @@ class Proposer:
         return None
 
     def _report_of(self, command: Command) -> Report | None:
+        return report_of(command, self._run, self._heads)
+
+    @cached_property
+    def _heads(self) -> dict[str, Any] | None:
         if self.is_whole and not self.sample.is_slow_to_open:
-            return report_of(command, self._run)
-        heads = {name: sample.head for name, sample in zip(self._inputs, self._samples, strict=True)}
-        return report_of(command, self._run, heads)
+            return None
+        return {name: sample.head for name, sample in zip(self._inputs, self._samples, strict=True)}
 
     def _without_usual(self, options: Options) -> Options:
         """Without the columns that the command finds by itself."""
