@@ -198,7 +198,7 @@ def test_a_large_file_is_tried_on_its_head_and_searched_whole_for_systems(saved,
     ]
     first = suggested(saved(rows))[0]
     assert first["head_only"]
-    assert first["answer"].startswith("In the first 200 rows only: a: 100 of 200")
+    assert first["answer"].startswith("In the first rows of each system only: b is better than a")
     assert headlines(first["command"], tmp_path) == [0.5, 0.75]
 
 
@@ -328,3 +328,9 @@ def test_a_result_beside_gold_is_the_answer(saved, suggested, tmp_path):
     answers = saved([{"id": i, "result": f"[ring(times={min(i, 14)})]"} for i in ITEMS])
     gold = saved([{"id": i, "ground_truth": [{"ring": {"times": [i]}}]} for i in ITEMS], "g.jsonl")
     assert headlines(suggested(answers, "--gold-file", gold)[0]["command"], tmp_path) == [0.75]
+
+
+def test_gold_in_another_order_is_not_said_to_be_missing(saved, suggested):
+    answers = saved([{"id": i, "pred": "ab"[i % 2]} for i in range(2100)])
+    gold = saved([{"id": i, "label": "ab"[i % 2]} for i in reversed(range(2100))], "g.jsonl")
+    assert "200 of 200" in suggested(answers, "--gold-file", gold)[0]["answer"]

@@ -10,6 +10,7 @@ from evalstats.base.cells import container_in
 from evalstats.base.numbers import number_of
 from evalstats.dataset.columns.binding import ID
 from evalstats.dataset.columns.finding import candidates
+from evalstats.dataset.reshape.head import HEAD_ROWS
 from evalstats.dataset.reshape.keyed import KeyedTable
 from evalstats.suggest import names
 from evalstats.suggest.sample import Sample
@@ -61,12 +62,37 @@ class Items:
 
     def _count(self, *paths: str) -> int:
         """How many different rows there are in these columns."""
+        mixed = np.sort(self._mixed(paths))
+        return 1 + int(np.count_nonzero(mixed[1:] != mixed[:-1]))
+
+    def _mixed(self, paths: Sequence[str]) -> Ints:
+        """For each row, one hash of these columns."""
         hashes = self._hashes
         mixed = np.zeros(self._sample.size, np.int64)
         for path in paths:
             mixed = mixed * 1_000_003 + hashes[path]
-        mixed.sort()
-        return 1 + int(np.count_nonzero(mixed[1:] != mixed[:-1]))
+        return mixed
+
+    @cached_property
+    def first_rows(self) -> list[int]:
+        """The positions of the rows to try: an equal share for each system, of the items that come first."""
+        systems = self._mixed([*self.systems, *filter(None, [self._sample.table.profile.system_column])])
+        distinct = np.unique(systems)
+        order = np.arange(len(systems))
+        if len(self._ids) == 1 and len(distinct) > 1:
+            _, first_seen, items = np.unique(self._hashes[self._ids[0]], return_index=True, return_inverse=True)
+            order = np.argsort(first_seen[items], kind="stable")
+        share, systems = max(1, HEAD_ROWS // max(1, len(distinct))), systems[order]
+        return sorted(int(row) for system in distinct[:HEAD_ROWS] for row in order[systems == system][:share])
+
+    def rows_matching(self, other: "Items") -> list[int]:
+        """The positions of the rows that have the items of the other's first rows; none without a key in common."""
+        pairs = [*zip(self._ids, other._ids, strict=False), *((key, key) for key in self._keys if key in other._keys)]
+        for own, theirs in pairs:
+            wanted = other._hashes[theirs][other.first_rows]
+            if 0 < len(found := np.flatnonzero(np.isin(self._hashes[own], wanted))) <= HEAD_ROWS:
+                return [int(row) for row in found]
+        return []
 
     def _shares_items(self, setting: str) -> bool:
         """Whether most items come with several of its values."""

@@ -8,7 +8,6 @@ from typing import Any
 from evalstats.base.errors import InputError
 from evalstats.base.hiding import names_a_credential
 from evalstats.base.wording import clipped, counted, listed
-from evalstats.dataset.reshape.head import HEAD_ROWS
 from evalstats.layout.blocks import visible
 from evalstats.model.notes import Code
 from evalstats.render.brief import brief_object
@@ -94,7 +93,11 @@ def _what_is_missing(proposer: Proposer) -> tuple[str, str]:
 
 def _answer_of(suggestion: Suggestion) -> str:
     answer = str(brief_object(suggestion.report)["answer"])
-    return answer if suggestion.proposer.is_whole else f"In the first {HEAD_ROWS} rows only: {answer}"
+    if suggestion.proposer.is_whole:
+        return answer
+    rows = suggestion.proposer.items.first_rows
+    which = f"{len(rows)} rows" if rows == list(range(len(rows))) else "rows of each system"
+    return f"In the first {which} only: {answer}"
 
 
 def _columns_of(proposer: Proposer) -> list[str]:

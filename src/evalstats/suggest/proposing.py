@@ -109,7 +109,7 @@ class Proposer:
             return
         kind, choice = likeliest
         rows = next(self.items.options(self._other_items), {})
-        self._run(kind, self._heads or self._inputs, {**rows, **self._given, **choice})
+        self._run(kind, self._heads or self._inputs, {**rows, **self._given, **choice, **self._gold_of_heads})
 
     def _likeliest(self) -> tuple[str, Options] | None:
         graded = [] if self._given.get("gold_file") else [grade.path for grade in self._grades()]
@@ -214,13 +214,25 @@ class Proposer:
         return None
 
     def _report_of(self, command: Command) -> Report | None:
-        return report_of(command, self._run, self._heads)
+        return report_of(command.with_options(self._gold_of_heads), self._run, self._heads)
+
+    @cached_property
+    def _gold_of_heads(self) -> Options:
+        """Gold for the rows that are tried and no others, which would count as missing."""
+        if self.is_whole or not self._gold_sample:
+            return {}
+        positions = Items(self._gold_sample).rows_matching(self.items)
+        return {"gold_file": self._gold_sample.part(positions)} if positions else {}
 
     @cached_property
     def _heads(self) -> dict[str, Any] | None:
         if self.is_whole and not self.sample.is_slow_to_open:
             return None
-        return {name: sample.head for name, sample in zip(self._inputs, self._samples, strict=True)}
+        positions = [self.items.first_rows]
+        positions += [other.rows_matching(self.items) or other.first_rows for other in self._other_items]
+        return {
+            name: sample.part(rows) for name, sample, rows in zip(self._inputs, self._samples, positions, strict=True)
+        }
 
     def _without_usual(self, options: Options) -> Options:
         """Without the columns that the command finds by itself."""

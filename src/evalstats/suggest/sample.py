@@ -12,11 +12,12 @@ from evalstats.base.cells import container_in, is_missing, key_of
 from evalstats.base.errors import InputError
 from evalstats.base.hiding import HIDDEN, Hider
 from evalstats.dataset.columns.finding import named
+from evalstats.dataset.reshape.derived import DerivedTable
 from evalstats.dataset.reshape.head import HEAD_ROWS, Head
 from evalstats.dataset.reshape.shapes import Shaper
 from evalstats.inputs.folder import data_files
 from evalstats.inputs.source import is_path
-from evalstats.inputs.table import Table
+from evalstats.inputs.table import RowBlock, Table
 from evalstats.kinds.contract.kind import GOLD
 from evalstats.kinds.registry import kind_named, scorer_of
 from evalstats.model.shared_options import SharedOptions
@@ -87,6 +88,17 @@ class Sample:
     def is_slow_to_open(self) -> bool:
         return is_path(self.data) and sum(map(os.path.getsize, data_files(self.data))) > _MOST_BYTES
 
+    def part(self, positions: Sequence[int]) -> Any:
+        """An input of these rows. The positions ascend."""
+        if list(positions) == list(range(min(self.size, HEAD_ROWS))):
+            return self.head
+        table = _PartTable(self.table, positions)
+        if not is_path(self.data):
+            return [row for _, row in table.rows()]
+        head = Head(os.fspath(self.data))
+        head.table = table
+        return head
+
     @property
     def head(self) -> Any:
         """An input of the first rows."""
@@ -95,6 +107,35 @@ class Sample:
         head = Head(os.fspath(self.data))
         head.table = self.table if self.is_slow_to_open else None
         return head
+
+
+class _PartTable(DerivedTable):
+    def __init__(self, origin: Table, positions: Sequence[int]) -> None:
+        super().__init__(origin)
+        self._positions = positions
+        # Many trials ask for the same columns, and the rows may lie far down.
+        self._read: dict[tuple[str, ...], RowBlock] = {}
+
+    def blocks(self, keys: Sequence[str]) -> Iterator[RowBlock]:
+        if tuple(keys) not in self._read:
+            self._read[tuple(keys)] = self._picked(keys)
+        lines, cells = self._read[tuple(keys)]
+        yield RowBlock(lines, [list(column) for column in cells])
+
+    def _picked(self, keys: Sequence[str]) -> RowBlock:
+        lines: list[int] = []
+        columns: list[list[Any]] = [[] for _ in keys]
+        start = 0
+        for block in self.origin.blocks(keys):
+            places = [position - start for position in self._positions if 0 <= position - start < len(block.lines)]
+            lines += [block.lines[place] for place in places]
+            for column, cells in zip(columns, block.cells, strict=True):
+                column.extend(cells[place] for place in places)
+            start += len(block.lines)
+            if len(lines) == len(self._positions):
+                break
+        self.columns |= self.origin.columns
+        return RowBlock(lines, columns)
 
 
 def _shaper(kind: str, options: SharedOptions) -> Shaper:

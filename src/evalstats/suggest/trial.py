@@ -75,6 +75,7 @@ def _reads_most_answers(report: Report) -> bool:
 def _options_for_heads(options: Mapping[str, Any]) -> list[Mapping[str, Any]]:
     """The first rows may hold only one system, and those of two files need not be the same items."""
     choices = [options]
-    if isinstance(gold := options.get("gold_file"), str | os.PathLike):
+    gold = options.get("gold_file")
+    if isinstance(gold, str | os.PathLike) and not isinstance(gold, Head):
         choices = [{**options, "gold_file": Head(os.fspath(gold))}, {**options, "invalid": "skip"}]
     return [*choices, *({**own, "unpaired": not own.get("unpaired")} for own in choices)]
