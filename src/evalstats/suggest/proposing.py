@@ -104,7 +104,7 @@ class Proposer:
         yield from self._of_gold()
 
     def raise_refusal(self) -> None:
-        """Where nothing works: runs the likeliest command, whose own error says more than what the file seems to lack."""
+        """Where nothing works: runs the likeliest command, whose error says more than what the file seems to lack."""
         if self.is_summary or not (likeliest := self._likeliest()):
             return
         kind, choice = likeliest

@@ -34,7 +34,6 @@ def extractions(gold_sample: Sample, sides: Sides) -> Iterator[Options]:
     labels = _labels_in(gold_sample, sides.gold) if sides.gold and sides.has_labels else []
     either = "|".join(map(re.escape, labels))
     if labels:
-        yield {"extract": rf"(?i)\[({either})\]"}
         yield {"extract": rf"(?i)\[({either})\]|^({either})\W*$"}
     yield {"find": "boxed"}
     if all(number_of(cell) is not None for cell in sides.gold_cells):
