@@ -191,13 +191,18 @@ class Proposer:
                     ("structured", [{}] if candidates(ID, keys) else [{"id": key} for key in keys[:1]]),
                     ("text", [{}]),
                 ]
+        is_extracted = False
         for kind, choices in ways:
+            # It would only say again what `classify` did.
+            if kind == "answers" and is_extracted:
+                continue
             found = self._tried(kind, choices, Basis.GOLD)
             is_doubtful = kind in ("classify", "answers") and (not found or scores_next_to_nothing(found.report))
             if is_doubtful and self.has_prose:
                 # Matching whole replies would measure how much a system talks.
                 ways_out = extractions(self._gold_sample or self.sample, self.sides)
                 found = self._tried(kind, [choice | way for way in ways_out for choice in choices], Basis.GOLD)
+                is_extracted = found is not None
             if found:
                 yield found
 
