@@ -143,6 +143,13 @@ FIRST = {
     "no better than a constant comes last": (
         [{"gold": int(i > 14), "pred": 0, "prob": i / 50} for i in ITEMS], "probs a.jsonl", [1],
     ),
+    "correct holds the right choice": (
+        [{"id": i, "correct": i % 4, "predicted": min(i % 4, 2)} for i in ITEMS],
+        "classify a.jsonl --gold correct", [0.75],
+    ),
+    "correct holds verdicts beside choices": (
+        [{"id": i, "correct": int(i < 15), "predicted": i % 4} for i in ITEMS], "score a.jsonl", [0.75],
+    ),
     "names that a shell would run": (
         [{"-it's $(x) `y` score": i % 5} for i in ITEMS],
         "score a.jsonl --score '-it'\"'\"'s $(x) `y` score'", [2],
@@ -191,7 +198,7 @@ def test_a_large_file_is_tried_on_its_head_and_searched_whole_for_systems(saved,
     ]
     first = suggested(saved(rows))[0]
     assert first["head_only"]
-    assert first["answer"].startswith("In the first 200 rows only: a: 100 of 200")
+    assert first["answer"].startswith("In the first rows of each system only: b is better than a")
     assert headlines(first["command"], tmp_path) == [0.5, 0.75]
 
 
@@ -261,3 +268,69 @@ def test_sample_prints_json(saved, tmp_path):
         "command": "evalstats judge a.jsonl --gold-file l.csv --sampling random",
         "remarks": ["l.csv: 5 of 20 rows at random.", "Hidden from the graders: judge."],
     }
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("golds", "prose", "short"),
+    [
+        (["yes"] * 10 + ["no"] * 10, "There is no doubt, so I say [{}]", "[{}]"),
+        (["yes", "no"] * 10, "There is no doubt, so I say [{}]", "{}"),
+        (["cat", "dog"] * 10, "It looks like a {} to me.", "{}"),
+        (list(ITEMS), "Adding them up, the answer is {}", "{}"),
+    ],
+)
+def test_the_answer_is_taken_out_of_prose(saved, suggested, tmp_path, golds, prose, short, order):
+    old = [{"id": i, "model": "old", "gold": golds[i], "reply": prose.format(golds[i])} for i in ITEMS]
+    new = [{"id": i, "model": "new", "gold": golds[i], "reply": short.format(golds[i])} for i in ITEMS]
+    first = suggested(saved((old + new)[::order]))[0]["command"]
+    assert headlines(first, tmp_path) == [1, 1]
+
+
+def test_prose_that_cannot_be_read_is_not_scored(saved, tmp_path):
+    rows = [{"gold": ["cat", "dog"][i % 2], "reply": "It is some sort of animal."} for i in ITEMS]
+    assert "replies are prose" in run(saved(rows), cwd=tmp_path)[2]
+
+
+@pytest.mark.parametrize("keys", [("predictions", "labels"), ("y_true", "y_pred"), ("ours", "theirs")])
+@pytest.mark.parametrize("size", [8, 300])
+def test_lists_that_are_columns_are_not_taken_for_attempts(saved, tmp_path, keys, size):
+    file = saved({key: [i % 2 for i in range(size)] for key in keys})
+    assert "Save an object for each item" in run(file, cwd=tmp_path)[2]
+
+
+@pytest.mark.parametrize("setting", ["temperature", "top_p", "max_tokens", "reasoning_effort", "num_shots"])
+def test_a_setting_is_not_pooled_as_attempts(saved, suggested, setting):
+    rows = [
+        {"id": i, "model": model, setting: value, "correct": (model == "a") == (value == 0)}
+        for i in ITEMS
+        for model in "ab"
+        for value in (0, 0.7)
+    ]
+    assert suggested(saved(rows))[0]["command"] == f"evalstats score a.jsonl --where {setting}=0 --system model"
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "cause"),
+    [
+        ("id,correct,email\n1,1,a\n2,0,b\n", ["--hide", "emial"], "Did you mean email?"),
+        ("id,gold,pred,email\n1,a,a,a\n2,b,a,b\n", ["--hide", "emial"], "Did you mean email?"),
+        ("id,correct\n1,1\n2,0\n", ["--rows", "zz"], "--rows was given"),
+        ("id,score,score\n1,1,2\n2,2,3\n", [], "two columns are named score"),
+        ("problem,grade\nx,A\ny,B\nz,C\n", [], "--map"),
+    ],
+)
+def test_the_trials_own_error_is_shown(saved, tmp_path, content, options, cause):
+    assert cause in run(saved(content, "a.csv"), *options, cwd=tmp_path)[2]
+
+
+def test_a_result_beside_gold_is_the_answer(saved, suggested, tmp_path):
+    answers = saved([{"id": i, "result": f"[ring(times={min(i, 14)})]"} for i in ITEMS])
+    gold = saved([{"id": i, "ground_truth": [{"ring": {"times": [i]}}]} for i in ITEMS], "g.jsonl")
+    assert headlines(suggested(answers, "--gold-file", gold)[0]["command"], tmp_path) == [0.75]
+
+
+def test_gold_in_another_order_is_not_said_to_be_missing(saved, suggested):
+    answers = saved([{"id": i, "pred": "ab"[i % 2]} for i in range(2100)])
+    gold = saved([{"id": i, "label": "ab"[i % 2]} for i in reversed(range(2100))], "g.jsonl")
+    assert "200 of 200" in suggested(answers, "--gold-file", gold)[0]["answer"]

@@ -10,6 +10,7 @@ from evalstats.base.cells import container_in
 from evalstats.base.numbers import number_of
 from evalstats.dataset.columns.binding import ID
 from evalstats.dataset.columns.finding import candidates
+from evalstats.dataset.reshape.head import HEAD_ROWS
 from evalstats.dataset.reshape.keyed import KeyedTable
 from evalstats.suggest import names
 from evalstats.suggest.sample import Sample
@@ -19,6 +20,7 @@ _MOST_SYSTEMS, _MOST_OF_A_SORT = 100, 3
 # Words that a column of systems may have beside the one that says so.
 _FILLERS = frozenset({"name", "id", "used", "type", "version", "size", "path"})
 _OF_NO_SYSTEM = names.REPLY | names.PREDICTED | names.GOLD | {"judge", "grader"}
+_OF_A_COLUMN = names.PREDICTED | names.GOLD | names.LABEL | names.OVERALL | names.GRADES
 _METRIC_NAMES = [{word} for word in names.METRIC_NAME]
 
 
@@ -41,7 +43,8 @@ class Items:
 
     def _may_name_systems(self, path: str) -> bool:
         words = [word for word in names.words_of(path) if word not in _FILLERS] or names.words_of(path)
-        if not words or words[-1] not in names.SYSTEM | names.SETTING or names.has(path, _OF_NO_SYSTEM):
+        is_named = bool(words) and words[-1] in names.SYSTEM | names.SETTING
+        if not (is_named or names.words_of(path)[-2:] in names.SETTING_PAIRS) or names.has(path, _OF_NO_SYSTEM):
             return False
         # A column called prompt holds either the name of a template or an item's text.
         most_spaces = 3 if names.ends_in(path, names.INPUT) else 10
@@ -59,12 +62,37 @@ class Items:
 
     def _count(self, *paths: str) -> int:
         """How many different rows there are in these columns."""
+        mixed = np.sort(self._mixed(paths))
+        return 1 + int(np.count_nonzero(mixed[1:] != mixed[:-1]))
+
+    def _mixed(self, paths: Sequence[str]) -> Ints:
+        """For each row, one hash of these columns."""
         hashes = self._hashes
         mixed = np.zeros(self._sample.size, np.int64)
         for path in paths:
             mixed = mixed * 1_000_003 + hashes[path]
-        mixed.sort()
-        return 1 + int(np.count_nonzero(mixed[1:] != mixed[:-1]))
+        return mixed
+
+    @cached_property
+    def first_rows(self) -> list[int]:
+        """The positions of the rows to try: an equal share for each system, of the items that come first."""
+        systems = self._mixed([*self.systems, *filter(None, [self._sample.table.profile.system_column])])
+        distinct = np.unique(systems)
+        order = np.arange(len(systems))
+        if len(self._ids) == 1 and len(distinct) > 1:
+            _, first_seen, items = np.unique(self._hashes[self._ids[0]], return_index=True, return_inverse=True)
+            order = np.argsort(first_seen[items], kind="stable")
+        share, systems = max(1, HEAD_ROWS // max(1, len(distinct))), systems[order]
+        return sorted(int(row) for system in distinct[:HEAD_ROWS] for row in order[systems == system][:share])
+
+    def rows_matching(self, other: "Items") -> list[int]:
+        """The positions of the rows that have the items of the other's first rows; none without a key in common."""
+        pairs = [*zip(self._ids, other._ids, strict=False), *((key, key) for key in self._keys if key in other._keys)]
+        for own, theirs in pairs:
+            wanted = other._hashes[theirs][other.first_rows]
+            if 0 < len(found := np.flatnonzero(np.isin(self._hashes[own], wanted))) <= HEAD_ROWS:
+                return [int(row) for row in found]
+        return []
 
     def _shares_items(self, setting: str) -> bool:
         """Whether most items come with several of its values."""
@@ -98,6 +126,18 @@ class Items:
         if self._keys or sample.table.profile.is_log:
             return False
         return any(1 < self._count(path) == sample.size for path in [*self._settings, *self.metrics])
+
+    @cached_property
+    def has_a_list_for_each_column(self) -> bool:
+        """As {"predictions": [...], "labels": [...]}, which could pass for two items with many attempts."""
+        sample = self._sample
+        if not isinstance(sample.table, KeyedTable) or not sample.columns:
+            return False
+        keys = {str(key) for (cells,) in sample.values(list(sample.columns)[:1]) for key in cells}
+        if len(keys) == sample.size or (len(keys) > 3 and all(key[-1:].isdigit() for key in keys)):
+            return False
+        are_named = any(names.has(key, _OF_A_COLUMN) and len(names.words_of(key)) <= 2 for key in keys)
+        return sample.size > len(keys) * max(len(keys), 5) or (are_named and len(keys) <= 10)
 
     def options(self, others: Sequence["Items"]) -> Iterator[Options]:
         """Ways to read the rows, the likeliest first. `others` are those of further files."""

@@ -8,7 +8,6 @@ from typing import Any
 from evalstats.base.errors import InputError
 from evalstats.base.hiding import names_a_credential
 from evalstats.base.wording import clipped, counted, listed
-from evalstats.dataset.reshape.head import HEAD_ROWS
 from evalstats.layout.blocks import visible
 from evalstats.model.notes import Code
 from evalstats.render.brief import brief_object
@@ -64,6 +63,10 @@ def overview(inputs: Mapping[str, Any], given: Options, run: Run) -> Overview:
         with_gold = search({name: answers}, given | {"gold_file": gold}, run)
         found = with_gold if with_gold.suggestions else found
     if not found.suggestions:
+        if found.proposer.items.has_a_list_for_each_column:
+            remedy = 'Save an object for each item, such as {"gold": 1, "pred": 0}, or a CSV file with those columns.'
+            raise InputError("it seems to hold a list for each column", remedy, file=found.proposer.sample.table.name)
+        found.proposer.raise_refusal()
         lack, remedy = _what_is_missing(found.proposer)
         raise InputError(f"it {_contents_of(found.proposer)}, {lack}", remedy, file=found.proposer.sample.table.name)
     return Overview(found)
@@ -73,6 +76,9 @@ def _what_is_missing(proposer: Proposer) -> tuple[str, str]:
     sides = proposer.sides
     if proposer.is_summary:
         return "and holds only totals", "Save a row for each item, with its grade or with gold and the answer."
+    if proposer.has_prose:
+        remedy = f"Give {sides.gold} as --gold, {sides.answers[0]} as --pred and a pattern as --extract to a command."
+        return "but its replies are prose, and no way was found to take the answer out", remedy
     if sides.gold and sides.answers:
         remedy = f"To see why, give {sides.gold} as --gold and {sides.answers[0]} as --pred to a command."
         return "and no command can compare its answers with gold", f"{remedy} evalstats --help lists them."
@@ -87,7 +93,11 @@ def _what_is_missing(proposer: Proposer) -> tuple[str, str]:
 
 def _answer_of(suggestion: Suggestion) -> str:
     answer = str(brief_object(suggestion.report)["answer"])
-    return answer if suggestion.proposer.is_whole else f"In the first {HEAD_ROWS} rows only: {answer}"
+    if suggestion.proposer.is_whole:
+        return answer
+    rows = suggestion.proposer.items.first_rows
+    which = f"{len(rows)} rows" if rows == list(range(len(rows))) else "rows of each system"
+    return f"In the first {which} only: {answer}"
 
 
 def _columns_of(proposer: Proposer) -> list[str]:

@@ -19,6 +19,7 @@ from evalstats.suggest.answers import Sides, comparisons, sides_in
 from evalstats.suggest.document import Figure
 from evalstats.suggest.grades import Grade, Likelihood, grades_in, score_options
 from evalstats.suggest.items import Items, costs_in
+from evalstats.suggest.prose import extractions, has_prose, scores_next_to_nothing
 from evalstats.suggest.sample import Sample
 from evalstats.suggest.trial import Command, Options, Run, report_of
 
@@ -81,12 +82,17 @@ class Proposer:
     def sides(self) -> Sides:
         return sides_in(self.sample, self._gold_sample)
 
+    @cached_property
+    def has_prose(self) -> bool:
+        sides = self.sides
+        return bool(sides.gold and sides.answers) and any(has_prose(sample, sides) for sample in self._samples)
+
     @property
     def is_summary(self) -> bool:
         return self.items.is_summary or (isinstance(self.sample.table, OneObject) and not self.sides.gold)
 
     def suggestions(self) -> Iterator[Suggestion]:
-        if self.is_summary:
+        if self.is_summary or self.items.has_a_list_for_each_column:
             return
         for kind, choices in self._own_kinds():
             if (found := self._tried(kind, choices, Basis.OWN_COLUMNS)) and self._has_own_columns(found.report):
@@ -96,6 +102,26 @@ class Proposer:
         yield from self._of_grades(checklist.report.settings["columns"]["checks"] if checklist else None)
         yield from filter(None, [checklist])
         yield from self._of_gold()
+
+    def raise_refusal(self) -> None:
+        """Where nothing works: runs the likeliest command, whose error says more than what the file seems to lack."""
+        if self.is_summary or not (likeliest := self._likeliest()):
+            return
+        kind, choice = likeliest
+        rows = next(self.items.options(self._other_items), {})
+        self._run(kind, self._heads or self._inputs, {**rows, **self._given, **choice, **self._gold_of_heads})
+
+    def _likeliest(self) -> tuple[str, Options] | None:
+        graded = [] if self._given.get("gold_file") else [grade.path for grade in self._grades()]
+        if graded:
+            return "score", {"score": graded[:1]}
+        for kind, choices in comparisons(self.sample, self.sides):
+            return None if self.has_prose else (kind, choices[0])
+        # Named as a grade, but with values that can't be read as one.
+        for path in [] if self._given.get("gold_file") else self.sample.columns:
+            if names.ends_in(path, names.OVERALL) and not names.is_bookkeeping(path) and path != self.sides.gold:
+                return "score", {"score": [path]}
+        return None
 
     def _own_kinds(self) -> Iterator[tuple[str, list[Options]]]:
         columns = self.sample.columns
@@ -150,7 +176,8 @@ class Proposer:
         names_calls = any(names.has(path, frozenset({"calls", "tools", "arguments"})) for path in self.sample.columns)
         has_calls = names_calls or any(container_in(cell) for cell in self.sides.gold_cells)
         # Tool calls would also pass for objects or sets.
-        if has_calls and (found := self._tried("tools", [{}], Basis.GOLD)):
+        answers: list[Options] = [{"pred": path} for path in self.sides.answers[:1]]
+        if has_calls and (found := self._tried("tools", [{}, *answers], Basis.GOLD)):
             yield found
             return
         ways = list(comparisons(self.sample, self.sides))
@@ -164,8 +191,19 @@ class Proposer:
                     ("structured", [{}] if candidates(ID, keys) else [{"id": key} for key in keys[:1]]),
                     ("text", [{}]),
                 ]
+        is_extracted = False
         for kind, choices in ways:
-            if found := self._tried(kind, choices, Basis.GOLD):
+            # It would only say again what `classify` did.
+            if kind == "answers" and is_extracted:
+                continue
+            found = self._tried(kind, choices, Basis.GOLD)
+            is_doubtful = kind in ("classify", "answers") and (not found or scores_next_to_nothing(found.report))
+            if is_doubtful and self.has_prose:
+                # Matching whole replies would measure how much a system talks.
+                ways_out = extractions(self._gold_sample or self.sample, self.sides)
+                found = self._tried(kind, [choice | way for way in ways_out for choice in choices], Basis.GOLD)
+                is_extracted = found is not None
+            if found:
                 yield found
 
     def _tried(
@@ -181,10 +219,25 @@ class Proposer:
         return None
 
     def _report_of(self, command: Command) -> Report | None:
+        return report_of(command.with_options(self._gold_of_heads), self._run, self._heads)
+
+    @cached_property
+    def _gold_of_heads(self) -> Options:
+        """Gold for the rows that are tried and no others, which would count as missing."""
+        if self.is_whole or not self._gold_sample:
+            return {}
+        positions = Items(self._gold_sample).rows_matching(self.items)
+        return {"gold_file": self._gold_sample.part(positions)} if positions else {}
+
+    @cached_property
+    def _heads(self) -> dict[str, Any] | None:
         if self.is_whole and not self.sample.is_slow_to_open:
-            return report_of(command, self._run)
-        heads = {name: sample.head for name, sample in zip(self._inputs, self._samples, strict=True)}
-        return report_of(command, self._run, heads)
+            return None
+        positions = [self.items.first_rows]
+        positions += [other.rows_matching(self.items) or other.first_rows for other in self._other_items]
+        return {
+            name: sample.part(rows) for name, sample, rows in zip(self._inputs, self._samples, positions, strict=True)
+        }
 
     def _without_usual(self, options: Options) -> Options:
         """Without the columns that the command finds by itself."""
