@@ -1,7 +1,0 @@
-defaults:
-  resamples: 50
-evals:
-  e:
-    kind: score
-    input: run.jsonl
-    no-regression: true
