@@ -11,6 +11,9 @@ from evalstats.model.metric import Unit
 from evalstats.model.report import Report
 from evalstats.model.results import System
 
+# Among a system's details, where its headline is a judge's score corrected by people: how many rows they graded.
+GRADED_BY_PEOPLE = "graded_by_people"
+
 
 def lead_in(system: System) -> str:
     """What stands between a count of rows and its score, which weights can make another share."""
@@ -63,6 +66,10 @@ class Words:
             return []
         gets = shown(report, system.metrics, name).in_prose(system.metrics[baselines[name]].point_estimate)
         return [f"Always answering {quoted(system.details['baseline_label'])} would get {gets}."]
+
+    def remarks_on_several(self, report: Report) -> list[str]:
+        """What follows the verdict on two systems or more."""
+        return []
 
     def blocks(self, report: Report, system: System, medium: Medium) -> list[Block]:
         """The evidence in the report on one system."""

@@ -73,6 +73,9 @@ def candidates(role: Role, columns: Collection[str]) -> list[str]:
     """The columns that could play a role for which none was given."""
     own = [column for column in columns if _folded(column) == role.name]
     own = own or [column for column in columns if _usual_form(column) in role.usual_names]
+    if role.name == "human" and role.purpose is Purpose.ANSWER:
+        # Beside a judge's score, a column of gold is no grade of the reply.
+        return own
     return own or [column for column in columns if _usual_form(column) in USUAL_NAMES.get(role.name, ())]
 
 

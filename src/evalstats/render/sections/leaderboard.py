@@ -28,6 +28,7 @@ def section(report: Report, medium: Medium) -> Section:
     totals = (sum(getattr(system.rows, count) for system in report.systems) for count in ("read", "scored", "skipped"))
     account = "{:,} rows read, {:,} scored, {:,} skipped.".format(*totals) + common.design_sentences(report)
     verdicts = _verdict(report, report.headline[0]) if len(report.headline) == 1 else _best_at_each(report)
+    verdicts += map(Paragraph, words_for(report.command).remarks_on_several(report))
     lead = [*choices.sentences(report), *verdicts, *_best_in_slices(report), Paragraph(account, "dim")]
     is_grid = len(report.headline) > 1 or bool(report.systems[0].slices_by)
     blocks: list[Block] = [*grid_tables(report, medium)] if is_grid else []

@@ -9,7 +9,7 @@ import numpy as np
 
 from evalstats.base.arrays import Bools, Floats, Ints, Sparse
 from evalstats.model.metric import Metric
-from evalstats.model.results import MetricResult
+from evalstats.model.results import Difference, MetricResult
 from evalstats.stats.core import draws
 from evalstats.stats.core.settings import Settings
 from evalstats.stats.core.tally import Tally, matrix_from
@@ -170,6 +170,10 @@ class Estimator(ABC, Generic[Units]):
     @abstractmethod
     def compare(self, first: Units, second: Units, settings: Settings) -> tuple[Floats, str]:
         """The lower limit, upper limit and p-value of second minus first on the same units, and the method's name."""
+
+    def own_difference(self, first: Units, second: Units, settings: Settings) -> Difference | None:
+        """The whole comparison, where a pair has a better estimate than one side's value less the other's."""
+        return None
 
 
 @dataclass(frozen=True, kw_only=True)

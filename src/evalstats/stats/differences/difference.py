@@ -56,7 +56,11 @@ def paired_differences(pairs: Tally, measures: Iterable[Measure], settings: Sett
             )
             continue
         if isinstance(measure, Estimator):
-            values, found = _by_its_own_method(pairs, measure, settings)
+            samples = measure.sample(pairs), measure.sample(pairs, sides.shape[1])
+            if own := measure.own_difference(*samples, settings):
+                results[measure.metric.name] = own
+                continue
+            values, found = _by_its_own_method(pairs, measure, samples, settings)
         else:
             points = (map(defined, measure.statistic.at(totals[measure.columns])) for totals in sides)
             values, found = list(zip(*points, strict=True)), _family(pairs, measure, settings)
@@ -71,9 +75,9 @@ def _span(bounds: tuple[float, float] | None) -> float | None:
 
 
 def _by_its_own_method(
-    pairs: Tally, measure: Estimator[Any], settings: Settings
+    pairs: Tally, measure: Estimator[Any], samples: tuple[Tally, Tally], settings: Settings
 ) -> tuple[list[_Values], list[GapTest]]:
-    first, second = (measure.sample(pairs, offset) for offset in (0, pairs.features.shape[1] // 2))
+    first, second = samples
     if not (first.features.nnz and second.features.nnz):
         return [(None, None)], [UNDEFINED]
     changed = _changed_units(on_both_sides(pairs, np.array(measure.columns)))
