@@ -9,21 +9,23 @@ import numpy as np
 from scipy import stats
 from scipy.special import stdtrit
 
-from benchmarks.trials import Outcome, comparisons, grid, settings_from
+from benchmarks.trials import Outcome, comparisons, grid, paired_differences, settings_from
 from evalstats.model.metric import Metric
 from evalstats.stats.core.measures import Ratio
 from evalstats.stats.core.sums import Sums
-from evalstats.stats.core.tally import PLAIN, Design, Tally, matrix_of, matrix_of_columns, side_by_side
+from evalstats.stats.core.tally import PLAIN, Design, Tally, matrix_of, side_by_side
+from evalstats.stats.differences.difference import RatioPairs, ratio_difference
 from evalstats.stats.intervals.estimate import estimate
 from evalstats.stats.metrics import correlation
 from evalstats.stats.metrics.alpha import Alpha, Ratings
-from evalstats.stats.metrics.correction import CorrectedMean
+from evalstats.stats.metrics.correction import CorrectedMean, CorrectedRate
 
 LARGE = 200_000
 SPEARMAN, PEARSON, KENDALL, ALPHA = (
     Metric(name, bounds=(-1, 1)) for name in ("Spearman", "Pearson", "Kendall", "alpha")
 )
 CLUSTER_SIZE = 5
+JUDGED = 1500
 
 
 def as_levels(values):
@@ -191,10 +193,77 @@ def corrected_means(n, shape, r):
 
     def trial(rng):
         human, judge = draw(rng, len(rows))
-        measure = CorrectedMean(Metric("mean", bounds=None), range(4), 0)
-        features = matrix_of_columns(np.ones(len(rows)), rows < n, judge, human * (rows < n))
+        features = CorrectedMean.features(np.where(rows < n, human, np.nan), judge)
+        measure = CorrectedMean(Metric("mean", unit="number", bounds=None), range(features.shape[1]), 0)
         found = estimate(tally_of(features), [measure], settings_from(rng))
         return {"corrected mean": Outcome(truth, found["mean"])}
+
+    return trial
+
+
+def judged_systems(rng, size, shape, judge, gap, clusters):
+    """What people and a judge give an old and a new system. The new one's quality is higher by `gap`."""
+
+    def normal():
+        own = rng.standard_normal(size)
+        return (own + rng.standard_normal(size // CLUSTER_SIZE).repeat(CLUSTER_SIZE)) / np.sqrt(2) if clusters else own
+
+    def graded(quality):
+        if shape == "levels":
+            return as_levels(quality)
+        return np.exp(quality) if shape == "skewed" else 1.0 * (quality > (-1.645 if shape == "high" else 0))
+
+    shared, likeness = normal(), 0.99 if shape == "few changes" else 0.7
+    qualities = [np.sqrt(likeness) * shared + np.sqrt(1 - likeness) * normal() + shift for shift in (0, gap)]
+    people = [graded(quality) for quality in qualities]
+    if judge == "rare errors":
+        # It is exact, but gives the new system the top grade on one item in twenty.
+        return people, [people[0], np.where(normal() > 1.645, graded(np.full(size, 2.0)), people[1])]
+    if judge == "useless":
+        return people, [graded(normal()), graded(normal())]
+    seen = [
+        quality + 0.25 * normal() + favour
+        for quality, favour in zip(qualities, (0, 0.4 * (judge != "fair")), strict=True)
+    ]
+    return people, seen if judge == "numeric" else [graded(quality) for quality in seen]
+
+
+def judged(n, shape, judge, gain, clusters=None):
+    """People grade n items of 1,500, or whole clusters that hold n. The rival is the test of their grades alone."""
+    is_rate = shape not in ("levels", "skewed")
+    gap = (
+        gain
+        * (1.3 if shape == "few changes" else 5 if shape == "high" else 2.5)
+        * (1 + bool(clusters) / 2)
+        / np.sqrt(n)
+    )
+    people, _ = judged_systems(np.random.default_rng(0), 5 * LARGE, shape, judge, gap, clusters)
+    truths = people[1].mean(), gain * (people[1].mean() - people[0].mean())
+    metric = Metric("value") if is_rate else Metric("value", "", "number", (1, 5) if shape == "levels" else None)
+    name = f"judged {'rate' if is_rate else 'mean'}{', in clusters' if clusters else ''}"
+
+    def trial(rng):
+        people, judges = judged_systems(rng, JUDGED, shape, judge, gap, clusters)
+        is_graded = (rng.permutation(JUDGED) if clusters == "items" else np.arange(JUDGED)) < n
+        sides = [(np.where(is_graded, human, np.nan), own) for human, own in zip(people, judges, strict=True)]
+        if is_rate and judge != "numeric":
+            features = [CorrectedRate.features(human, own == 1, own == 0) for human, own in sides]
+            measure = CorrectedRate(metric, range(6), 0, False, compares_systems=True)
+        else:
+            features = [CorrectedMean.features(human, own) for human, own in sides]
+            measure = CorrectedMean(metric, range(7), 0, compares_systems=True)
+        pairs, settings = tally_of(side_by_side(*features), bool(clusters)), settings_from(rng)
+        sums = np.array([people[0] * is_graded, is_graded, people[1] * is_graded, is_graded])
+        sums = sums.reshape(4, pairs.units, -1).sum(axis=2)
+        sums = sums[:, sums[1] > 0]
+        ratio = Ratio(metric, 0, 1, "wilson" if is_rate else "mean")
+        alone = ratio_difference(RatioPairs(np.ones(sums.shape[1], dtype=int), sums, pairs.design), ratio, settings)
+        result = paired_differences(pairs, [measure], settings)["value"]
+        own = estimate(tally_of(features[1], bool(clusters)), [measure], settings)["value"]
+        return {
+            name: Outcome(truths[0], own),
+            f"paired {name}": Outcome(truths[1], result, is_clear_by_rival=alone.is_clear),
+        }
 
     return trial
 
@@ -227,5 +296,21 @@ GROUPS = {
         corrected_means,
         grid(n=(20, 100), shape=("levels", "skewed", "wild"), r=(0.9,))
         + grid(n=(20, 100), shape=["rare errors"], r=[1]),
+    ),
+    "judged": (
+        judged,
+        [
+            *grid(n=(20, 100, 300), shape=("even", "high"), judge=("favours", "rare errors"), gain=(0, 1)),
+            *grid(n=(20, 100), shape=("even",), judge=("useless", "numeric"), gain=(0, 1)),
+            *grid(n=(100,), shape=("few changes",), judge=("fair", "rare errors", "useless"), gain=(0, 1)),
+            *grid(n=(20, 100), shape=("levels", "skewed"), judge=("favours", "rare errors", "useless"), gain=(0, 1)),
+            *grid(
+                n=(100,),
+                shape=("even", "high", "levels"),
+                judge=("favours", "rare errors"),
+                gain=(0, 1),
+                clusters=("items", "whole"),
+            ),
+        ],
     ),
 }

@@ -89,10 +89,10 @@ def test_the_corrected_pass_rate_for_each_sampling():
     assert "TPR, TNR" in note(corrected("by-judge"), "sampling_bias")
 
 
-@pytest.mark.parametrize("options", [{"cluster": "judge"}, {"repeats": True}, {"as_": "label"}])
+@pytest.mark.parametrize("options", [{"cluster": "judge", "sampling": "by-human"}, {"repeats": True}, {"as_": "label"}])
 def test_a_correction_without_a_sound_method_is_refused(options):
     with pytest.raises(InputError, match="--sampling"):
-        judge(FIXTURES / "judge.jsonl", sampling="random", **options)
+        judge(FIXTURES / "judge.jsonl", **{"sampling": "random"} | options)
 
 
 def test_a_grade_that_the_human_never_gave_is_a_disagreement():

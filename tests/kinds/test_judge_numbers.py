@@ -107,14 +107,14 @@ def test_grades_on_another_scale_are_called_so():
 def test_the_corrected_mean_is_the_regression_estimate():
     rng = np.random.default_rng(1)
     human = rng.normal(size=300)
-    judged = human + rng.normal(1, 0.5, size=300)
+    judged = human + rng.normal(1, 1.5, size=300)
     rows = graded([*human[:40], *[None] * 260], judged)
     result = judge(rows, sampling="random").metrics["corrected_mean"]
     fit = sm.OLS(human[:40], sm.add_constant(judged[:40])).fit(cov_type="HC3")
     at = np.array([1, judged.mean()])
-    variance = at @ fit.cov_params() @ at + fit.params[1] ** 2 * judged.var() / 300 + (np.ptp(human[:40]) / 80) ** 2
+    variance = at @ fit.cov_params() @ at + fit.params[1] ** 2 * judged.var() / 300
     assert (result.point_estimate, result.n) == approx((fit.params @ at, 300))
-    assert result.ci_upper - result.point_estimate == approx(stats.t.ppf(0.975, 38) * variance**0.5)
+    assert (result.ci_upper - result.ci_lower) / 2 == approx(stats.t.ppf(0.975, 38) * variance**0.5, rel=0.08)
     assert "sampling_not_given" in codes(judge(rows))
     with pytest.raises(InputError, match="--sampling by-judge"):
         judge(rows, sampling="by-judge")

@@ -11,13 +11,14 @@ from evalstats.base.wording import counted
 from evalstats.kinds.classify.labels import cell_of, confusion_of
 from evalstats.kinds.contract.kind import Description
 from evalstats.kinds.contract.scorer import Scorecard, SystemRows
+from evalstats.kinds.judge.corrections import unchecked_verdict_notes
 from evalstats.kinds.judge.sides import Record, Sides, panel_of
 from evalstats.matching.labels import Labeller
 from evalstats.model.metric import Metric, baseline_of
 from evalstats.model.notes import Code, Note
 from evalstats.stats.core.measures import Measure, Ratio
 from evalstats.stats.core.settings import Settings
-from evalstats.stats.core.tally import Tally, matrix_of_columns
+from evalstats.stats.core.tally import Tally
 from evalstats.stats.metrics import confusion
 from evalstats.stats.metrics.confusion import ITEMS, NO_LABEL, RIGHT, LabelSums
 from evalstats.stats.metrics.correction import CorrectedRate, Grades
@@ -91,10 +92,11 @@ class VerdictCard(GradeCard):
         self._sampling = sampling
         self.settings |= {"positive": self._names[self._positive], "sampling": sampling}
         # A tie is half a pass, since leaving out the disputed rows would bias the rate. No human's verdict chose one.
-        tied = sides.is_tied / 2 * (sampling != "by-human")
-        by_human = (self.human == _PASS) + tied, (self.human == _FAIL) + tied, sides.is_ungraded
-        grades = [rows * (self.judge == verdict) for rows in by_human for verdict in (_PASS, _FAIL)]
-        columns, rows = self.sums.add_range(matrix_of_columns(*grades)), self.sums.add(np.sum(grades, axis=0))
+        is_tied = sides.is_tied & (sampling != "by-human")
+        human = np.select([is_tied, self.human == _PASS, self.human == _FAIL], [0.5, 1.0, 0.0], np.nan)
+        counts = sides.is_ungraded | ~np.isnan(human)
+        grades = CorrectedRate.features(human, counts & (self.judge == _PASS), counts & (self.judge == _FAIL))
+        columns, rows = self.sums.add_range(grades), self.sums.add(grades.sum(axis=1))
         self._corrected = CorrectedRate(_CORRECTED, columns, rows, sampling == "by-human")
 
     def baseline_label(self, totals: Floats) -> int:
@@ -128,17 +130,7 @@ class VerdictCard(GradeCard):
         return description
 
     def _sampling_notes(self, grades: Grades, sample: Tally) -> list[Note]:
-        notes = []
-        strata = {
-            "passed": (grades.pass_pass + grades.fail_pass, grades.judge_only_pass),
-            "failed": (grades.pass_fail + grades.fail_fail, grades.judge_only_fail),
-        }
-        for did, (graded, ungraded) in strata.items():
-            if ungraded and not graded and self._sampling != "by-human":
-                message = f"No human graded any of the {counted(ungraded, 'row')} that the judge {did}, so the interval"
-                notes.append(
-                    Code.UNGRADED_STRATUM.note(f"{message} allows them anything and the estimate assumes half.")
-                )
+        notes = [] if self._sampling == "by-human" else unchecked_verdict_notes(grades)
         if self._sampling != "random":
             chooser, biased = (
                 ("judge's", "TPR, TNR, agreement") if self._sampling == "by-judge" else ("human's", "agreement")

@@ -19,7 +19,6 @@ from evalstats.model.metric import Metric
 from evalstats.model.notes import Code
 from evalstats.stats.core.measures import Measure, Ratio
 from evalstats.stats.core.settings import Settings
-from evalstats.stats.core.tally import matrix_of_columns
 from evalstats.stats.metrics import confusion, correlation
 from evalstats.stats.metrics.confusion import ITEMS
 from evalstats.stats.metrics.correction import CorrectedMean
@@ -85,8 +84,9 @@ class _Numbers:
     def _corrected_mean(self, counts: Bools, scale: range | None) -> CorrectedMean:
         meaning, bounds = "The mean grade that the human would give all rows.", (scale[0], scale[-1]) if scale else None
         metric = Metric("corrected_mean", meaning, "number", bounds, direction=0, is_reference=True)
-        grades = (np.where(counts, np.nan_to_num(side), 0) for side in (self._sides.judge, self._sides.human))
-        columns = self._sums.add_range(matrix_of_columns(counts, self._sides.counts, *grades))
+        columns = self._sums.add_range(
+            CorrectedMean.features(self._sides.human, np.where(counts, self._sides.judge, np.nan))
+        )
         return CorrectedMean(metric, columns, columns.start)
 
     def add_to(self, description: Description, totals: Floats) -> Description:

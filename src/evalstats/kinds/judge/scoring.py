@@ -83,8 +83,8 @@ class GradeScorer(Scorer[Judge]):
             scored = self._scored_numbers(records)
         else:
             scored = self._scored_labels(records, spellings)
-        if self.sampling:
-            counted.refuse_related("--sampling")
+        if self.sampling and (self.sampling != "random" or counted.has_attempts or counted.options.average_over):
+            counted.refuse_related(f"--sampling {self.sampling}")
         scored.settings = self.labeller.settings | scored.settings
         return scored
 

@@ -31,7 +31,11 @@ class Score(AbstainOptions, Kind):
     1
     """
 
-    examples = ("checks.jsonl --by topic --fail-under 0.8", "old.csv new.csv --score ok --cost ms --why")
+    examples = (
+        "checks.jsonl --by topic --fail-under 0.8",
+        "old.csv new.csv --score ok --cost ms --why",
+        "old.csv new.csv --score judge --sampling random",
+    )
 
     score: tuple[Any, ...] = column(
         "A verdict, a list of verdicts (attempts), or a number; repeatable, or a pattern with *.", SEVERAL
@@ -48,6 +52,12 @@ class Score(AbstainOptions, Kind):
     percentiles: tuple[float, ...] | None = option(
         "Also report these percentiles of numbers.", "50,95", Form(_percentiles)
     )
+    human: str | None = column("With --sampling: a person's grade, blank where only the judge graded.")
+    sampling: str | None = option(
+        "Correct a judge's score by people's grades, given how those rows were chosen: random or by-judge.",
+        "HOW",
+        one_of("random", "by-judge"),
+    )
 
     def __post_init__(self) -> None:
         if self.lower_is_better and self.higher_is_better:
@@ -62,4 +72,5 @@ class Score(AbstainOptions, Kind):
 
     @property
     def reading(self) -> Reading:
-        return Reading(lists_are_attempts=True, functions=[pick for pick in self.score if callable(pick)])
+        functions = [pick for pick in self.score if callable(pick)]
+        return Reading(lists_are_attempts=True, functions=functions, has_ratings=bool(self.sampling))

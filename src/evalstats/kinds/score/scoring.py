@@ -1,21 +1,23 @@
 """The sums and metrics of one column of verdicts or numbers, or of several."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
 from evalstats.base.arrays import Floats, Ints
-from evalstats.base.cells import VERDICTS
+from evalstats.base.cells import VERDICTS, text_of
 from evalstats.base.errors import InputError, suggestion
 from evalstats.base.names import fits_pattern
 from evalstats.base.numbers import number_or_text, numbers_of
-from evalstats.base.wording import listed
+from evalstats.base.wording import listed, quoted
 from evalstats.kinds.contract.kind import Description
 from evalstats.kinds.contract.scorer import Records, Reducer, Scorecard, Scorer, SystemRows
 from evalstats.kinds.score import Score
 from evalstats.kinds.score.columns import Numbers, ScoreColumn, Value, Verdicts
+from evalstats.kinds.score.judged import JudgedCard
 from evalstats.matching.replies.finders import unwrapped
-from evalstats.model.roles import Columns, LoggedScore, Purpose, Role, is_name_of_a_score
+from evalstats.model.roles import USUAL_NAMES, Columns, LoggedScore, Purpose, Role, is_name_of_a_score
 from evalstats.model.statuses import NO_ATTEMPT
 from evalstats.stats.core.measures import Measure
 from evalstats.stats.core.settings import Settings
@@ -27,8 +29,25 @@ def _value(cell: Any) -> Value:
     return word if isinstance(value, str) and (word := unwrapped(value)) in VERDICTS and word.isalpha() else value
 
 
+def _usual(grader: str) -> tuple[str, ...]:
+    return tuple(name for name in USUAL_NAMES[grader] if grader in name)
+
+
 class ColumnScorer(Scorer[Score]):
     def roles(self, columns: Columns) -> list[Role]:
+        scores = self._score_roles(columns)
+        if not self.kind.sampling:
+            if self.kind.human:
+                remedy = "If people graded a random sample of the rows, give --sampling random."
+                raise InputError("--human needs --sampling, which says how the graded rows were chosen", remedy)
+            return scores
+        if scores[0].place:
+            raise InputError("--sampling corrects one score", "Name the judge's column with a single --score COLUMN.")
+        # A grade belongs to one system's reply, so it is an answer and no gold.
+        human = Role(Purpose.ANSWER, "human", self.kind.human, usual_names=_usual("human"), is_verbatim=True)
+        return [replace(scores[0], usual_names=("judge", *_usual("judge"))), human]
+
+    def _score_roles(self, columns: Columns) -> list[Role]:
         picks = self.kind.score or tuple(columns.scores)
         sums = {pick: {str(pick): str(pick)} for pick in picks if columns.is_sum(pick)}
         found = {name: column for pick in picks for name, column in (sums.get(pick) or columns.picked(pick)).items()}
@@ -38,9 +57,20 @@ class ColumnScorer(Scorer[Score]):
         return [Role(Purpose.ANSWER, "score", next(iter(found.values()), None))]
 
     def reducer(self, columns: Mapping[Role, str]) -> Reducer:
+        if self.kind.sampling:
+            return lambda judge, human: (_value(judge), self._human_grade(human))
         return _value if len(columns) == 1 else lambda *cells: tuple(map(_value, cells))
 
+    def _human_grade(self, cell: Any) -> Value:
+        grade = None if cell == NO_ATTEMPT else _value(self.kind.reader.gold(cell).cell)
+        if isinstance(grade, str) and grade not in VERDICTS:
+            remedy = "Fix it, leave it blank if the row wasn't graded, or rename it with --map FROM=TO."
+            raise InputError(f"the human's grade {quoted(text_of(cell))} is no verdict and no number", remedy)
+        return grade
+
     def evidence_in(self, record: Any) -> list[int]:
+        if self.kind.sampling:
+            return [] if record[1] is None else [1]
         values = record if isinstance(record, tuple) else [record]
         return [place for place, value in enumerate(values) if value != NO_ATTEMPT]
 
@@ -51,6 +81,8 @@ class ColumnScorer(Scorer[Score]):
         return columns[0] if len(columns) == 1 else list(zip(*filter(None, columns), strict=True))
 
     def score(self, records: Records) -> Scorecard:
+        if self.kind.sampling:
+            return self._judged(records)
         # Each score's name in its metrics, and its column.
         named, *others = (
             {role.name if role.place else "": column for role, column in own.columns.items()} for own in records.inputs
@@ -63,6 +95,28 @@ class ColumnScorer(Scorer[Score]):
             cause = "--k needs each attempt's own score, and this log's tool made one score of an item's attempts"
             raise InputError(cause, "Add --score score, which has the attempts' own.")
         return _ColumnsCard(self.kind, named, known, values, records.counts)
+
+    def _judged(self, records: Records) -> Scorecard:
+        columns = [[*own.columns.values()] for own in records.inputs]
+        if any(judge == human for judge, human in columns):
+            raise InputError("--score and --human name the same column", "Give --score the judge's column.")
+        judged, graded = zip(*records.values, strict=True)
+        human, known = (
+            ScoreColumn("human", 0, graded, LoggedScore(), 0),
+            _known_of([own[0] for own in columns], records),
+        )
+        if not known.direction and human.is_higher_better:
+            known = known._replace(direction=1)
+        options = self.kind
+        if (
+            not options.as_
+            and not human.holds_only_verdicts
+            and ScoreColumn("", 0, judged, known, 0).holds_only_verdicts
+        ):
+            # Beside a judge's verdicts, --range is of the people's numbers.
+            options = replace(options, range=None)
+        judge = _ColumnsCard(options, {"": columns[0][0]}, {"": known}, [judged], records.counts)
+        return JudgedCard(judge, human, self.kind, records)
 
 
 def _known_of(columns: Sequence[str], records: Records) -> LoggedScore:

@@ -11,6 +11,7 @@ from evalstats.layout import examples, labels, numbers, tables
 from evalstats.layout.blocks import Block, Cell, Header, Lines, Medium, Paragraph, TableBlock, Text, Tone
 from evalstats.layout.grid import cost_names
 from evalstats.layout.numbers import Axis, Shown
+from evalstats.layout.words import GRADED_BY_PEOPLE
 from evalstats.model.metric import Metric
 from evalstats.model.report import Report
 from evalstats.model.results import Comparison, Difference
@@ -36,6 +37,7 @@ def section(report: Report, medium: Medium) -> Section:
     lead = [
         *choices.sentences(report),
         *lead,
+        *map(Paragraph, words_for(report.command).remarks_on_several(report)),
         *(labels.one_sided(report) if medium.is_page else []),
         *(Paragraph(sentence, "bad") for sentence in clearly_worse(report)),
         *(change for name in cost_names(report) for change in _cost_change(report, name)),
@@ -78,7 +80,8 @@ def _metric_tables(report: Report, comparison: Comparison, medium: Medium) -> li
     repeats = common.repeats_in(report, report.systems[0]) & common.repeats_in(report, report.systems[1])
     rows = [(name, report._metrics[name], result) for name, result in comparison.metrics.items()]
     rows = [row for row in rows if row[0] not in repeats or medium.rows is None]
-    shown = [row for row in rows if medium.has_every_table or row[0] in report.headline or _is_clear(row[2])]
+    shows_all = medium.has_every_table or _is_judged(report)
+    shown = [row for row in rows if shows_all or row[0] in report.headline or _is_clear(row[2])]
     whole = [row for row in shown if not row[1].is_detail or row[0] in report.headline]
     moved = [row for row in shown if row[1].is_detail and row[0] not in report.headline]
     moved = [row for row in moved if row[2].point_estimate or medium.rows is None]
@@ -86,6 +89,7 @@ def _metric_tables(report: Report, comparison: Comparison, medium: Medium) -> li
 
     is_named = _side_titles(report, medium) != _SIDES
     caption = "" if is_named else f"First is {comparison.first}, and second is {comparison.second}."
+    caption += _worked_back(report, comparison) if _is_judged(report) else ""
     if (rest := len(rows) - len(shown)) and not comparison.is_unchanged:
         caption += f" No clear change in {counted(rest, 'other metric')}; --all shows {'them' if rest > 1 else 'it'}."
     found: list[Block] = [
@@ -95,6 +99,15 @@ def _metric_tables(report: Report, comparison: Comparison, medium: Medium) -> li
         few, more = tables.first_few(moved, medium.with_rows_over(2), "clearest", "that changed")
         found.append(_differences(report, medium, "In detail, clearest change first", "metric", few, more))
     return found
+
+
+def _worked_back(report: Report, comparison: Comparison) -> str:
+    """A sentence if a corrected metric's first side is not that system's own estimate."""
+    name = report.headline[0]
+    shown, own = tables.shown(report, comparison.metrics, name), report.systems[0].metrics[name].point_estimate
+    if not name.startswith("corrected_") or shown.number(own) == shown.number(comparison.metrics[name].first):
+        return ""
+    return f" By itself {comparison.first} gets {shown.number(own)}; here the paired difference sets its {name}."
 
 
 def _is_clear(result: Difference) -> bool:
@@ -133,6 +146,8 @@ def is_of_every_item(report: Report, name: str) -> bool:
     own, compared = report.systems[1].metrics[name], report.comparisons[0].metrics[name]
     if own.point_estimate is None or compared.second is None or not report.comparisons[0].paired:
         return True
+    if _is_judged(report):
+        return own.n <= compared.n
     is_same_value = math.isclose(own.point_estimate, compared.second, rel_tol=1e-6, abs_tol=1e-9)
     return is_same_value and (own.n <= compared.n or not report._metrics[name].n_counts_items)
 
@@ -176,7 +191,7 @@ def _doubt(report: Report, comparison: Comparison, name: str) -> str:
         return "This set is too small to show any gap reliably."
     gap = f"{shown.gap(plan['detectable_gap'], signed=False)}{shown.gap_unit}"
     units = "clusters" if "clusters" in report.systems[0].details else "items"
-    return f"A real change of up to {gap} can go unseen without more {units}."
+    return f"A real change of up to {gap} can go unseen without more {'graded ' if _is_judged(report) else ''}{units}."
 
 
 def _unseen_collapses(report: Report, comparison: Comparison, name: str) -> str:
@@ -184,7 +199,7 @@ def _unseen_collapses(report: Report, comparison: Comparison, name: str) -> str:
     result, metric = comparison.metrics[name], report._metrics[name]
     # Passes and fails have no small changes for a large one to hide behind.
     is_mean = result.method == "guarded-paired-t" and report.systems[0].metrics[name].count is None
-    if not (result.is_clear and is_mean and metric.bounds and result.point_estimate):
+    if not (result.is_clear and is_mean and metric.bounds and result.point_estimate) or _is_judged(report):
         return ""
     clusters, (low, high) = report.systems[0].details.get("clusters"), metric.bounds
     units, noun = (clusters, "cluster") if clusters else (min(result.n, comparison.n), "item")
@@ -219,9 +234,16 @@ def too_few_to_tell(report: Report, comparison: Comparison, name: str) -> str:
 
 def change_words(report: Report) -> dict[str, str]:
     """What to call the items that were fixed and that broke. A slower answer is no fix."""
-    if all(report._metrics[name].is_direction_assumed for name in report.headline):
-        return {"fixed": "rose", "broke": "fell"}
-    return {"fixed": "fixed", "broke": "broke"}
+    has_no_direction = all(report._metrics[name].is_direction_assumed for name in report.headline)
+    if _is_judged(report):
+        up, down = ("higher", "lower") if has_no_direction else ("better", "worse")
+        return {"fixed": f"judged {up}", "broke": f"judged {down}"}
+    return {"fixed": "rose", "broke": "fell"} if has_no_direction else {"fixed": "fixed", "broke": "broke"}
+
+
+def _is_judged(report: Report) -> bool:
+    """Whether items change by a judge's scores, while the headline is corrected by people's."""
+    return GRADED_BY_PEOPLE in report.systems[0].details
 
 
 def verdict_word(result: Difference, metric: Metric) -> str:
@@ -328,7 +350,8 @@ def _changes(report: Report, comparison: Comparison, medium: Medium) -> list[Blo
         for change, tone, ids, count in changes
     ]
     by = "id" if "id" in report.settings["columns"] else "row number"
-    blocks: list[Block] = [Lines(f"Changed items, by {by}", items)]
+    which = "Items that the judge scored differently" if _is_judged(report) else "Changed items"
+    blocks: list[Block] = [Lines(f"{which}, by {by}", items)]
     most = examples.EXAMPLES if medium.is_page else _ITEMS_IN_A_COMMENT
     shown = changes[::-1] if medium.is_page else changes[1:] if medium.is_comment and comparison.broke_count else []
     entries = examples.looked_up(report, lambda evidence: evidence.changes(most)) if shown else []
@@ -337,7 +360,8 @@ def _changes(report: Report, comparison: Comparison, medium: Medium) -> list[Blo
             caption = f"These are the first {len(found):,} of {count:,}. To see them all, give --explore FILE.html." * (
                 count > len(found)
             )
-            title = "Items that were fixed" if words[change] == "fixed" else f"Items that {words[change]}"
+            were = "were " if words[change] == "fixed" or _is_judged(report) else ""
+            title = f"Items that {were}{words[change]}"
             blocks.append(
                 examples.example_table(title, report.systems[1].line_unit, found, caption, is_page=medium.is_page)
             )
