@@ -13,6 +13,7 @@ from evalstats.analysis.history import Series, flaky_and_broken, series_in
 from evalstats.base.errors import InputError
 from evalstats.base.wording import counted, listed, quoted
 from evalstats.kinds.registry import words_for
+from evalstats.layout.words import GRADED_BY_PEOPLE
 from evalstats.model.history import Meaning, StoredEval, StoredRun, Value
 from evalstats.model.notes import Code, Note
 from evalstats.model.report import Report
@@ -86,7 +87,9 @@ def _stored(scored: EvalResult, report: Report, reason: str | None) -> StoredEva
         if name in headline or not report._metrics[name].is_detail
     }
     # Separate samples have no item in common, whatever their ids.
-    items = ([], {}, {}) if scored.spec.options.get("unpaired") else scored.evaluation.outcomes()
+    # A judge's scores of the items say nothing sure of a headline that people's grades correct.
+    has_no_items = scored.spec.options.get("unpaired") or GRADED_BY_PEOPLE in report.systems[-1].details
+    items = ([], {}, {}) if has_no_items else scored.evaluation.outcomes()
     return StoredEval(report.passed, None, scored.spec.was, reason, headline, metrics, *items)
 
 
