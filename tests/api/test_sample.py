@@ -45,7 +45,7 @@ def test_the_round_trip(tmp_path):
     with open(tmp_path / "s.csv", "w", encoding="cp1252", newline="") as file:
         csv.writer(file, delimiter=";").writerows([["id", "reply", "human"], *rows])
     found = json.loads(run(*command[1:], "--json", cwd=tmp_path)[1])["systems"][0]["metrics"]
-    assert (found["agreement"]["count"], found["corrected_pass_rate"]["point_estimate"]) == approx((18, 0.5))
+    assert found["corrected_pass_rate"]["point_estimate"] == approx(0.5)
 
 
 def test_strata_are_equal_as_far_as_they_can_be_and_the_judge_is_hidden(tmp_path):

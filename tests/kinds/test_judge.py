@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from pytest import approx
-from sklearn.metrics import cohen_kappa_score
+from sklearn.metrics import cohen_kappa_score, recall_score
 from support import FIXTURES, codes, note, pairs, points
 
 from evalstats import InputError, judge, judge_agreement
@@ -104,4 +104,30 @@ def test_a_grade_that_the_human_never_gave_is_a_disagreement():
 def test_a_stratum_that_no_human_graded_is_named():
     report = judge(graded([1] * 30 + [None] * 270, [1] * 30 + [0] * 270), sampling="by-judge")
     assert points(report)["corrected_pass_rate"] == approx(0.55)
+    assert points(report)["agreement"] is None
     assert "270 rows" in note(report, "ungraded_stratum")
+
+
+@pytest.mark.parametrize("positive", ["pass", "fail"])
+def test_an_uneven_draw_is_weighed_to_describe_all_rows(positive):
+    human, judged = np.array([1] * 16 + [0] * 4 + [1] * 5 + [0] * 15), np.repeat([1, 0], 20)
+    rows = graded([*human, *[None] * 160], [*judged, *[1] * 160])
+    report, weights = judge(rows, sampling="by-judge", positive=positive), np.repeat([9, 1], 20)
+    label = int(positive == "pass")
+    expected = {
+        "agreement": np.average(human == judged, weights=weights),
+        "tpr": recall_score(human, judged, pos_label=label, sample_weight=weights),
+        "tnr": recall_score(human, judged, pos_label=1 - label, sample_weight=weights),
+        "kappa": cohen_kappa_score(human, judged, sample_weight=weights),
+        "baseline_agreement": np.average(human, weights=weights),
+    }
+    assert {name: points(report)[name] for name in expected} == approx(expected)
+    assert "catches 29.4% of bad answers" in " ".join(repr(report).split())
+
+
+def test_two_judges_of_an_uneven_draw_are_still_paired():
+    human, judged = [1, 1, 0] * 20 + [0, 0, 1] * 20 + [None] * 120, [1] * 60 + [0] * 60 + [1, 0] * 60
+    better = [truth if at % 12 == 2 and at < 120 else judged[at] for at, truth in enumerate(human)]
+    report = judge(graded(human, judged), graded(human, better), sampling="by-judge")
+    assert report.comparisons[0].metrics["agreement"].verdict == "better"
+    assert report.systems[0].metrics["tpr"].n == 60

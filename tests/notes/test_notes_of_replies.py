@@ -43,7 +43,7 @@ def test_sampling_not_given():
 
 def test_sampling_bias():
     rows = graded(["pass", "fail", "fail", None], "pass pass fail pass")
-    check(judge(rows, sampling="by-judge"), "sampling_bias", 2 / 3)
+    check(judge(rows, sampling="by-judge"), "sampling_bias", 3 / 4 * 1 / 2 + 1 / 4)
 
 
 def test_ungraded_stratum():

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalstats.base.arrays import Floats, Ints
+from evalstats.base.arrays import Bools, Floats, Ints
 from evalstats.base.cells import VERDICTS
 from evalstats.base.wording import counted
 from evalstats.kinds.classify.labels import cell_of, confusion_of
 from evalstats.kinds.contract.kind import Description
 from evalstats.kinds.contract.scorer import Scorecard, SystemRows
-from evalstats.kinds.judge.corrections import unchecked_verdict_notes
+from evalstats.kinds.judge import corrections
 from evalstats.kinds.judge.sides import Record, Sides, panel_of
 from evalstats.matching.labels import Labeller
 from evalstats.model.metric import Metric, baseline_of
@@ -21,7 +21,7 @@ from evalstats.stats.core.settings import Settings
 from evalstats.stats.core.tally import Tally
 from evalstats.stats.metrics import confusion
 from evalstats.stats.metrics.confusion import ITEMS, NO_LABEL, RIGHT, LabelSums
-from evalstats.stats.metrics.correction import CorrectedRate, Grades
+from evalstats.stats.metrics.correction import CorrectedRate, Grades, WeighedAgreement
 
 _AGREEMENT = Ratio(Metric("agreement", "The share of items that the judge grades as the human does."), RIGHT, ITEMS)
 _KAPPA = Metric("kappa", "Cohen's kappa: agreement beyond what chance would give.", "number", (-1.0, 1.0))
@@ -35,6 +35,14 @@ _CORRECTED = Metric(
     "corrected_pass_rate", "The share of all rows that the human would pass.", direction=0, is_reference=True
 )
 _JUDGE_RATE = Metric("judge_pass_rate", "The share of graded items that the judge passes.", direction=0)
+
+_BIASES = {
+    "by-judge": "The graded rows were chosen by the judge's verdict, so TPR, TNR, agreement and kappa are weighted to "
+    "describe all rows, which is right only for the judge that chose them. The matrix and the two raw pass rates "
+    "describe the graded rows only.",
+    "by-human": "The graded rows were chosen by the human's verdict, so agreement, kappa and the two raw pass rates "
+    "describe those rows only, and are biased for the rest.",
+}
 
 
 class GradeCard(Scorecard):
@@ -98,11 +106,32 @@ class VerdictCard(GradeCard):
         grades = CorrectedRate.features(human, counts & (self.judge == _PASS), counts & (self.judge == _FAIL))
         columns, rows = self.sums.add_range(grades), self.sums.add(grades.sum(axis=1))
         self._corrected = CorrectedRate(_CORRECTED, columns, rows, sampling == "by-human")
+        self._weighed = self._over_all_rows(np.where(is_tied, np.nan, human), counts) if sampling == "by-judge" else {}
+
+    def _over_all_rows(self, human: Floats, counts: Bools) -> dict[str, Measure]:
+        """The measures that an uneven draw would bias, with each graded row standing for its share of all rows."""
+        grades = CorrectedRate.features(human, counts & (self.judge == _PASS), counts & (self.judge == _FAIL))
+        columns = self.sums.add_range(grades)
+        of_passes, of_fails = (_TPR, _TNR) if self._positive == _PASS else (_TNR, _TPR)
+        measures = [
+            WeighedAgreement(_AGREEMENT.metric, columns, ITEMS, False, corrections.agreement),
+            WeighedAgreement(of_passes, columns, self.labels.gold(_PASS), False, corrections.passes_found, range(2)),
+            WeighedAgreement(of_fails, columns, self.labels.gold(_FAIL), False, corrections.fails_found, range(2, 4)),
+            WeighedAgreement(_KAPPA, columns, ITEMS, False, corrections.kappa),
+        ]
+        constant = CorrectedRate(baseline_of("agreement"), columns, ITEMS, False)
+        return {measure.metric.name: measure for measure in (*measures, constant)}
 
     def baseline_label(self, totals: Floats) -> int:
         return _PASS
 
     def own_measures(self, totals: Floats) -> Iterator[Measure]:
+        for measure in self._on_graded_rows(totals):
+            yield self._weighed.get(measure.metrics[0].name, measure)
+        if self._sampling:
+            yield self._corrected
+
+    def _on_graded_rows(self, totals: Floats) -> Iterator[Measure]:
         agreement, kappa, baseline = super().own_measures(totals)
         labels, positive, negative = self.labels, self._positive, 1 - self._positive
         yield agreement
@@ -112,8 +141,6 @@ class VerdictCard(GradeCard):
         yield Ratio(_HUMAN_RATE, labels.gold(_PASS), ITEMS)
         yield Ratio(_JUDGE_RATE, labels.predicted(_PASS), ITEMS)
         yield baseline
-        if self._sampling:
-            yield self._corrected
 
     def describe(self, rows: SystemRows, settings: Settings) -> Description:
         description = super().describe(rows, settings)
@@ -130,15 +157,9 @@ class VerdictCard(GradeCard):
         return description
 
     def _sampling_notes(self, grades: Grades, sample: Tally) -> list[Note]:
-        notes = [] if self._sampling == "by-human" else unchecked_verdict_notes(grades)
-        if self._sampling != "random":
-            chooser, biased = (
-                ("judge's", "TPR, TNR, agreement") if self._sampling == "by-judge" else ("human's", "agreement")
-            )
-            message = f"The graded rows were chosen by the {chooser} verdict, so {biased}, kappa and the two raw pass"
-            notes.append(
-                Code.SAMPLING_BIAS.note(f"{message} rates describe those rows only, and are biased for the rest.")
-            )
+        notes = [] if self._sampling == "by-human" else corrections.unchecked_verdict_notes(grades)
+        if self._sampling in _BIASES:
+            notes.append(Code.SAMPLING_BIAS.note(_BIASES[self._sampling]))
         if self._sampling == "by-human" and self._corrected.value(self._corrected.sample(sample)) is None:
             message = (
                 "No corrected pass rate: it needs human passes, human fails, rows that only the judge graded, a judge "

@@ -99,6 +99,10 @@ def _on_verdicts(report: Report, system: System) -> str:
     metrics, positive = system.metrics, report.settings["positive"]
     names = ("tpr", "tnr") if positive == "pass" else ("tnr", "tpr")
     on_good, on_bad = (tables.shown(report, metrics, name) for name in names)
+    if report.settings.get("sampling") == "by-judge" and on_good.result.count is None:
+        bad, good = (rate.in_prose(rate.result.point_estimate) for rate in (on_bad, on_good))
+        finds = f"catches {bad} of bad answers and passes {good} of good ones"
+        return f"Over all rows, it {finds}. The positive class is {positive}."
     did = [
         f"{verb} {_how_many(rate)} of {rate.result.n:,} {what} answers"
         for verb, rate, what in (("catches", on_bad, "bad"), ("passes", on_good, "good"))

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ from evalstats.stats.differences.changes import Moves
 from evalstats.stats.differences.difference import RatioPairs, ratio_difference, unpaired_difference
 from evalstats.stats.differences.verdicts import GapTest, difference_of
 from evalstats.stats.intervals.bootstrap import widest
-from evalstats.stats.intervals.estimate import finished, size_of
+from evalstats.stats.intervals.estimate import defined, finished, size_of
 from evalstats.stats.intervals.shares import two_sided_p
 from evalstats.stats.metrics.correlation import near_zero
 
@@ -51,23 +51,43 @@ class Grades(NamedTuple):
     judge_only_fail: float
 
 
-def stratified_limits(judged: Split, strata: Sequence[Split], settings: Settings) -> Floats:
-    """Double sampling: the judge's verdicts on all rows, the human's on samples of each verdict."""
-    rng = settings.generator(0)
+def _split(sample: Tally, passes: Any, fails: Any) -> Split:
+    """With weights, as many rows as are as informative."""
+    rows = passes + fails
+    scale = 1 / sample.design.typical_size(sample.counts, rows) if sample.design.weighted and rows.any() else 1
+    return Split(scale * float(sample.counts @ passes), scale * float(sample.counts @ fails))
+
+
+def _by_verdict(sample: Tally) -> tuple[Split, Split, Split]:
+    """The judge's verdicts on all rows, and the human's on rows that the judge passed, and on rows that it failed."""
+    column = Grades(*sample.columns(*range(len(Grades._fields))))
+    return (
+        _split(sample, sum(column[::2]), sum(column[1::2])),
+        _split(sample, column.pass_pass, column.fail_pass),
+        _split(sample, column.pass_fail, column.fail_fail),
+    )
+
+
+def _drawn_shares(
+    splits: Sequence[Split], leans_up: Sequence[bool], rng: np.random.Generator, settings: Settings
+) -> list[Floats]:
+    """Each split's share of passes, drawn from the Beta distribution that gives its upper or its lower limit."""
     # Half a pseudo-item makes each Beta's limit a mid-p one, and a whole one makes it Clopper and Pearson's.
-    extra = 0.5 if settings.is_default else 1.0
-
-    def draw(hits: float, misses: float, upper: bool) -> Floats:
-        shapes = (hits + extra, misses) if upper else (hits, misses + extra)
+    extra, drawn = 0.5 if settings.is_default else 1.0, []
+    for (passes, fails), is_up in zip(splits, leans_up, strict=True):
+        shapes = (passes + extra, fails) if is_up else (passes, fails + extra)
         good, bad = (rng.standard_gamma(shape, settings.n_resamples) for shape in shapes)
-        return good / (good + bad)
+        drawn.append(good / (good + bad))
+    return drawn
 
-    found = []
-    for upper, tail in ((False, settings.tail), (True, 1 - settings.tail)):
-        judge_rate = draw(*judged, upper)
-        rate = judge_rate * draw(*strata[0], upper) + (1 - judge_rate) * draw(*strata[1], upper)
-        found.append(np.quantile(rate, tail))
-    return np.array(found)
+
+def _stratified_limits(sample: Tally, settings: Settings) -> Floats:
+    """Double sampling: the judge's verdicts on all rows, the human's on samples of each verdict."""
+    rng, splits, limits = settings.generator(0), _by_verdict(sample), []
+    for is_up, tail in ((False, settings.tail), (True, 1 - settings.tail)):
+        judged, among_passed, among_failed = _drawn_shares(splits, [is_up] * 3, rng, settings)
+        limits.append(np.quantile(judged * among_passed + (1 - judged) * among_failed, tail))
+    return np.array(limits)
 
 
 def rogan_gladen(others: Split, good: Split, bad: Split, settings: Settings) -> tuple[float | None, Floats]:
@@ -286,21 +306,12 @@ class CorrectedRate(Correction):
         if sample.design.clustered:
             result = self._result(sample, float(_stratified_rate(sample.totals)), settings)
             return self._with_limits(result, sample, _stratified_rate(_without_each_unit(sample)), settings)
-        column = Grades(*sample.columns(*range(len(Grades._fields))))
-
-        def verdicts(passes: Any, fails: Any) -> Split:
-            """With weights, as many rows as are as informative."""
-            rows = passes + fails
-            scale = 1 / sample.design.typical_size(sample.counts, rows) if sample.design.weighted and rows.any() else 1
-            return Split(scale * float(sample.counts @ passes), scale * float(sample.counts @ fails))
-
         if self.is_by_human:
-            by_human = verdicts(column.pass_pass, column.pass_fail), verdicts(column.fail_pass, column.fail_fail)
-            point, limits = rogan_gladen(verdicts(column.judge_only_pass, column.judge_only_fail), *by_human, settings)
+            columns = sample.columns(*range(len(Grades._fields)))
+            good, bad, others = (_split(sample, *columns[start : start + 2]) for start in (0, 2, 4))
+            point, limits = rogan_gladen(others, good, bad, settings)
         else:
-            by_judge = verdicts(column.pass_pass, column.fail_pass), verdicts(column.pass_fail, column.fail_fail)
-            point = float(_stratified_rate(sample.totals))
-            limits = stratified_limits(verdicts(sum(column[::2]), sum(column[1::2])), by_judge, settings)
+            point, limits = float(_stratified_rate(sample.totals)), _stratified_limits(sample, settings)
         method = "lang-reiczigel" if self.is_by_human else "stratified-beta"
         return finished(self._result(sample, point, settings), limits, method, self.metric, settings)
 
@@ -309,12 +320,58 @@ class CorrectedRate(Correction):
         return np.array([found.ci_lower, found.ci_upper, found.p_value], dtype=float), found.method
 
 
+def _shares_by_verdict(totals: Floats) -> tuple[Floats, Floats, Floats]:
+    """The shares that `_by_verdict` counts, from the totals of `Grades`. A verdict that no human checked gets half."""
+    passes, graded = totals[0:2], totals[0:2] + totals[2:4]
+    among_passed, among_failed = np.divide(passes, graded, out=np.full(graded.shape, 0.5), where=graded > 1e-9)
+    return totals[::2].sum(axis=0) / np.maximum(totals.sum(axis=0), 1e-9), among_passed, among_failed
+
+
 def _stratified_rate(totals: Floats) -> Floats:
-    """From the totals of `Grades`. Rows with a verdict that no human checked could be anything, and count as half."""
-    passes, fails, ungraded = totals[0:2], totals[2:4], totals[4:6]
-    graded = passes + fails
-    rates = np.divide(passes, graded, out=np.full(graded.shape, 0.5), where=graded > 1e-9)
-    return np.asarray(((graded + ungraded) * rates).sum(axis=0) / np.maximum(totals.sum(axis=0), 1e-9))
+    judged, among_passed, among_failed = _shares_by_verdict(totals)
+    return judged * among_passed + (1 - judged) * among_failed
+
+
+@dataclass(frozen=True)
+class WeighedAgreement(CorrectedRate):
+    """How well a judge agrees with the human on all rows, where the graded ones were drawn by its verdicts."""
+
+    # From the shares of all rows, by the human's verdict and then the judge's. It falls with either kind of error.
+    formula: Callable[[Floats, Floats, Floats, Floats], Floats]
+    # The places in `Grades` of the graded rows that it rests on.
+    cells: range = range(4)
+
+    def _of_shares(self, judged: Floats, among_passed: Floats, among_failed: Floats) -> Floats:
+        passes = judged * among_passed, (1 - judged) * among_failed
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self.formula(*passes, judged * (1 - among_passed), (1 - judged) * (1 - among_failed))
+
+    def _of_totals(self, totals: Floats) -> Floats:
+        return self._of_shares(*_shares_by_verdict(totals))
+
+    def estimate(self, sample: Tally, settings: Settings) -> MetricResult:
+        splits, graded = _by_verdict(sample), size_of(float(sample.totals[self.cells].sum()))
+        result = MetricResult(None, None, None, graded, None, "undefined", settings.confidence_level)
+        if not graded or any(rows and not split.size for rows, split in zip(splits[0], splits[1:], strict=True)):
+            return result
+        rng, limits = settings.generator(0), []
+        for is_up, tail in ((False, settings.tail), (True, 1 - settings.tail)):
+            values = self._of_shares(*_drawn_shares(splits, [is_up, is_up, not is_up], rng, settings))
+            limits.append(np.quantile(np.nan_to_num(values, nan=self.metric.extent[is_up]), tail))
+        result = replace(result, point_estimate=defined(float(self._of_totals(sample.totals))))
+        return finished(result, np.array(limits), "stratified-beta", self.metric, settings)
+
+    def compare(self, first: Tally, second: Tally, settings: Settings) -> tuple[Floats, str]:
+        """By the jackknife."""
+        gap = float(self._of_totals(second.totals) - self._of_totals(first.totals))
+        left_out = self._of_totals(_without_each_unit(second)) - self._of_totals(_without_each_unit(first))
+        counts, graded, steps = first.counts, self._sums(second).graded, np.nan_to_num(gap - left_out)
+        if math.isnan(gap) or counts @ (graded > 0) < _FEWEST_UNITS:
+            return np.full(3, np.nan), "undefined"
+        shares, size = graded / (counts @ graded), _typical_share(first.design, counts, graded)
+        moves = Moves(gap, counts, steps - shares * (counts @ steps), shares, None)
+        found = _test(moves, max(float(np.abs(steps).max()), size), size, settings)
+        return np.array(found[:3]), "guarded-jackknife-t"
 
 
 class CorrectedMean(Correction):
