@@ -10,15 +10,16 @@ from scipy import stats
 from scipy.special import stdtrit
 
 from benchmarks.trials import Outcome, comparisons, grid, paired_differences, settings_from
+from evalstats.analysis.units.items import Items
+from evalstats.kinds.judge.corrections import agreement, fails_found, kappa, passes_found
 from evalstats.model.metric import Metric
 from evalstats.stats.core.measures import Ratio
 from evalstats.stats.core.sums import Sums
-from evalstats.stats.core.tally import PLAIN, Design, Tally, matrix_of, side_by_side
-from evalstats.stats.differences.difference import RatioPairs, ratio_difference
+from evalstats.stats.core.tally import PLAIN, Design, Tally, matrix_of, matrix_of_columns, side_by_side
 from evalstats.stats.intervals.estimate import estimate
 from evalstats.stats.metrics import correlation
 from evalstats.stats.metrics.alpha import Alpha, Ratings
-from evalstats.stats.metrics.correction import CorrectedMean, CorrectedRate
+from evalstats.stats.metrics.correction import CorrectedMean, CorrectedRate, WeighedAgreement
 
 LARGE = 200_000
 SPEARMAN, PEARSON, KENDALL, ALPHA = (
@@ -26,6 +27,7 @@ SPEARMAN, PEARSON, KENDALL, ALPHA = (
 )
 CLUSTER_SIZE = 5
 JUDGED = 1500
+DESIGNS = ("items in clusters", "whole clusters", "weights")
 
 
 def as_levels(values):
@@ -228,42 +230,65 @@ def judged_systems(rng, size, shape, judge, gap, clusters):
     return people, seen if judge == "numeric" else [graded(quality) for quality in seen]
 
 
-def judged(n, shape, judge, gain, clusters=None):
+def judged(n, shape, judge, gain, design=None):
     """People grade n items of 1,500, or whole clusters that hold n. The rival is the test of their grades alone."""
-    is_rate = shape not in ("levels", "skewed")
-    gap = (
-        gain
-        * (1.3 if shape == "few changes" else 5 if shape == "high" else 2.5)
-        * (1 + bool(clusters) / 2)
-        / np.sqrt(n)
-    )
-    people, _ = judged_systems(np.random.default_rng(0), 5 * LARGE, shape, judge, gap, clusters)
+    is_rate, is_clustered = shape not in ("levels", "skewed"), design in ("whole clusters", "items in clusters")
+    gap = gain * {"few changes": 1.3, "high": 5}.get(shape, 2.5) * (1.4 if design else 1) / np.sqrt(n)
+    people, _ = judged_systems(np.random.default_rng(0), 5 * LARGE, shape, judge, gap, is_clustered)
     truths = people[1].mean(), gain * (people[1].mean() - people[0].mean())
     metric = Metric("value") if is_rate else Metric("value", "", "number", (1, 5) if shape == "levels" else None)
-    name = f"judged {'rate' if is_rate else 'mean'}{', in clusters' if clusters else ''}"
+    name = (
+        f"judged {'rate' if is_rate else 'mean'}{', in clusters' if is_clustered else ', weighted' if design else ''}"
+    )
+    if is_rate and judge != "numeric":
+        measure = CorrectedRate(metric, range(6), 0, False, compares_systems=True)
+    else:
+        measure = CorrectedMean(metric, range(7), 0, compares_systems=True)
+    alone = Ratio(metric, 0, 1, "wilson" if is_rate else "mean")
+
+    def features(human, own):
+        if isinstance(measure, CorrectedRate):
+            return measure.features(human, own == 1, own == 0)
+        return measure.features(human, own)
 
     def trial(rng):
-        people, judges = judged_systems(rng, JUDGED, shape, judge, gap, clusters)
-        is_graded = (rng.permutation(JUDGED) if clusters == "items" else np.arange(JUDGED)) < n
-        sides = [(np.where(is_graded, human, np.nan), own) for human, own in zip(people, judges, strict=True)]
-        if is_rate and judge != "numeric":
-            features = [CorrectedRate.features(human, own == 1, own == 0) for human, own in sides]
-            measure = CorrectedRate(metric, range(6), 0, False, compares_systems=True)
-        else:
-            features = [CorrectedMean.features(human, own) for human, own in sides]
-            measure = CorrectedMean(metric, range(7), 0, compares_systems=True)
-        pairs, settings = tally_of(side_by_side(*features), bool(clusters)), settings_from(rng)
-        sums = np.array([people[0] * is_graded, is_graded, people[1] * is_graded, is_graded])
-        sums = sums.reshape(4, pairs.units, -1).sum(axis=2)
-        sums = sums[:, sums[1] > 0]
-        ratio = Ratio(metric, 0, 1, "wilson" if is_rate else "mean")
-        alone = ratio_difference(RatioPairs(np.ones(sums.shape[1], dtype=int), sums, pairs.design), ratio, settings)
-        result = paired_differences(pairs, [measure], settings)["value"]
-        own = estimate(tally_of(features[1], bool(clusters)), [measure], settings)["value"]
+        people, judges = judged_systems(rng, JUDGED, shape, judge, gap, is_clustered)
+        rows, settings = np.arange(JUDGED), settings_from(rng)
+        is_graded = (rng.permutation(rows) if design == "items in clusters" else rows) < n
+        weights = rng.lognormal(size=JUDGED) if design == "weights" else None
+
+        def sample(*sides):
+            clusters = rows // CLUSTER_SIZE if is_clustered else None
+            return Items(side_by_side(*sides), rows, None, clusters, None, False, None, weights).sample()
+
+        sides = [features(np.where(is_graded, human, np.nan), own) for human, own in zip(people, judges, strict=True)]
+        result = paired_differences(sample(*sides), [measure], settings)["value"]
+        by_people = sample(*(matrix_of_columns(human * is_graded, is_graded) for human in people))
+        rival = paired_differences(by_people, [alone], settings)["value"]
         return {
-            name: Outcome(truths[0], own),
-            f"paired {name}": Outcome(truths[1], result, is_clear_by_rival=alone.is_clear),
+            name: Outcome(truths[0], estimate(sample(sides[1]), [measure], settings)["value"]),
+            f"paired {name}": Outcome(truths[1], result, is_clear_by_rival=rival.is_clear),
         }
+
+    return trial
+
+
+def weighed_agreement(n, rate, tnr):
+    """Of 1,000 rows, the human grades n: half that the judge passed and half that it failed. Its TPR is 0.95."""
+    cells = np.array([rate * 0.95, rate * 0.05, (1 - rate) * (1 - tnr), (1 - rate) * tnr])
+    formulas = {"agreement": agreement, "TPR": passes_found, "TNR": fails_found, "kappa": kappa}
+    measures = [
+        WeighedAgreement(Metric(name, bounds=(-1 if name == "kappa" else 0, 1)), range(6), 0, False, formula)
+        for name, formula in formulas.items()
+    ]
+
+    def trial(rng):
+        counts, passed = np.zeros(6, dtype=int), rng.binomial(1000, cells[0] + cells[2])
+        for verdict, rows in enumerate((passed, 1000 - passed)):
+            graded, own = min(n // 2, rows), cells[verdict::2]
+            counts[verdict::2] = *rng.multinomial(graded, own / own.sum()), rows - graded
+        found = estimate(Tally(counts, matrix_of_columns(*np.eye(6))), measures, settings_from(rng))
+        return {f"by-judge: {name}": Outcome(formula(*cells), found[name]) for name, formula in formulas.items()}
 
     return trial
 
@@ -297,6 +322,7 @@ GROUPS = {
         grid(n=(20, 100), shape=("levels", "skewed", "wild"), r=(0.9,))
         + grid(n=(20, 100), shape=["rare errors"], r=[1]),
     ),
+    "weighed-agreement": (weighed_agreement, grid(n=(30, 100), rate=(0.6, 0.9), tnr=(0.5, 0.9))),
     "judged": (
         judged,
         [
@@ -304,13 +330,8 @@ GROUPS = {
             *grid(n=(20, 100), shape=("even",), judge=("useless", "numeric"), gain=(0, 1)),
             *grid(n=(100,), shape=("few changes",), judge=("fair", "rare errors", "useless"), gain=(0, 1)),
             *grid(n=(20, 100), shape=("levels", "skewed"), judge=("favours", "rare errors", "useless"), gain=(0, 1)),
-            *grid(
-                n=(100,),
-                shape=("even", "high", "levels"),
-                judge=("favours", "rare errors"),
-                gain=(0, 1),
-                clusters=("items", "whole"),
-            ),
+            *grid(n=(100,), shape=("even", "levels"), judge=("favours",), gain=(0, 1), design=DESIGNS),
+            *grid(n=(100,), shape=("even",), judge=("rare errors", "useless"), gain=(0, 1), design=DESIGNS),
         ],
     ),
 }

@@ -26,6 +26,7 @@ SLICE = [
     ("scores", {"n": 20, "zeros": 0.05}),
     ("clustered", {"n": 12, "rate": 0.95, "sizes": "unequal", "correlation": 0.4}),
     ("attempts", {"n": 20, "rate": 0.95, "correlation": 0.6}),
+    ("judged", {"n": 100, "shape": "even", "judge": "favours", "gain": 0, "design": "whole clusters"}),
     ("task-average", {"n": 50, "rate": 0.95, "tasks": 12}),
     *(
         ("corrected", {"n": 20, "rate": 0.8, "sampling": how, "tnr": 0.85})
