@@ -32,7 +32,7 @@ def stub_text():
         blocks.append(_keywords(f"_{kind.__name__}", "_Shared", kind))
         blocks.append(_function(f"{command}(*data: Any, **options: Unpack[_{kind.__name__}]) -> Report", kind))
     blocks.append(_keywords("_Sample", "TypedDict", SampleOptions))
-    blocks.append(_function("sample(data: Any, **options: Unpack[_Sample]) -> Drawn", evalstats.sample))
+    blocks.append(_function("sample(data: Any, *others: Any, **options: Unpack[_Sample]) -> Drawn", evalstats.sample))
     return _START + "\n\n".join(blocks) + "\n"
 
 

@@ -39,6 +39,8 @@ class _Shared(TypedDict, total=False):
     no_id: bool | None
     item_input: str | None
     gold_file: Any
+    review: Any
+    split: Literal["dev", "test"] | None
     where: str | Iterable[str] | Mapping[Any, Any] | None
     count: str | None
     weight: str | None
@@ -307,16 +309,22 @@ class _Sample(TypedDict, total=False):
     map: str | Iterable[str] | Mapping[Any, Any] | None
     n: int | None
     output: Any
+    except_: Any
     stratify: str | None
+    labels: str | Iterable[object] | None
     judge: str | None
     show: str | Iterable[str] | None
     hide: str | Iterable[str] | None
     show_judge: bool | None
     seed: int | None
     id: str | Iterable[str] | None
+    item_input: str | None
+    system: str | None
     where: str | Iterable[str] | Mapping[Any, Any] | None
+    split: Literal["dev", "test"] | None
+    cluster: str | None
     sheet: str | None
     rows: str | None
 
-def sample(data: Any, **options: Unpack[_Sample]) -> Drawn:
-    """Draw rows for people to grade, and write them to the CSV file `output`."""
+def sample(data: Any, *others: Any, **options: Unpack[_Sample]) -> Drawn:
+    """Draw items for people to label or grade, and write them to `output`, a CSV file or a page."""

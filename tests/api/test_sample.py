@@ -53,11 +53,11 @@ def test_strata_are_equal_as_far_as_they_can_be_and_the_judge_is_hidden(tmp_path
     assert sample(ROWS, n=8, stratify="judge", output=path).counts == {"fail": 4, "pass": 4}
     assert sample(ROWS, n=20, stratify="judge", output=path).counts == {"fail": 5, "pass": 15}
     rows = read(path)
-    assert list(rows[0]) == ["id", "text", "human"]
+    assert list(rows[0]) == ["id", "text", "human", "drop", "tags", "note", "drawn"]
     assert len({row["id"] for row in rows}) == 20
     assert all(row["text"] == f"t{row['id']}" and not row["human"] for row in rows)
     sample(ROWS, show="text", show_judge=True, output=tmp_path / "t.csv")
-    assert list(read(tmp_path / "t.csv")[0]) == ["id", "text", "judge", "human"]
+    assert list(read(tmp_path / "t.csv")[0])[:4] == ["id", "text", "judge", "human"]
 
 
 def test_the_seed_decides_the_draw(tmp_path):
@@ -95,7 +95,7 @@ def test_grades_are_never_overwritten(tmp_path, text):
 @pytest.mark.parametrize(
     ("rows", "options", "message"),
     [
-        ([{"judge": 1}], {}, "needs an id"),
+        ([{"judge": 1}], {}, "no id column"),
         ([{"id": 1, "judge": None}], {}, "no row has a grade"),
         (ROWS, {"n": 0}, "--n is 0"),
         (ROWS, {"n": 5, "stratify": "text"}, "50 values"),

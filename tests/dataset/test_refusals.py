@@ -147,7 +147,7 @@ def test_a_sheet_hides_what_is_nested_and_takes_any_id(tmp_path):
     assert "meta.log.judge_reason" in repr(drawn)
     header, *lines = csv.reader(sheet.read_text().splitlines())
     with open(sheet, "w", newline="") as file:
-        csv.writer(file).writerows([header, *([*line[:-1], "pass"] for line in lines)])
+        csv.writer(file).writerows([header, *([*line[:-5], "pass", *line[-4:]] for line in lines)])
     assert judge(rows, gold_file=sheet).metrics["agreement"].count == 3
 
 

@@ -1,6 +1,7 @@
 """A dataset to a Report."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -9,12 +10,19 @@ from evalstats.analysis.advice.notes import notes_on
 from evalstats.analysis.advice.rows import ReplyAdvice, detection_notes, refuse_unscorable
 from evalstats.analysis.compare.coverage import CoverageCheck, Shortfall, with_todays_weights
 from evalstats.analysis.compare.winners import Rivals, beaten_by, chosen, leaders, ranks_beside
-from evalstats.analysis.evidence import RowEvidence
+from evalstats.analysis.evidence import RowEvidence, numbers_only
 from evalstats.analysis.gates.conditions import gate_notes, parse_condition
 from evalstats.analysis.gates.keeper import Gatekeeper
 from evalstats.analysis.gates.planning import GatePlan
 from evalstats.analysis.gates.regressions import Regression
-from evalstats.analysis.scores import Scores, cost_notes, refuse_missing_costs, scores_of_cost, side_by_side
+from evalstats.analysis.scores import (
+    Scores,
+    cost_notes,
+    refuse_missing_costs,
+    scores_of_cost,
+    side_by_side,
+    with_uncorrected,
+)
 from evalstats.analysis.units.context import Context, context_of
 from evalstats.analysis.units.ledger import Ledger
 from evalstats.analysis.units.outcomes import ItemOutcomes, item_outcomes
@@ -63,6 +71,8 @@ class _Job:
     settings: Settings
     # One system, whose gates and options that need a second one are passed over.
     stands_alone: bool
+    # The same job without the corrections and drops of --review.
+    uncorrected: "_Job | None" = None
 
 
 def evaluate(
@@ -83,6 +93,7 @@ def evaluate(
     notes = _notes(job, plan, scores, costs, advice)
     report = _report(command, job, [scores, *costs], gates, notes)
     report = _with_winners(report, job, scores)
+    report = _with_review(report, job)
     report = _with_evidence(report, job, scores)
     return _evaluation(report, job, scores, keeper)
 
@@ -100,17 +111,21 @@ def _read(
     settings = Settings(options.resamples, options.confidence, options.seed, options.method)
     for expression in options.require:
         parse_condition(expression)
-    dataset, sources = read(inputs, scorer, options, baseline)
+    dataset, sources, uncorrected = read(inputs, scorer, options, baseline)
     origins = dict.fromkeys(run.origin for run in dataset.todays_runs)
     check_hidden([sources[origin].stream for origin in origins], may_stand_alone)
     if options.unpaired and len(dataset.runs) < 2 and not may_stand_alone:
         raise InputError("--unpaired needs two systems to compare", "Give a second file, or --system COLUMN.")
-    if baseline and not options.unpaired:
-        dataset = with_todays_weights(dataset)
     scorer = sources[dataset.runs[-1].origin].stream.scorer
     detected = {found.option: found.value for found in dataset.detected if found.option in vars(options)}
     stands_alone = may_stand_alone and len(dataset.runs) == 1
-    return _Job(dataset, sources, scorer, replace(options, **detected), settings, stands_alone)
+    job = _Job(
+        with_todays_weights(dataset, options), sources, scorer, replace(options, **detected), settings, stands_alone
+    )
+    if uncorrected is None:
+        return job
+    other = replace(job, dataset=with_todays_weights(uncorrected.dataset, options), sources=uncorrected.sources)
+    return replace(job, uncorrected=other)
 
 
 def _score_records(job: _Job) -> tuple[_Job, Ledger]:
@@ -202,7 +217,22 @@ def _with_winners(report: Report, job: _Job, scores: Scores) -> Report:
     return replace(report, systems=systems, leaders=found, choice=choice)
 
 
+def _with_review(report: Report, job: _Job) -> Report:
+    """Correcting only one system's mistakes flatters it, so the headline is also given without corrections."""
+    review = job.dataset.review
+    if review and job.uncorrected:
+        # The sheets may have mended just what stopped the run.
+        with suppress(InputError):
+            other, ledger = _score_records(job.uncorrected)
+            context = context_of(replace(other.dataset, slices={}), ledger, other.options, other.settings)
+            scores = Scores.of([RowAccount(run, ledger) for run in other.dataset.runs], context)
+            review = with_uncorrected(review, scores, report.headline)
+    return replace(report, review=review)
+
+
 def _with_evidence(report: Report, job: _Job, scores: Scores) -> Report:
+    if job.options.split == "test":
+        return numbers_only(report)
     evidence = RowEvidence(job.dataset.runs, job.sources, job.scorer, scores.context, scores.standings.pairing)
     if not job.options.why:
         return replace(report, _evidence=evidence)

@@ -22,6 +22,7 @@ from evalstats.kinds.contract.scorer import Part, Records, Scorecard
 from evalstats.model.metric import Metric, name_of
 from evalstats.model.notes import Code, Note
 from evalstats.model.results import Comparison, System
+from evalstats.model.review import Review
 from evalstats.model.statuses import ANSWERED, MISSING, UNASKED
 from evalstats.stats.core.measures import Measure, Ratio
 
@@ -57,6 +58,16 @@ def _joined(holder: Holder, *others: Holder) -> Holder:
         }
         holder = replace(holder, metrics=holder.metrics | other.metrics, slices_by=slices_by)
     return holder
+
+
+def with_uncorrected(review: Review, scores: Scores, headline: Sequence[str]) -> Review:
+    """`scores` are those of the rows without the review's corrections and drops."""
+    if any(name not in scores.context.headline_names for name in headline):
+        return review
+    without = {scored.run.name: {name: scored.system.metrics[name] for name in headline} for scored in scores.systems}
+    pairs = scores.standings.comparisons
+    difference = {name: pairs[0].metrics[name] for name in headline} if len(pairs) == 1 else {}
+    return replace(review, without=without, difference_without=difference)
 
 
 class _CostCard(Scorecard):

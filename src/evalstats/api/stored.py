@@ -24,6 +24,7 @@ from evalstats.model.results import (
     Leader,
 )
 from evalstats.model.results_json import comparison_from, system_from
+from evalstats.model.review import Review
 from evalstats.model.suite_report import AnyReport, SuiteReport
 from evalstats.model.why import Why
 from evalstats.render.files import Destinations
@@ -122,6 +123,7 @@ def _report(stored: dict[str, Any]) -> Report:
         msgspec.convert(stored["notes"], list[Note]),
         stored.get("plan"),
         why=msgspec.convert(stored.get("why"), Why | None),
+        review=msgspec.convert(stored.get("review"), Review | None),
         leaders=msgspec.convert(stored.get("leaders", []), list[Leader]),
         choice=msgspec.convert(stored.get("choice"), Choice | None),
         _metrics=metrics,

@@ -44,10 +44,10 @@ def command_named(name: str, summary: str) -> TyperCommand:
         files = files_argument("DIR", "The folder that run --history wrote.")
         return _command(name, summary, examples, files, (HistoryOptions, PrintOptions, OutputOptions), _history, "")
     if name == "sample":
-        from evalstats.kinds.judge.sample_options import SampleOptions
+        from evalstats.kinds.sample_options import SampleOptions
 
-        examples = ("verdicts.jsonl --n 100 -o to-label.csv", "verdicts.jsonl --stratify judge -o to-label.csv")
-        files = files_argument("FILE", "The rows that a judge graded.")
+        examples = ("logs.jsonl --n 100 -o to-label.csv", "old.jsonl new.jsonl -o review.html")
+        files = files_argument("FILES...", "Logs, or rows that a judge graded. Several are systems to compare.")
         return _typer_command(
             name, summary, examples, files, [*SampleOptions.declared(), *JsonOption.declared()], _sample
         )
@@ -121,11 +121,12 @@ def _power(files: Sequence[str], given: dict[str, Any], notes: list[Note]) -> Re
 
 def _sample(files: Sequence[str], given: dict[str, Any], notes: list[Note]) -> None:
     from evalstats.api.sampling import sample
+    from evalstats.dataset.naming import named_arguments
 
-    if len(files) != 1:
-        raise InputError("sample draws from one file", "Give it, or see: evalstats sample --help")
+    if not files:
+        raise InputError("no file was given", "Give one, or see: evalstats sample --help")
     as_json = given.pop("json", False)
-    drawn = sample(files[0], **given)
+    drawn = sample(named_arguments(files), **given)
     typer.echo(json.dumps(drawn.to_dict()) if as_json else drawn)
     _tell(notes)
 

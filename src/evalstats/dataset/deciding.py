@@ -15,6 +15,7 @@ from evalstats.dataset.reshape.head import Head
 from evalstats.dataset.reshape.records import as_records
 from evalstats.dataset.reshape.shapes import Shaper
 from evalstats.dataset.reshape.wide import WIDE_SYSTEM
+from evalstats.dataset.review.checking import Sheets
 from evalstats.dataset.same_items import refuse_other_tasks
 from evalstats.inputs.table import Table
 from evalstats.kinds.contract.kind import Detected
@@ -60,6 +61,10 @@ class OpenInputs:
         kept = [Filter(column, "=", value) for column, value in own.items() if column not in options.filters]
         system = WIDE_SYSTEM if options.wide else options.system
         self.options = replace(self._shaper.options, system=system, where=(*options.where, *kept))
+        self.sheets = Sheets(options, self._gold)
+        takes_sampling = getattr(scorer.kind, "sampling", "") is None and not scorer.reading.gold_grades_replies
+        if takes_sampling and self.sheets.has_drawn_grades and not options.no_detect:
+            self.apply([Detected("sampling", "random", "The sheet has people's grades of drawn rows")])
 
     def apply(self, detected: Sequence[Detected]) -> None:
         if not detected:
@@ -124,7 +129,8 @@ class OpenInputs:
         with about_file(table.name):
             try:
                 roles = self.scorer.roles(InputColumns(table.columns, table, taken_columns(table, options)))
-                return BoundTable(table, bind_answers(table, roles, options, gold))
+                in_sheets = list(filter(self.sheets.can_give, roles))
+                return BoundTable(table, bind_answers(table, roles, options, gold, in_sheets))
             except ColumnError as error:
                 if gives_hints and not error.is_ambiguity and not options.wide:
                     here = [role for role in roles if not (gold and role in gold.columns)]

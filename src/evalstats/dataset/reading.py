@@ -1,10 +1,11 @@
 """Reads the inputs into a Dataset."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -22,13 +23,14 @@ from evalstats.dataset.columns.finding import column_list
 from evalstats.dataset.deciding import Decision, OpenInputs
 from evalstats.dataset.detection import STORED_AS, from_gold, from_groups, refuse_another_reading, starts_with_prose
 from evalstats.dataset.encode.encoding import Encoded, compact, encoded, input_of, slice_columns
-from evalstats.dataset.encode.runs import Dataset, Origin, Run, SinceBaseline
+from evalstats.dataset.encode.runs import Dataset, LeftOut, Origin, Run, SinceBaseline
 from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.hidden_columns import refuse_hidden_roles
 from evalstats.dataset.identity import identified, in_given_order
 from evalstats.dataset.join.gold_file import GoldFile
 from evalstats.dataset.join.matching_rows import BoundTable
 from evalstats.dataset.rereading import Rereader
+from evalstats.dataset.review.counting import review_of
 from evalstats.dataset.same_items import refuse_other_tasks, with_other_items_apart
 from evalstats.dataset.same_replies import refuse_other_replies
 from evalstats.dataset.saved import SAVE_AGAIN, SavedTable
@@ -45,20 +47,33 @@ _Sources: TypeAlias = dict[Origin, Rereader]
 _Read: TypeAlias = tuple[Dataset, _Sources]
 
 
+class Inputs(NamedTuple):
+    dataset: Dataset
+    # The way back to each input's rows.
+    sources: _Sources
+    # The same without the sheets' corrections and drops, if they have any and the rows can be read so.
+    uncorrected: "Inputs | None" = None
+
+
 def read(
     inputs: Mapping[str, Any],
     scorer: Scorer[Any],
     options: SharedOptions,
     baseline: SavedTable | None = None,
-) -> _Read:
-    """The dataset, and beside it the way back to each input's rows. A baseline is its first run."""
+) -> Inputs:
+    """A baseline is the dataset's first run."""
     opened = OpenInputs(inputs, scorer, options)
     dataset, sources = _with_detected_options(opened, inputs, baseline)
     if opened.scorer.replies and opened.scorer.replies.has_idle_pick:
         raise InputError("--pick has no matches to pick from", "Give --extract REGEX or --find, or leave it out.")
-    if baseline and not options.unpaired:
-        dataset, sources = _on_todays_gold(opened, inputs, baseline, dataset, sources)
-    return replace(dataset, detected=opened.detected), sources
+    dataset, sources = _on_todays_gold(opened, inputs, baseline, dataset, sources)
+    review, uncorrected = review_of(dataset, sources) if opened.sheets else None, None
+    if review and (review.corrected or review.dropped):
+        opened.sheets.corrects = False
+        # A row may have been dropped because it can't be read.
+        with suppress(InputError):
+            uncorrected = Inputs(*_on_todays_gold(opened, inputs, baseline, *_dataset(opened, inputs, baseline)))
+    return Inputs(replace(dataset, detected=opened.detected, review=review), sources, uncorrected)
 
 
 def _with_detected_options(opened: OpenInputs, inputs: Mapping[str, Any], baseline: SavedTable | None) -> _Read:
@@ -85,8 +100,10 @@ def _with_detected_options(opened: OpenInputs, inputs: Mapping[str, Any], baseli
 
 
 def _on_todays_gold(
-    opened: OpenInputs, inputs: Mapping[str, Any], baseline: SavedTable, dataset: Dataset, sources: _Sources
+    opened: OpenInputs, inputs: Mapping[str, Any], baseline: SavedTable | None, dataset: Dataset, sources: _Sources
 ) -> _Read:
+    if baseline is None or opened.options.unpaired:
+        return dataset, sources
     old, new = dataset.runs
     # Without ids, other gold more likely means that the rows have moved, which pairing refuses.
     if old.gold is None or new.gold is None or old.ids is None or old.is_positional:
@@ -192,7 +209,10 @@ def _read_per_system(dataset: Dataset, scorer: Scorer[Any]) -> Dataset:
 
 def _streams(decision: Decision, opened: OpenInputs) -> list[Stream]:
     gold = GoldFile(*decision.gold, opened.scorer) if decision.gold else None
-    return [Stream(table, binding, opened.scorer, opened.options, gold) for table, binding in decision.answers.values()]
+    streams = [
+        Stream(table, binding, opened.scorer, opened.options, gold) for table, binding in decision.answers.values()
+    ]
+    return opened.sheets.applied_to(streams, list(decision.answers)) if opened.sheets else streams
 
 
 def _read(decision: Decision, opened: OpenInputs, baseline: SavedTable | None) -> list[Encoded]:
@@ -282,21 +302,21 @@ def _with_shared_codes(
 def _systems_of(whole: Run, table: Encoded, is_only_input: bool, notes: list[Note]) -> list[Run]:
     stream = table.stream
     values: list[Any] = list(table.books["systems"])
-    if table.systems is None or (len({*values, *stream.weightless}) == 1 and not stream.options.system):
-        return [replace(whole, left_out=stream.left_out.total(), weightless=stream.weightless.total())]
+    gone = {system: counts for system, counts in stream.left_out.items() if system not in values}
+    unweighed = [system for system, counts in gone.items() if counts[LeftOut.WEIGHT]]
+    if table.systems is None or (len(values) + len(unweighed) == 1 and not stream.options.system):
+        return [replace(whole, left_out=stream.all_left_out)]
     # A harness's own column stays out of the name when it is the same throughout.
     parts = 1 if stream.options.system and len({value[-1] for value in values}) == 1 else 2
     runs = []
     for code, run in whole.split(table.systems).items():
         name = "/".join([*([] if is_only_input else [whole.name]), *values[code][:parts]])
-        runs.append(
-            replace(run, name=name, left_out=stream.left_out[values[code]], weightless=stream.weightless[values[code]])
-        )
-    if unweighed := stream.weightless.keys() - set(values):
+        runs.append(replace(run, name=name, system=values[code], left_out=stream.left_out[values[code]]))
+    if unweighed:
         raise stream.table.error(
             f"every weight of {'/'.join(min(unweighed))} is 0", "Leave that system out with --where."
         )
-    if gone := stream.left_out.total() - sum(run.left_out for run in runs):
-        message = f"--where also left out {counted(gone, 'row')} of {stream.table.name} that belong to other systems."
-        notes.append(Code.FILTERED.note(message))
+    for reason, count in sum(gone.values(), Counter[LeftOut]()).items():
+        rows = f"{counted(count, 'row')} of {stream.table.name}"
+        notes.append(Code.FILTERED.note(f"{reason.value} also left out {rows} that belong to other systems."))
     return runs

@@ -96,7 +96,9 @@ class SavedTable(Table):
             if not isinstance(json.loads(self.data.partition(b"\n")[0])[self._gathered], dict | None):
                 raise self.error("the baseline has one person's grades, and today's run several people's", SAVE_AGAIN)
         options = replace(today.options, system=None, wide=(), gold_file=None)
-        return Stream(self, Binding(columns, today.binding.kind_roles), today.scorer, options, None)
+        binding = Binding(columns, today.binding.kind_roles)
+        sheets = today.sheets and replace(today.sheets, table=self, binding=binding, name=None, weights={})
+        return Stream(self, binding, today.scorer, options, None, sheets)
 
     def with_gold_of(self, own: Stream, today: Stream, ids: Collection[int]) -> "SavedTable":
         """Its rows with today's gold for these items. `own` is its stream beside today's."""
@@ -167,6 +169,8 @@ def _checksum(cell: Any) -> str:
 def saved_form(source: Rereader, keep: Sequence[str], pinned: Mapping[str, Any]) -> tuple[Heading, bytes]:
     """One system's rows as JSONL, in the order of their ids if they have any."""
     stream, table = source.stream, source.stream.table
+    # Corrections and drops are applied to a baseline when it is read, so that they can be taken back.
+    stream = replace(stream, sheets=stream.sheets and replace(stream.sheets, corrects=False))
     stream = stream if stream.options.unpaired else stream.with_input()
     _refuse_unpairable(stream)
     columns, binding = _columns_read(stream), stream.binding
@@ -212,7 +216,7 @@ def saved_form(source: Rereader, keep: Sequence[str], pinned: Mapping[str, Any])
     heading = Heading(
         list(dict.fromkeys(keys.values())),
         [keys[role] for role in binding.roles(Purpose.ID)],
-        {role.name: keys[role] for role in binding.roles(Purpose.ANSWER)},
+        {role.name: key for role, key in keys.items() if role.purpose is Purpose.ANSWER},
         next((key for role, key in keys.items() if role.purpose is Purpose.GOLD), None),
         table.profile.has_attempts,
         table.profile.task,

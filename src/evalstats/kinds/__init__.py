@@ -17,7 +17,7 @@ GRADERS = "Your file holds grades from judges or people"
 # Each command is also its package's name and, capitalised, its class's.
 KINDS = {
     "classify": Listing(ANSWERS, "Labels against gold: accuracy, F1, MCC, and where the mistakes go."),
-    "ordinal": Listing(SCORES, "Rubric scores, such as 1 to 5: pass rate, distribution, median and mean."),
+    "ordinal": Listing(SCORES, "When each grade is a level of a rubric, such as 1 to 5: pass rate, median and mean."),
     "structured": Listing(ANSWERS, "A model's JSON: does it parse, fit the schema, and match gold field by field?"),
     "sets": Listing(ANSWERS, "Result sets, such as SQL rows, matched in any order."),
     "answers": Listing(ANSWERS, "Short answers, as text or numbers: exact match and token F1."),
@@ -30,15 +30,15 @@ KINDS = {
     "prefer": Listing(GRADERS, "Pairwise preferences: a win rate and a verdict, or ratings of many systems."),
     "probs": Listing(SCORES, "Scores or probabilities against the true class: AUROC, thresholds, calibration."),
     "raters": Listing(GRADERS, "Several raters of the same items: how well do they agree?"),
-    "checklist": Listing(SCORES, "Several criteria for each item, with or without points."),
-    "score": Listing(SCORES, "Checks or numbers, and harness logs: the pass rate, or the mean."),
+    "checklist": Listing(SCORES, "When each item has a list of criteria, each met or not, with or without points."),
+    "score": Listing(SCORES, "When each row passed or failed, or has any other number, and for harness logs."),
 }
 
 
 _OTHERS = "Suites, stored reports and planning"
 COMMANDS = {
     **KINDS,
-    "sample": Listing(GRADERS, "Draw rows for people to grade, to check a judge against."),
+    "sample": Listing(GRADERS, "Draw rows for people to label or grade, in a sheet or a page."),
     "run": Listing(_OTHERS, "Score a suite of evals, compare each with a stored baseline, and write one report."),
     "history": Listing(_OTHERS, "Each eval over the stored runs: drifts, steps, and flaky or broken items."),
     "show": Listing(_OTHERS, "Print a stored JSON report, or write it in another format."),

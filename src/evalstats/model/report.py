@@ -10,6 +10,7 @@ from evalstats.base.errors import InputError
 from evalstats.model.metric import Metric
 from evalstats.model.notes import Note
 from evalstats.model.results import Choice, Comparison, GateResult, Leader, MetricResult, System
+from evalstats.model.review import Review
 from evalstats.model.why import Why
 
 SCHEMA_VERSION = 1
@@ -88,6 +89,7 @@ class Report(Displayed):
     notes: list[Note] = field(default_factory=list)
     plan: dict[str, float | None] | None = None
     why: Why | None = field(default=None, kw_only=True)
+    review: Review | None = field(default=None, kw_only=True)
     # With three or more systems, for each headline metric; then the same for each slice.
     leaders: list[Leader] = field(default_factory=list, kw_only=True)
     choice: Choice | None = field(default=None, kw_only=True)
@@ -147,6 +149,7 @@ class Report(Displayed):
             "notes": [asdict(note) for note in self.notes],
             **({} if self.plan is None else {"plan": dict(self.plan)}),
             **({} if self.why is None else {"why": asdict(self.why)}),
+            **({} if self.review is None else {"review": asdict(self.review)}),
             **({"best": asdict(self.leaders[0]), "leaders": [*map(asdict, self.leaders)]} if self.leaders else {}),
             **({} if self.choice is None else {"choice": asdict(self.choice)}),
             "definitions": {name: metric_json(metric) for name, metric in self._metrics.items()},

@@ -1,7 +1,7 @@
 """The options that commands share, each declared once."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,6 +31,19 @@ _SEED = Form(WHOLE_NUMBER.read, takes_none=True)
 _OUTPUTS = Form(SEVERAL.read, is_repeatable=True, is_output=True)
 
 
+def _sheets(value: Any, _: Option) -> tuple[Any, ...]:
+    """A list of dicts, like a data frame, is one sheet."""
+    is_several = isinstance(value, list | tuple) and not any(isinstance(item, Mapping) for item in value)
+    return tuple(value) if is_several else (value,)
+
+
+SHEETS = Form(_sheets, is_repeatable=True, is_input=True)
+
+
+def split_option(help: str, panel: str | None = None) -> Any:
+    return option(help, "HALF", one_of("dev", "test"), panel=panel)
+
+
 def confidence_option() -> Any:
     return option("The confidence level; 0.95 by default.", "X", NUMBER, 0.95, _INTERVALS)
 
@@ -56,6 +69,10 @@ class SharedOptions(Options):
         "The text that the system was given, by which items are told apart; none goes by ids alone.", panel=_ROWS
     )
     gold_file: Any = option("Gold or human values are in this file, joined by id.", "FILE", INPUT, panel=_ROWS)
+    review: tuple[Any, ...] = option(
+        "Apply a sheet's gold, drops and grades, and count its tags; repeatable.", "SHEET", SHEETS, panel=_ROWS
+    )
+    split: str | None = split_option("Score half of the items: dev, to tune on, or test, for numbers only.", _ROWS)
     where: tuple[Filter, ...] = option(
         "Keep only these rows, as lang=es, 'tokens>3000' or 'text~refund'; repeatable.",
         "CONDITION",
@@ -139,6 +156,8 @@ class SharedOptions(Options):
         if self.cost and self.wide:
             remedy = "Give each system a file of its own, or a row for each answer and --system COLUMN."
             raise InputError("with --wide, a row's cost would be the same for every system", remedy)
+        if self.why and self.split == "test":
+            raise unseen_half("--why")
         if self.runs is not None:
             object.__setattr__(self, "repeats", True)
 
@@ -151,7 +170,7 @@ class SharedOptions(Options):
         return [] if given is None else [given]
 
     def inputs(self) -> list[Any]:
-        return self.gold_files
+        return [*self.gold_files, *self.review]
 
     @property
     def filters(self) -> dict[str, list[Filter]]:
@@ -171,10 +190,16 @@ class SharedOptions(Options):
         optional = {
             "where": where,
             "conditions": conditions,
+            "split": self.split,
             "unpaired": self.unpaired,
             "allow_partial": self.allow_partial,
         }
         return {"invalid": self.invalid} | {name: value for name, value in optional.items() if value}
+
+
+def unseen_half(what: str) -> InputError:
+    cause = f"the test half gives numbers only, so that nothing gets tuned to its items, and {what} would show them"
+    return InputError(cause, "Look at the rows with --split dev.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -54,6 +54,8 @@ class Suspect:
     # The answer that most systems give in place of gold, and how many do. Verdicts alone have none.
     answer: Any = None
     agreeing: int | None = None
+    # The item's input, where a column is known to hold it.
+    text: str | None = None
 
 
 @dataclass(frozen=True)

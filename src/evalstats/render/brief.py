@@ -53,6 +53,8 @@ def _numbers(report: Report) -> dict[str, Any]:
         found["best"] = {"system": report.best.system, "could_be": list(report.best.could_be)}
     if report.choice:
         found["choice"] = {"system": report.choice.system}
+    if report.review:
+        found["review"] = asdict(report.review)
     if report.why:
         found["why"] = {
             "findings": [

@@ -61,7 +61,7 @@ class Destinations:
             if os.path.realpath(path) in taken:
                 raise InputError("two outputs would go to this file", "Give each its own.", file=str(path))
             taken.add(os.path.realpath(path))
-            _refuse_foreign_file(path, form)
+            refuse_foreign_file(path, form)
 
     def write(self, report: AnyReport) -> None:
         # A format that refuses this report must do so before any file has changed.
@@ -114,11 +114,9 @@ def _try_to_write(path: Path, folder: Path, what: str) -> None:
         raise InputError(f"it can't be written ({error.strerror})", f"Name another {what}.", file=str(path)) from None
 
 
-def _refuse_foreign_file(path: Path, form: str) -> None:
+def refuse_foreign_file(path: Path, form: str) -> None:
     if _is_stream(path) or not os.path.exists(path):
         return
-    from evalstats.render.files import is_empty_or_ours
-
     with suppress(OSError):
         if is_empty_or_ours(path, form):
             return

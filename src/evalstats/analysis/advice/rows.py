@@ -18,7 +18,7 @@ from evalstats.base.hiding import Hider
 from evalstats.base.wording import counted, listed, percent, quoted
 from evalstats.dataset.columns.finding import ColumnError
 from evalstats.dataset.encode.encoding import input_of
-from evalstats.dataset.encode.runs import Dataset, Origin, Run
+from evalstats.dataset.encode.runs import Dataset, LeftOut, Origin, Run
 from evalstats.dataset.rereading import Rereader
 from evalstats.kinds.contract.replies import reply_reducer, without_remarks
 from evalstats.kinds.contract.scorer import Part, Scorer
@@ -224,10 +224,13 @@ def row_notes(account: RowAccount, advice: ReplyAdvice) -> Iterator[Note]:
     if count := account.count(unasked):
         lack = "to which no criterion applies" if advice.scorer.reading.has_checks else "without gold"
         yield Code.NO_GOLD.note(f"{counted(count, 'row')} {lack} ({account.where(unasked)}). Skipped.")
-    if run.left_out:
-        yield Code.FILTERED.note(f"--where left out {counted(run.left_out, 'row')}.")
-    if run.weightless:
-        yield Code.FILTERED.note(f"{counted(run.weightless, 'row')} of weight 0. Skipped.")
+    if count := run.left_out[LeftOut.WHERE]:
+        yield Code.FILTERED.note(f"--where left out {counted(count, 'row')}.")
+    if count := run.left_out[LeftOut.SPLIT]:
+        half = ledger.records.options.split
+        yield Code.FILTERED.note(f"--split {half} left out the {counted(count, 'row')} of the other half.")
+    if count := run.left_out[LeftOut.WEIGHT]:
+        yield Code.FILTERED.note(f"{counted(count, 'row')} of weight 0. Skipped.")
     if run.origin.partial:
         yield Code.PARTIAL_RUN.note(run.origin.partial)
 

@@ -16,12 +16,13 @@ from evalstats.analysis.units.context import Context
 from evalstats.base.arrays import Bools, Ints, Sparse
 from evalstats.base.wording import counted, listed, quoted
 from evalstats.dataset.columns.codes import Codebook
-from evalstats.dataset.encode.runs import Dataset, Run
+from evalstats.dataset.encode.runs import Dataset, LeftOut, Run
 from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.same_items import ONE_EDIT_IN
 from evalstats.kinds.contract.kind import CheckPoints
 from evalstats.kinds.contract.scorer import Scorer
 from evalstats.model.roles import Purpose
+from evalstats.model.shared_options import SharedOptions
 from evalstats.model.statuses import UNASKED
 from evalstats.stats.core.tally import matrix_of
 
@@ -128,9 +129,10 @@ class CoverageCheck:
         surplus = self._lacking(second, first, pairing.second_items, pairing.first_items)
         if self.dataset.baseline:
             found.gaps += self._gaps(second, first.run, {Reason.ADDED: surplus[Reason.ABSENT]})
-            if left_out := first.run.left_out:
-                clause = f"--where now leaves out {counted(left_out, 'row')} of the baseline"
-                found.shortfalls.append(Shortfall(Reason.ABSENT, clause))
+            for reason in (LeftOut.WHERE, LeftOut.SPLIT):
+                if left_out := first.run.left_out[reason]:
+                    clause = f"{reason.value} now leaves out {counted(left_out, 'row')} of the baseline"
+                    found.shortfalls.append(Shortfall(Reason.ABSENT, clause))
         else:
             self._add(found, second, first.run, surplus)
         self._add_edits(found, first, second.run, np.asarray(~np.any([*lacking.values()], axis=0)))
@@ -259,10 +261,12 @@ def _differ(before: Sparse, now: Sparse, has_attempts: bool, at_least: int) -> B
     return np.asarray(is_graded & _any(had != has if has_attempts else before != now))
 
 
-def with_todays_weights(dataset: Dataset) -> Dataset:
+def with_todays_weights(dataset: Dataset, options: SharedOptions) -> Dataset:
     """The mix of traffic moves, and the question is how both runs do on today's."""
+    if dataset.baseline is None or options.unpaired:
+        return dataset
     old, new = dataset.runs
-    if old.weights is None or new.weights is None or old.ids is None or dataset.baseline is None:
+    if old.weights is None or new.weights is None or old.ids is None:
         return dataset
     partners, is_shared = old.rows_in(new)
     shared = np.flatnonzero(is_shared & np.isfinite(old.weights * new.weights[partners]))

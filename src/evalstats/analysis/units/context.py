@@ -91,7 +91,8 @@ def context_of(dataset: Dataset, ledger: Ledger, options: SharedOptions, setting
         [metrics[name] for name in names if name in metrics],
         [name for name in names if name not in metrics],
     )
-    rates = set() if ledger.records.are_related or options.weight else _rates(measures, ledger, settings)
+    are_plain = not ledger.records.are_related and ledger.records.weights is None
+    rates = _rates(measures, ledger, settings) if are_plain else set()
     slices, in_order = dataset.slices, dataset.slices_in_order
     return Context(
         ledger,

@@ -48,7 +48,8 @@ class Ledger:
         counts_abstentions: bool = False,
     ) -> None:
         values, self.remarked = without_remarks(dataset.records)
-        weights = np.sum([run.record_weights(len(values)) for run in dataset.runs], axis=0) if options.weight else None
+        is_weighted = dataset.runs[-1].weights is not None
+        weights = np.sum([run.record_weights(len(values)) for run in dataset.runs], axis=0) if is_weighted else None
         self.records = Records(
             values,
             dataset.counts,

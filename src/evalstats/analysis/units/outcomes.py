@@ -20,6 +20,8 @@ class ItemOutcomes(NamedTuple):
 
 def item_outcomes(scored: ScoredSystem, context: Context, source: Rereader) -> ItemOutcomes:
     run, ledger, stream = scored.run, context.ledger, source.stream
+    if stream.options.split == "test":
+        return ItemOutcomes([], {}, {})
     own = ledger.own_item_scores(run)
     items = scored.items if own is None else context.item_maker.items(run, own)
     ids = [str(place) for place in range(1, len(items.outcomes) + 1)]

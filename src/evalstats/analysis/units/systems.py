@@ -35,7 +35,7 @@ class RowAccount:
 
     def __init__(self, run: Run, ledger: Ledger) -> None:
         self.run, self.ledger, self.counts = run, ledger, run.record_counts(len(ledger.status))
-        read, scored = int(self.counts.sum()) + run.left_out + run.weightless, self.count(ledger.is_scored)
+        read, scored = int(self.counts.sum()) + run.left_out.total(), self.count(ledger.is_scored)
         missing, unmatched = (self.count((ledger.status == what).sum(axis=1)) for what in (MISSING, UNMATCHED))
         self.rows = Rows(read, scored, read - scored, missing, unmatched)
         # For each part, the invalid answers that it leaves out without having been told to.

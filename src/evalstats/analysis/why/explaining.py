@@ -15,14 +15,15 @@ from evalstats.analysis.why.values import Values
 from evalstats.base import progress
 from evalstats.base.arrays import Bools
 from evalstats.base.cells import finite, normalised, text_of
+from evalstats.dataset.columns.binding import shown_input_column
 from evalstats.dataset.columns.finding import named
+from evalstats.dataset.same_items import item_input
 from evalstats.kinds.contract.replies import answers_in
 from evalstats.model.filters import filter_in
 from evalstats.model.roles import Purpose
 from evalstats.model.statuses import ANSWERED
 from evalstats.model.why import Finding, Suspect, Why
 
-_LISTED_SUSPECTS = 100
 # The answers' share of the chance of a false lead, where there are any to search.
 _ANSWERS_SHARE = 0.2
 # A group mirrors a finding when it has this much in common with the items outside that finding.
@@ -49,7 +50,6 @@ def explained(aligned: AlignedRows) -> tuple[Why, Marked]:
     )
     answers = answer_findings(every[0], columns.of_answers, level * _ANSWERS_SHARE) if columns.of_answers else []
     suspected = suspects(aligned)
-    listed = list((suspected or {}).values())[:_LISTED_SUSPECTS]
     why = Why(
         [
             replace(finding, p_value=finding.p_value / share, system=_source_system(finding, columns.uneven, aligned))
@@ -60,7 +60,7 @@ def explained(aligned: AlignedRows) -> tuple[Why, Marked]:
         sorted(columns.restating),
         columns.unsearched,
         aligned.named_by,
-        [replace(finding, gold=finite(finding.gold), answer=finite(finding.answer)) for finding in listed],
+        list((suspected or {}).values()),
         None if suspected is None else len(suspected),
     )
     why = replace(why, length_units=_length_units(why, aligned))
@@ -121,11 +121,22 @@ def suspects(aligned: AlignedRows) -> dict[int, Suspect] | None:
         key, count = min(own.items(), key=lambda vote: (-round(vote[1], 9), vote[0]))
         count, systems, name = round(count, 9), round(answered[item]), aligned.name(item)
         if count >= 2 and (2 * count > systems if gold else not right[item]):
+            right_answer, agreeing = (last.shown(gold, golds[item]), round(count)) if gold else (None, None)
             suspect = Suspect(
-                name, systems, gold and last.shown(gold, golds[item]), shown[item, key], round(count) if gold else None
+                name, systems, finite(right_answer), finite(shown[item, key]), agreeing, _text(aligned, item)
             )
             found.append(((-count, round(right[item], 9), len(name), name), item, suspect))
     return {item: suspect for _, item, suspect in sorted(found, key=lambda entry: entry[0])}
+
+
+def _text(aligned: AlignedRows, item: int) -> str | None:
+    """What the systems were given, without which nobody can say whether gold is right."""
+    system, row = aligned.systems[aligned.holder[item]], int(aligned.row[item])
+    stream, cells = system.stream, system.rows[row]
+    column = shown_input_column(stream.table, stream.binding, stream.options)
+    if column is None and stream.gold:
+        column = shown_input_column(stream.gold.table, stream.gold.binding, stream.options)
+    return (column and text_of(item_input(column.value_in(cells.get(column.key))))) or None
 
 
 def _answer(system: SystemItems, row: int) -> Any:

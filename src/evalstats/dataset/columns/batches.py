@@ -39,7 +39,7 @@ class Batch:
 
     def ids(self, roles: Sequence[Role]) -> list[str]:
         """Ids as text; empty where a row has none."""
-        parts = [_id_texts(self.cells[role]) for role in roles]
+        parts = [id_texts(self.cells[role]) for role in roles]
         if len(parts) == 1:
             return parts[0]
         # Past the ids proper come the kind's own keys, which are names and so match in any case.
@@ -65,11 +65,11 @@ def _unmarked(text: str) -> str:
     return text.removeprefix(ID_MARK)
 
 
-def _id_texts(cells: list[Any]) -> list[str]:
+def id_texts(cells: list[Any]) -> list[str]:
     with suppress(TypeError):
         texts = list(map(str.strip, cells))
         return list(map(_unmarked, texts)) if "[id" in "".join(texts) else texts
-    return list(map(repr, cells)) if set(map(type, cells)) == {int} else _id_texts(list(map(text_of, cells)))
+    return list(map(repr, cells)) if set(map(type, cells)) == {int} else id_texts(list(map(text_of, cells)))
 
 
 def each_cell(function: Callable[[Any], Any], cells: list[Any], lines: Sequence[int], table: Table) -> list[Any]:

@@ -97,17 +97,21 @@ def has_columns(roles: Sequence[Role], columns: Collection[str]) -> bool:
     return True
 
 
-def bind_answers(table: Table, own: list[Role], options: SharedOptions, gold: Binding | None) -> Binding:
+def bind_answers(
+    table: Table, own: list[Role], options: SharedOptions, gold: Binding | None, in_sheets: Sequence[Role] = ()
+) -> Binding:
+    """The roles that are `in_sheets` need no column here."""
     elsewhere = gold.columns if gold else {}
     shared = [role for role in _grouping_roles(options) if role not in elsewhere or _has(table, role)]
     shared += [*_given(options, COUNT, SYSTEM, RUN), *cost_roles(options)]
     if table.profile.system_column:
         shared.append(replace(LOGGED_SYSTEM, given=table.profile.system_column))
-    here = [role for role in own if role not in elsewhere]
+    here = [replace(role, required=False) if role in in_sheets else role for role in own if role not in elsewhere]
+    here = [role for role in here if role not in in_sheets or role.given is None or _has(table, role)]
     # Gold that doesn't say which file an item is in is joined by the id alone.
     scope = table.profile.id_scope if gold is None or len(gold.roles(Purpose.ID)) > 1 else None
     binding = _bound(table, here, shared, options.id, options, scope)
-    return replace(binding, kind_roles=[role for role in own if role in binding.columns or role in elsewhere])
+    return replace(binding, kind_roles=[role for role in own if role in (*binding.columns, *elsewhere, *in_sheets)])
 
 
 def bind_gold(table: Table, role: Role, options: SharedOptions, scope: str | None) -> Binding:

@@ -1,6 +1,6 @@
 """One pass over a stream, in which every distinct row is reduced once and becomes a few small integers."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -34,7 +34,7 @@ from evalstats.dataset.columns.binding import (
 from evalstats.dataset.columns.codes import Codebook, RecordBook, RowEncoder
 from evalstats.dataset.columns.finding import Column
 from evalstats.dataset.columns.picking import InputColumns
-from evalstats.dataset.encode.runs import Origin, Run
+from evalstats.dataset.encode.runs import LeftOut, Origin, Run
 from evalstats.dataset.encode.stream import Stream, costs_in, weights_in
 from evalstats.kinds.contract.replies import gold_key_of, reply_reducer
 from evalstats.kinds.contract.scorer import Input
@@ -93,9 +93,14 @@ def encoded(stream: Stream, name: str, will_pair: bool) -> Encoded:
 
 
 def _check_size(stream: Stream, items: float) -> None:
-    if not items and stream.weightless.total():
+    left_out = Counter[LeftOut]() if items else stream.all_left_out
+    if left_out[LeftOut.WEIGHT]:
         raise stream.table.error("every weight is 0", "Check the --weight column.")
-    if not items and stream.left_out.total():
+    if left_out[LeftOut.DROP]:
+        raise stream.table.error("the sheets drop every item", "Check their drop column.")
+    if left_out[LeftOut.SPLIT]:
+        raise stream.table.error(f"no item is in the {stream.options.split} half", "Add items, or leave --split out.")
+    if left_out[LeftOut.WHERE]:
         raise stream.table.error("--where leaves no rows", f"Check the values; {_first_values(stream)}.")
     if not 0 < items < limits.ITEMS:
         raise stream.table.error(
@@ -104,7 +109,8 @@ def _check_size(stream: Stream, items: float) -> None:
 
 
 def bound_columns(stream: Stream) -> dict[Role, Column]:
-    return (stream.gold.binding.columns if stream.gold else {}) | stream.binding.columns
+    added = stream.sheets.added_columns if stream.sheets else {}
+    return added | (stream.gold.binding.columns if stream.gold else {}) | stream.binding.columns
 
 
 def input_of(stream: Stream) -> Input:

@@ -1,8 +1,10 @@
 """What is remembered of a system's rows: a few small integers each."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from enum import Enum
 from functools import cached_property
 from itertools import compress
 from typing import Any
@@ -15,12 +17,19 @@ from evalstats.dataset.columns.batches import shown_id
 from evalstats.kinds.contract.kind import Detected
 from evalstats.kinds.contract.scorer import Input
 from evalstats.model.notes import Note
+from evalstats.model.review import Review
 
 _SLAB = 2**20
 _ARRAYS = (
     *("records", "counts", "weights", "ids", "gold", "inputs"),
     *("by", "cluster", "stratum", "continues", "costs", "seed"),
 )
+
+
+class LeftOut(Enum):
+    """Why rows were read and not scored. Each value is the option that did it."""
+
+    WHERE, SPLIT, DROP, WEIGHT = "--where", "--split", "--review", "--weight"
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,9 +88,9 @@ class Run:
     seed: Ints | None = None
     # Each row's number in its origin; None when they are all there, in order.
     rows: Ints | None = None
-    # Items that --where left out, and those of weight 0.
-    left_out: int = 0
-    weightless: int = 0
+    left_out: Counter[LeftOut] = field(default_factory=Counter)
+    # Its values in the columns that tell an input's systems apart, where the input has several.
+    system: tuple[str, ...] = ()
     # Whether `ids` are positions from 1, for want of real ones.
     is_positional: bool = False
 
@@ -187,6 +196,7 @@ class Dataset:
     reworded: Ints = field(default_factory=_no_ids)
     baseline: SinceBaseline | None = None
     detected: Sequence[Detected] = ()
+    review: Review | None = None
 
     @property
     def todays_runs(self) -> list[Run]:

@@ -1,7 +1,7 @@
-"""The rows of one input that are to be scored: joined to gold, filtered, and with lists of attempts unrolled."""
+"""The rows of one input that are to be scored: joined to gold, filtered, reviewed, and with attempts unrolled."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -27,7 +27,10 @@ from evalstats.dataset.columns.binding import (
 from evalstats.dataset.columns.codes import RowEncoder
 from evalstats.dataset.columns.filters import Test, cell_test
 from evalstats.dataset.columns.finding import Column, column_list
+from evalstats.dataset.encode.runs import LeftOut
 from evalstats.dataset.join.gold_file import NO_GOLD_ROW, NO_ROW, GoldFile, GoldJoin
+from evalstats.dataset.sheets.applying import AppliedSheets
+from evalstats.dataset.split import is_in_half
 from evalstats.inputs.table import Table
 from evalstats.kinds.contract.kind import AnswerEditor
 from evalstats.kinds.contract.scorer import Scorer
@@ -43,10 +46,9 @@ class Stream:
     scorer: Scorer[Any]
     options: SharedOptions
     gold: GoldFile | None
-    # After a pass: how many items --where left out, for each value of the system columns.
-    left_out: Counter[tuple[str, ...]] = field(default_factory=Counter)
-    # The same for rows of weight 0.
-    weightless: Counter[tuple[str, ...]] = field(default_factory=Counter)
+    sheets: AppliedSheets | None = None
+    # After a pass: how many items were left out, for each value of the system columns.
+    left_out: dict[tuple[str, ...], Counter[LeftOut]] = field(default_factory=dict)
     is_joined_by_position: bool = False
 
     @property
@@ -54,6 +56,10 @@ class Stream:
         """Once `with_input` has looked for one."""
         in_gold_file = self.gold.binding.columns.get(ITEM_INPUT) if self.gold else None
         return self.binding.columns.get(ITEM_INPUT, in_gold_file)
+
+    @property
+    def all_left_out(self) -> Counter[LeftOut]:
+        return sum(self.left_out.values(), Counter[LeftOut]())
 
     def with_input(self, preferred: str | None = None) -> "Stream":
         """The same rows with each item's input, from this table or else from the gold file.
@@ -76,8 +82,7 @@ class Stream:
         return self
 
     def batches(self, with_rows: bool = False, unrolls: bool = True) -> Iterator[Batch]:
-        self.left_out.clear()
-        self.weightless.clear()
+        self.left_out = defaultdict(Counter)
         editor = self.scorer.reading.editor() if self.scorer.reading.editor else None
         join = GoldJoin(self.gold, self.table, self.binding, self.options) if self.gold else None
         self.is_joined_by_position = join is not None and not join.is_by_id
@@ -88,13 +93,14 @@ class Stream:
         def verdicts(batch: Batch) -> dict[Role, Bools]:
             return {role: matches(batch) > 0 for role, matches in filters.items() if role in batch.cells}
 
-        for batch in batches_of(self.table, self.binding, with_rows):
+        binding = self.binding.with_columns(self.sheets.seen_columns) if self.sheets else self.binding
+        for batch in batches_of(self.table, binding, with_rows):
             positions = join.add_gold(batch) if join else []
             passes = verdicts(batch)
             keep = _all_of(passes, batch)
             if join:
                 join.mark(batch, positions, passes, keep)
-            batch = self._weighing(self._kept(batch, keep, self.left_out))
+            batch = self._narrowed(self._kept(batch, keep, LeftOut.WHERE))
             # A row that stands for no items must not bring labels or levels of its own.
             if COUNT in batch.cells and not (stands_for_any := counts(batch) > 0).all():
                 batch = batch.where(stands_for_any.tolist())
@@ -103,7 +109,7 @@ class Stream:
         for note in editor.notes(self.table.name) if editor else ():
             self.table.notify(note)
         for batch in join.unanswered() if join else ():
-            if (batch := self._weighing(batch.where(_all_of(verdicts(batch), batch).tolist()))).lines:
+            if (batch := self._narrowed(batch.where(_all_of(verdicts(batch), batch).tolist()))).lines:
                 yield batch
 
     def _edited(self, batch: Batch, editor: AnswerEditor | None) -> Batch:
@@ -115,21 +121,30 @@ class Stream:
         batch.cells[role] = each_cell(lambda pair: editor.edited(*pair), pairs, batch.lines, self.table)
         return batch
 
-    def _weighing(self, batch: Batch) -> Batch:
-        if WEIGHT not in batch.cells:
-            return batch
-        return self._kept(batch, weights_in(batch, self.table) != 0, self.weightless)
+    def _narrowed(self, batch: Batch) -> Batch:
+        """To the half that is asked for, as the sheets have it, and without rows of weight 0."""
+        if self.options.split and batch.lines:
+            keep = is_in_half(batch, self.binding, self.options.split, self.table)
+            batch = self._kept(batch, np.array(keep), LeftOut.SPLIT)
+        if self.sheets and batch.lines:
+            batch = self._kept(batch, np.array(self.sheets.apply(batch)), LeftOut.DROP)
+        if self.sheets and self.sheets.weights and batch.lines:
+            given = weights_in(batch, self.table) if WEIGHT in batch.cells else np.ones(len(batch.lines))
+            batch.cells[WEIGHT] = self.sheets.weights_in(batch, given.tolist())
+        if WEIGHT in batch.cells and batch.lines:
+            batch = self._kept(batch, weights_in(batch, self.table) != 0, LeftOut.WEIGHT)
+        return batch
 
-    def _kept(self, batch: Batch, keep: Bools, left_out: Counter[tuple[str, ...]]) -> Batch:
+    def _kept(self, batch: Batch, keep: Bools, reason: LeftOut) -> Batch:
         if keep.all():
             return batch
         others = self._unrolled(batch.where((~keep).tolist()))
         systems = [map(key_of, others.cells[role]) for role in SYSTEM_ROLES if role in others.cells]
         if COUNT not in others.cells and not systems:
-            left_out[()] += len(others.lines)
+            self.left_out[()][reason] += len(others.lines)
         else:
             for count, *system in zip(others.cells.get(COUNT) or [1] * len(others.lines), *systems, strict=True):
-                left_out[tuple(system)] += 1 if number_of(count) is None else count_of(count)
+                self.left_out[tuple(system)][reason] += 1 if number_of(count) is None else count_of(count)
         return batch.where(keep.tolist())
 
     def _unrolled(self, batch: Batch) -> Batch:

@@ -38,7 +38,7 @@ def pooled_table(
     if run := run_in(Path(folder), open_file, fits):
         return run
     name = os.fspath(folder)
-    gold = [file for data in options.gold_files if data is not folder for file in data_files(data)]
+    gold = [file for data in options.inputs() if data is not folder for file in data_files(data)]
     gold_paths = {os.path.realpath(path) for path in gold if is_path(path)}
     paths = [
         path for path in data_files(folder) if suffix_of(path) != ".txt" and os.path.realpath(path) not in gold_paths

@@ -16,6 +16,7 @@ from evalstats.dataset.reshape.keyed import KeyedTable, Wanted
 from evalstats.dataset.reshape.pooled import pooled_table
 from evalstats.dataset.reshape.references import ReferencesTable
 from evalstats.dataset.reshape.wide import WideTable
+from evalstats.dataset.sheets.entries import HUMAN
 from evalstats.inputs.detect import open_table
 from evalstats.inputs.folder import is_folder, text_files
 from evalstats.inputs.json_document import Entries
@@ -29,7 +30,7 @@ from evalstats.model.shared_options import SharedOptions
 class Shaper:
     def __init__(self, scorer: Scorer[Any], options: SharedOptions, inputs: Sequence[Any] = ()) -> None:
         self._scorer, self._options = scorer, options
-        self._inputs = [*inputs, *options.gold_files]
+        self._inputs = [*inputs, *options.inputs()]
         # Which of --sheet and --rows an input had a use for.
         self.used_options: set[str] = set()
         self.checksums: dict[str, int] = {}
@@ -109,5 +110,6 @@ class Shaper:
                 roles += [Role(Purpose.ANSWER, "wide", name) for pick in options.wide for name in columns.picked(pick)]
         except ColumnError as error:
             return error.is_ambiguity
-        has_gold_file = options.gold_file is not None
-        return has_columns([role for role in roles if not (has_gold_file and role.purpose is Purpose.GOLD)], names)
+        if options.gold_file is not None or options.review:
+            roles = [role for role in roles if role.purpose is not Purpose.GOLD and role.name != HUMAN]
+        return has_columns(roles, names)

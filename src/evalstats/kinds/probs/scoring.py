@@ -178,7 +178,7 @@ class ProbabilityScorer(Scorer[Probs]):
         card = ProbabilityCard(self.kind, found._replace(is_in_prose=is_in_prose), is_positive)
         if len(card.classes) == 1:
             raise self._one_class_error(card.classes[0], classes)
-        if self.kind.target and records.options.weight:
+        if self.kind.target and records.weights is not None:
             remedy = "Choose a threshold without the weights, and give it as --threshold with them."
             raise InputError("--target has no sound interval with --weight", remedy)
         if self.kind.target:

@@ -9,7 +9,7 @@ from evalstats.model.notes import Code, Note
 from evalstats.model.report import Report
 from evalstats.model.results import GateResult
 from evalstats.model.suite_report import AnyReport, SuiteReport
-from evalstats.render.sections import common, comparison, leaderboard, plan, system, why
+from evalstats.render.sections import common, comparison, leaderboard, plan, review, system, why
 from evalstats.render.sections.links import gate_view
 from evalstats.render.sections.signature import signature
 
@@ -27,6 +27,11 @@ def lay_out(report: AnyReport, medium: Medium) -> Document:
         return history.document(report, medium)
     sections = {0: plan.section, 1: system.section, 2: comparison.section}
     lead, blocks = sections.get(len(report.systems), leaderboard.section)(report, medium)
+    if report.review:
+        lead, blocks = (
+            [*lead, *review.lead(report, report.review)],
+            [*review.blocks(report, report.review, medium), *blocks],
+        )
     leads = why.blocks(report, report.why) if report.why else []
     suspects = why.suspects(report.why, medium) if report.why else []
     if warnings := common.reading_warnings(report):

@@ -7,6 +7,7 @@ from evalstats.base.cells import text_of
 from evalstats.base.wording import clipped, counted, listed, percent, quoted
 from evalstats.kinds.registry import words_for
 from evalstats.layout.blocks import Block, Cell, Header, Lines, Medium, Paragraph, TableBlock, Text
+from evalstats.layout.examples import LONGEST_TEXT
 from evalstats.layout.numbers import Shown
 from evalstats.layout.tables import counting
 from evalstats.model.filters import filter_in
@@ -17,7 +18,7 @@ from evalstats.model.results import MetricResult
 from evalstats.model.why import AnswerFinding, Finding, Why
 from evalstats.render.sections.comparison import change_words
 
-_SUSPECTS = 10
+_SUSPECTS, _TEXT_IN_A_TERMINAL = 10, 40
 _SINGULARS = {"characters": "character", "entries": "entry"}
 
 
@@ -153,15 +154,24 @@ def suspects(why: Why, medium: Medium) -> list[Block]:
         [Text(clipped(suspect.id), rows={"show": "suspect", "open": suspect.id})] for suspect in shown
     ]
     more = f"The first {len(shown):,} of {why.suspect_count:,}. " if why.suspect_count > len(shown) else ""
-    if shown[0].agreeing is None:
-        rows = [[*row, f"{suspect.systems:,}"] for row, suspect in zip(rows, shown, strict=True)]
-        caption = f"{more}Such an item may be hard, or its check may be wrong."
-        return [
-            TableBlock("Items that no system passes", [Header(why.named_by), Header("failing", True)], rows, caption)
-        ]
+    title, columns = "Items that no system passes", [Header(why.named_by), Header("failing", True)]
+    caption = "Such an item may be hard, or its check may be wrong."
+    if shown[0].agreeing is not None:
+        title, columns = (
+            "Gold to review, likeliest first",
+            [columns[0], *map(Header, ("gold", "most say")), Header("systems", True)],
+        )
+        caption = "Most systems agree against gold here, so it may be wrong, or the item may be a trap."
     for row, suspect in zip(rows, shown, strict=True):
-        answer = "the opposite" if suspect.answer is None else clipped(text_of(suspect.answer))
-        row += [clipped(text_of(suspect.gold)), answer, f"{suspect.agreeing} of {suspect.systems}"]
-    columns = [Header(why.named_by), Header("gold"), Header("most say"), Header("systems", True)]
-    caption = f"{more}Most systems agree against gold here, so it may be wrong, or the item may be a trap."
-    return [TableBlock("Gold to review, likeliest first", columns, rows, caption)]
+        if suspect.agreeing is None:
+            row.append(f"{suspect.systems:,}")
+        else:
+            answer = "the opposite" if suspect.answer is None else clipped(text_of(suspect.answer))
+            row += [clipped(text_of(suspect.gold)), answer, f"{suspect.agreeing} of {suspect.systems}"]
+    # A comment is read by people who may have no access to the items.
+    if any(suspect.text for suspect in shown) and not medium.is_comment:
+        longest = LONGEST_TEXT if medium.is_page else _TEXT_IN_A_TERMINAL
+        columns.append(Header("text"))
+        for row, suspect in zip(rows, shown, strict=True):
+            row.append(Text(clipped(" ".join((suspect.text or "").split()), longest), is_quote=medium.is_page))
+    return [TableBlock(title, columns, rows, more + caption)]

@@ -1,0 +1,177 @@
+"""The items that `sample` can draw: each one's stratum and input, and what earlier sheets have done."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+
+from evalstats.base.arrays import Ints
+from evalstats.base.cells import VERDICTS, text_of
+from evalstats.base.names import is_named_as_output
+from evalstats.base.numbers import number_in
+from evalstats.dataset.columns.binding import ITEM_INPUT, shown_input_column, slice_roles
+from evalstats.dataset.columns.finding import Column
+from evalstats.dataset.encode.runs import Dataset, Origin, Run
+from evalstats.dataset.encode.stream import Stream
+from evalstats.dataset.hidden_columns import check_hidden
+from evalstats.dataset.reading import read
+from evalstats.dataset.rereading import Rereader
+from evalstats.dataset.same_items import item_input
+from evalstats.dataset.sheets.applying import AppliedSheets
+from evalstats.dataset.sheets.entries import HUMAN, Entry, entries_in, open_sheet
+from evalstats.kinds.contract.kind import GOLD
+from evalstats.kinds.contract.replies import without_remarks
+from evalstats.kinds.contract.scorer import Records, Reducer, Scorer
+from evalstats.kinds.sample_options import SampleOptions
+from evalstats.matching.labels import Labeller
+from evalstats.model.roles import Columns, Purpose, Role
+from evalstats.model.shared_options import SharedOptions
+from evalstats.model.statuses import is_not_found
+
+JUDGE = Role(Purpose.ANSWER, "judge")
+_SHARED = ("id", "where", "sheet", "rows", "hide", "system", "split", "cluster", "item_input")
+
+
+class _GradeReader(Scorer[SampleOptions]):
+    """Takes a row to the key of the judge's grade, as `judge` will."""
+
+    def roles(self, columns: Columns) -> list[Role]:
+        needed_id = Role(Purpose.SHOWN, "id", next(reversed(self.kind.id), None))
+        return [replace(JUDGE, given=self.kind.judge, required=self.kind.show_judge), needed_id]
+
+    def reducer(self, columns: Mapping[Role, str]) -> Reducer:
+        labeller = Labeller()
+
+        def key(cell: Any, *_: Any) -> str | None:
+            found = labeller.answer(cell) if JUDGE in columns else None
+            return None if found is None or is_not_found(found) else labeller.without_wrapper(found)
+
+        return key
+
+    def score(self, records: Records) -> NoReturn:
+        raise TypeError("a sample has no human grades to score yet")
+
+
+class Replies(NamedTuple):
+    """One system's rows. Each list has an entry for each of them."""
+
+    run: Run
+    stream: Stream
+    ids: list[str]
+    # Hashes; None for a row without an input.
+    inputs: list[int | None]
+    # Whether an earlier sheet has done its item, and whether it has done so for this very reply.
+    has_entry: list[bool]
+    is_done: list[bool]
+
+
+@dataclass(frozen=True)
+class Population:
+    dataset: Dataset
+    sources: Mapping[Origin, Rereader]
+    options: SampleOptions
+
+    @classmethod
+    def of(cls, inputs: Mapping[str, Any], options: SampleOptions) -> "Population":
+        by = (options.stratify,) if options.stratify else ()
+        shared = SharedOptions(by=by, no_detect=True, **{name: getattr(options, name) for name in _SHARED})
+        dataset, sources, _ = read(inputs, _GradeReader(options), shared)
+        check_hidden([source.stream for source in sources.values()], may_be_absent=False)
+        for run in dataset.runs:
+            if dataset.has_attempts:
+                raise run.origin.error("it has several attempts at an item", "Keep one of them with --where.")
+            if run.ids is None or not run.ids.all():
+                raise run.origin.error("every row needs an id, to join its grade back", "Fill in the id column.")
+        return cls(dataset, sources, options)
+
+    @property
+    def stream(self) -> Stream:
+        return self.sources[self.dataset.runs[-1].origin].stream
+
+    @cached_property
+    def judge(self) -> Column | None:
+        """A column called pred is a judge's only if there is something else for it to have graded."""
+        column = self.stream.binding.columns.get(JUDGE)
+        if column is None or self.options.judge or self.options.show_judge or not is_named_as_output(str(column)):
+            return column
+        has_reply = any(is_named_as_output(name) for name in self.stream.table.columns if name != column.key)
+        return column if has_reply and self.grades[0] == "verdict" else None
+
+    @cached_property
+    def grades(self) -> tuple[str, list[str | None]]:
+        """What most of the grades are, and each record's name; None for one that is not of that sort."""
+        keys, present = without_remarks(self.dataset.records)[0], Counter[str]()
+        for key, count in zip(keys, self.dataset.counts.tolist(), strict=True):
+            present.update({} if key is None else {key: count})
+        verdicts = {key: "pass" if VERDICTS[key] else "fail" for key in present if key in VERDICTS}
+        numbers = {key: key for key in present if number_in(key) is not None}
+        sizes = [sum(present[key] for key in names) for names in (verdicts, numbers)]
+        if 2 * max(sizes) <= present.total():
+            return "label", list(keys)
+        read_as, names = ("verdict", verdicts) if sizes[0] >= sizes[1] else ("number", numbers)
+        return read_as, [names.get(key or "") for key in keys]
+
+    @cached_property
+    def is_by_judge(self) -> bool:
+        return [self.stream.binding.columns[role] for role in slice_roles(self.stream.options)] == [self.judge]
+
+    def strata(self, run: Run) -> list[str]:
+        values, codes = [""], np.zeros(len(run), dtype=int)
+        if self.is_by_judge:
+            values, codes = [grade or "" for grade in self.grades[1]], run.records
+        elif run.by is not None:
+            values, codes = next(iter(self.dataset.slices.values())), run.by[:, 0]
+        return [values[code] for code in codes.tolist()]
+
+    @cached_property
+    def input_column(self) -> Column | None:
+        """Under a judge each row counts by itself, since each has a reply of its own."""
+        binding = replace(self.stream.binding, kind_roles=[GOLD])
+        return None if self.judge else shown_input_column(self.stream.table, binding, self.stream.options)
+
+    @cached_property
+    def done(self) -> list[Entry]:
+        """A sheet that nobody has started on has been handed out, and counts whole."""
+        found = []
+        for data in self.options.except_:
+            entries = list(entries_in(open_sheet(data), list(map(str, self.stream.binding.id_columns))))
+            found += [entry for entry in entries if entry.is_answered or entry.drop] or entries
+        return found
+
+    @property
+    def done_inputs(self) -> set[int | None]:
+        """The sheets may be from other logs, in which the same input had another id."""
+        return {_hash_of(entry.seen.get(str(self.input_column))) for entry in self.done}
+
+    @cached_property
+    def systems(self) -> list[Replies]:
+        every = {origin: list(self._rows(source.stream)) for origin, source in self.sources.items()}
+        systems = []
+        for run in self.dataset.runs:
+            rows: Ints = run.origin_rows(np.arange(len(run)))
+            columns = zip(*(every[run.origin][row] for row in rows.tolist()), strict=True)
+            systems.append(Replies(run, self.sources[run.origin].stream, *map(list, columns)))
+        return systems
+
+    def _rows(self, stream: Stream) -> Iterator[tuple[str, int | None, bool, bool]]:
+        by_id: dict[str, list[Entry]] = defaultdict(list)
+        for entry in self.done:
+            by_id[entry.id].append(entry)
+        binding = replace(stream.binding, kind_roles=[Role(Purpose.ANSWER, HUMAN)])
+        sheets = AppliedSheets(stream.table, binding, self.sources[self.dataset.runs[-1].origin].hider, by_id, "")
+        columns = sheets.seen_columns | ({ITEM_INPUT: self.input_column} if self.input_column else {})
+        for batch in replace(stream, binding=stream.binding.with_columns(columns)).batches():
+            inputs: Sequence[Any] = batch.cells[ITEM_INPUT] if self.input_column else [None] * len(batch.lines)
+            rows = zip(batch.ids(binding.id_roles), inputs, sheets.entries_of(batch), strict=True)
+            for row, (item, cell, entries) in enumerate(rows):
+                is_done = any(not self.judge or entry.drop or sheets.is_about(entry, batch, row) for entry in entries)
+                yield item, _hash_of(cell), bool(entries), is_done
+
+
+def _hash_of(cell: Any) -> int | None:
+    """The same for inputs that differ only in case or spacing."""
+    words = text_of(item_input(cell)).casefold().split()
+    return hash(tuple(words)) if words else None

@@ -1,0 +1,1 @@
+"""Checks sheets against the inputs, and counts what they did."""

@@ -1,0 +1,190 @@
+"""All the sheets of one command: checked against each other and against the inputs, and then applied to each."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from evalstats.base.cells import is_missing, text_of
+from evalstats.base.errors import InputError
+from evalstats.base.hiding import Hider
+from evalstats.dataset.columns.batches import shown_id
+from evalstats.dataset.encode.stream import Stream
+from evalstats.dataset.sheets.applying import AppliedSheets, gold_role_in, grade_role_in
+from evalstats.dataset.sheets.draws import BY_JUDGE, PICKED, RANDOM, Draw, checksum_of_where, weights_of
+from evalstats.dataset.sheets.entries import (
+    DRAWN,
+    GOLD,
+    HUMAN,
+    Entry,
+    disagreement,
+    entries_in,
+    open_sheet,
+    own_columns,
+    refuse_misnamed_columns,
+    was_written_by_us,
+)
+from evalstats.inputs.table import Table
+from evalstats.kinds.contract.replies import gold_key_of
+from evalstats.model.roles import Purpose, Role
+from evalstats.model.shared_options import SharedOptions
+
+_DRAW_AGAIN = "Draw the rows to grade with evalstats sample."
+
+
+class Sheets:
+    """Those of --review. A gold file that is a sheet gives its gold as any gold file does, and the rest here."""
+
+    def __init__(self, options: SharedOptions, gold: Table | None) -> None:
+        self.reviews = [open_sheet(data) for data in options.review]
+        self.gold = gold if gold is not None and was_written_by_us(gold) else None
+        self.corrects = True
+
+    def __bool__(self) -> bool:
+        return bool(self.reviews or self.gold)
+
+    @property
+    def has_drawn_grades(self) -> bool:
+        return any(HUMAN in own_columns(sheet.columns) for sheet in self.reviews if was_written_by_us(sheet))
+
+    def can_give(self, role: Role) -> bool:
+        """Whether the input need have no column for it. A few corrections are no gold for a whole file."""
+        if role.name == HUMAN:
+            return any(own_columns(sheet.columns).keys() & {HUMAN, GOLD} for sheet in self.reviews)
+        drawn = [sheet for sheet in self.reviews if was_written_by_us(sheet) and not _is_picked(sheet)]
+        return role.purpose is Purpose.GOLD and any(GOLD in own_columns(sheet.columns) for sheet in drawn)
+
+    def applied_to(self, streams: Sequence[Stream], names: Sequence[str]) -> list[Stream]:
+        for stream in streams:
+            if not stream.binding.id_roles:
+                cause = "a sheet names items by their id, and these rows have none"
+                raise stream.table.error(cause, "Name the column that the sheet's ids are from with --id.")
+        last, columns = streams[-1], {column for stream in streams for column in stream.table.columns}
+        for sheet in self.reviews:
+            refuse_misnamed_columns(sheet, columns)
+        ids = list(map(str, last.binding.id_columns))
+        entries = [_as_meant(entry, last) for sheet in self.reviews for entry in entries_in(sheet, ids)]
+        _refuse_disagreements(entries, last)
+        of_gold_file = (
+            [replace(entry, is_in_gold_file=True) for entry in entries_in(self.gold, ids)] if self.gold else []
+        )
+        drawn = [entry for entry in [*of_gold_file, *entries] if entry.is_answered or entry.drop]
+        weights = {}
+        if sampling := getattr(last.scorer.kind, "sampling", None):
+            _refuse_other_sampling(drawn, sampling, last.options)
+        elif not last.options.no_detect and _all_gold_is_drawn(drawn, streams):
+            weights = _weights(drawn, [*of_gold_file, *entries])
+        by_id = defaultdict(list)
+        for entry in [*of_gold_file, *entries]:
+            by_id[entry.id].append(entry)
+        hider = Hider(last.options.hide)
+        return [
+            replace(
+                stream, sheets=AppliedSheets(stream.table, stream.binding, hider, by_id, name, weights, self.corrects)
+            )
+            for stream, name in zip(streams, names, strict=True)
+        ]
+
+
+def _is_picked(sheet: Table) -> bool:
+    return all(text_of(row.get(DRAWN)).endswith(PICKED) for row in sheet.first_rows)
+
+
+def _as_meant(entry: Entry, stream: Stream) -> Entry:
+    """With its gold and grade as this command can use them."""
+    roles, has_human = stream.binding.kind_roles, HUMAN in own_columns(entry.sheet.columns)
+    gold, grade = gold_role_in(roles), grade_role_in(roles)
+    if gold is None and has_human and GOLD in stream.table.columns:
+        # The first sheets could show the input's own gold beside the grade.
+        entry = replace(entry, gold=None)
+    if gold is None and grade and grade.purpose is Purpose.GOLD and not has_human:
+        entry = replace(entry, gold=None, grade=entry.gold)
+    if entry.gold is not None and gold is None:
+        raise entry.error("it gives gold, and this command reads none", "A grade of the reply goes under human.")
+    if entry.grade is not None and grade is None:
+        remedy = "If the rows were drawn at random, give --sampling random to evalstats score. Gold goes under gold."
+        raise entry.error("it has a person's grade of the reply, which isn't used with these options", remedy)
+    return entry
+
+
+def _refuse_disagreements(entries: Sequence[Entry], stream: Stream) -> None:
+    said: dict[tuple[str, str], tuple[Any, Entry]] = {}
+    for entry in entries:
+        for what, key in (("gold", _gold_key(entry, stream)), ("drop", entry.drop)):
+            if key is not None and (earlier := said.setdefault((entry.id, what), (key, entry)))[0] != key:
+                raise disagreement(entry, earlier[1], what)
+
+
+def _gold_key(entry: Entry, stream: Stream) -> str | None:
+    if entry.gold is None:
+        return None
+    try:
+        return gold_key_of(stream.scorer, entry.gold) or text_of(entry.gold)
+    except InputError as error:
+        raise entry.error(error.cause, error.remedy) from None
+
+
+def _refuse_other_sampling(entries: Sequence[Entry], sampling: str, options: SharedOptions) -> None:
+    """A sheet that doesn't say how it was drawn is taken at its owner's word."""
+    for entry in entries:
+        if (draw := entry.draw) is None or not entry.is_answered:
+            continue
+        if draw.how == PICKED:
+            cause = "this row was picked in the explorer, so its grade is no part of a random sample"
+            raise entry.error(cause, f"{_DRAW_AGAIN} To score the picked rows, leave --sampling out.")
+        if draw.how not in (RANDOM, sampling):
+            remedy = "Give --sampling by-judge." if draw.how == BY_JUDGE else f"{_DRAW_AGAIN} Leave --stratify out."
+            raise entry.error(f"these rows were drawn {draw.how}, which is not --sampling {sampling}", remedy)
+        if draw.where not in (0, checksum_of_where(options.where)):
+            cause = "these rows were drawn under another --where, so they are no random sample of those being scored"
+            raise entry.error(cause, "Give the conditions that they were drawn with.")
+
+
+def _all_gold_is_drawn(entries: Sequence[Entry], streams: Sequence[Stream]) -> bool:
+    """Whether the sheets are an uneven draw that decides which rows are scored, and not just a review of some."""
+    if not (uneven := [entry for entry in entries if entry.draw and entry.draw.is_uneven]):
+        return False
+    drawn, own_gold = {entry.id for entry in entries if entry.was_drawn}, _ids_with_gold(streams)
+    if own_gold - drawn and drawn <= own_gold:
+        return False
+    first = uneven[0].draw
+    assert first is not None
+    odd = [
+        entry
+        for entry in entries
+        if entry.is_answered
+        and (entry.id not in drawn or (entry.was_drawn and entry.draw and entry.draw.how != first.how))
+    ]
+    if odd or own_gold - drawn:
+        other = f"the gold at {odd[0].place}" if odd else f"the gold in {streams[-1].table.name}"
+        cause = f"these rows were drawn unevenly, and can't be weighed together with {other}, which came another way"
+        raise uneven[0].error(cause, "Score each by itself. To count every row the same, give --no-detect.")
+    return True
+
+
+def _ids_with_gold(streams: Sequence[Stream]) -> set[str]:
+    found = set()
+    for stream in streams:
+        roles = [role for role in stream.binding.kind_roles if role.purpose is Purpose.GOLD]
+        for batch in replace(stream).batches(unrolls=False):
+            for role in roles:
+                pairs = zip(batch.ids(stream.binding.roles(Purpose.ID)), batch.cells.get(role, ()), strict=False)
+                found |= {shown_id(item) for item, cell in pairs if not is_missing(cell)}
+    return found
+
+
+def _weights(done: Sequence[Entry], every: Sequence[Entry]) -> dict[str, float]:
+    """A dropped row takes its share of the stratum with it."""
+    strata: dict[int, dict[str, Draw]] = defaultdict(dict)
+    for entry in done:
+        if entry.draw and entry.was_drawn:
+            strata[entry.draw.stratum][entry.id] = entry.draw
+    for entry in every:
+        if entry.draw and entry.was_drawn and entry.draw.stratum not in strata:
+            cause = f"the sheet was drawn {entry.draw.how}, and no row of this one's group is filled in"
+            raise entry.error(cause, "Fill in at least this row, or the score would leave that group out.")
+    weights: dict[str, float] = {}
+    for draws in strata.values():
+        size = max(draw.stratum_size for draw in draws.values())
+        weights |= dict(zip(draws, weights_of(list(draws.values()), size).tolist(), strict=True))
+    return weights

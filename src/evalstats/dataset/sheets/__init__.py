@@ -1,0 +1,1 @@
+"""Sheets: what people said of the items, and how those were drawn."""

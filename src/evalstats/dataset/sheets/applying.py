@@ -1,0 +1,136 @@
+"""Applies sheets to one input's rows. Gold and drops belong to the item, and grades and tags to the reply."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from evalstats.base.cells import is_missing, key_of
+from evalstats.base.hiding import Hider
+from evalstats.base.names import OF_RUN, has_word, is_named_as_grading, is_named_as_id, is_named_as_output
+from evalstats.dataset.columns.batches import Batch, shown_id
+from evalstats.dataset.columns.binding import SYSTEM_ROLES, WEIGHT, Binding
+from evalstats.dataset.columns.finding import Column, named
+from evalstats.dataset.join.gold_file import NO_GOLD_ROW
+from evalstats.dataset.sheets.entries import HUMAN, SYSTEM, Entry
+from evalstats.dataset.sheets.seen import has_changed, is_another_reply
+from evalstats.inputs.table import Table
+from evalstats.model.roles import Purpose, Role
+
+# What reports call the column of a draw's weights, and what a baseline stores it as.
+WEIGHT_OF_DRAW = Column("the draw")
+
+
+def gold_role_in(roles: Sequence[Role]) -> Role | None:
+    """That of the item's gold. A person's grade of the reply is no such thing, though `judge` scores against it."""
+    return next((role for role in roles if role.purpose is Purpose.GOLD and role.name != HUMAN), None)
+
+
+def grade_role_in(roles: Sequence[Role]) -> Role | None:
+    return next((role for role in roles if role.name == HUMAN), None)
+
+
+@dataclass(frozen=True)
+class AppliedSheets:
+    table: Table
+    binding: Binding
+    hider: Hider
+    # By their id.
+    entries: Mapping[str, Sequence[Entry]]
+    # The input's name. None for a baseline, which has its grades and weights from when it was saved.
+    name: str | None
+    # By id, where the draw was uneven.
+    weights: Mapping[str, float] = field(default_factory=dict)
+    # Whether gold is corrected and items are dropped. Gold is given to the rows that have none in any case.
+    corrects: bool = True
+
+    @property
+    def added_columns(self) -> dict[Role, Column]:
+        """Those that only the sheets have."""
+        roles = [role for role in self.binding.kind_roles if role not in self.binding.columns]
+        columns = {role: Column(role.given or role.name) for role in roles}
+        return columns | ({WEIGHT: WEIGHT_OF_DRAW} if self.weights else {})
+
+    @cached_property
+    def _seen_roles(self) -> dict[str, Role]:
+        """For each of the sheets' columns that says what was seen, a role under which to read it from the input."""
+        names = dict.fromkeys(name for own in self.entries.values() for entry in own for name in entry.seen)
+        of_item = {str(self.binding.columns[role]) for role in self.binding.roles(Purpose.GOLD, Purpose.ID)}
+        seen = [name for name in names if named(name, self.table.columns) and name not in of_item and name != SYSTEM]
+        # Times and the model's name differ in each run, though the reply may not.
+        seen = [
+            name
+            for name in seen
+            if self._is_reply(name) or not (is_named_as_grading(name) or is_named_as_id(name) or has_word(name, OF_RUN))
+        ]
+        return {name: Role(Purpose.SHOWN, "seen", name, place=place) for place, name in enumerate(seen)}
+
+    @cached_property
+    def _answers(self) -> set[str]:
+        return {str(self.binding.columns[role]) for role in self.binding.roles(Purpose.ANSWER)}
+
+    def _is_reply(self, name: str) -> bool:
+        if name in self._answers:
+            # Beside a person's grade the answer is the judge's, which may change while the reply stays.
+            return grade_role_in(self.binding.kind_roles) is None
+        return is_named_as_output(name) and not is_named_as_grading(name)
+
+    @cached_property
+    def seen_columns(self) -> dict[Role, Column]:
+        columns = ((role, named(name, self.table.columns)) for name, role in self._seen_roles.items())
+        return {role: column for role, column in columns if column and self.name is not None}
+
+    def shows_reply(self, entry: Entry) -> bool:
+        """A reply under an unusual name is taken to be among the columns that the sheet shows."""
+        seen = [name for name in entry.seen if name in self._seen_roles and name not in self._answers]
+        if any(map(self._is_reply, [*entry.seen, *self.table.columns])):
+            return any(self._is_reply(name) for name in entry.seen if name in self._seen_roles)
+        return len(seen) > 1
+
+    def entries_of(self, batch: Batch) -> list[Sequence[Entry]]:
+        """For each row. An id without the kind's own keys, such as a rubric's metric, is for all of its rows."""
+        ids, whole_ids = batch.ids(self.binding.roles(Purpose.ID)), batch.ids(self.binding.id_roles)
+        return [
+            [entry for key in dict.fromkeys([item, whole]) for entry in self.entries.get(shown_id(key), ())]
+            for item, whole in zip(ids, whole_ids, strict=True)
+        ]
+
+    def is_about(self, entry: Entry, batch: Batch, row: int) -> bool:
+        """Whether the entry's grade and tags are of this row's reply."""
+        if entry.system and not self.shows_reply(entry) and entry.system not in self._system_names(batch, row):
+            return False
+        for name, seen in entry.seen.items():
+            if (role := self._seen_roles.get(name)) is None or (name in self._answers and not self._is_reply(name)):
+                continue
+            # Gold that no row answered has no cells.
+            now = batch.cells[role][row] if role in batch.cells else None
+            if self._is_reply(name) and is_another_reply(name, seen, now, self.hider):
+                return False
+            if not self._is_reply(name) and has_changed(name, seen, now, self.hider):
+                return False
+        return True
+
+    def _system_names(self, batch: Batch, row: int) -> set[str | None]:
+        values = [key_of(batch.cells[role][row]) for role in SYSTEM_ROLES if role in batch.cells]
+        own = [*values[:1], "/".join(values)] if values else []
+        return {self.name, *own, *(f"{self.name}/{name}" for name in own)}
+
+    def apply(self, batch: Batch) -> list[bool]:
+        """Puts gold and grades into the batch, and returns which of its rows stay."""
+        gold, grade = gold_role_in(self.binding.kind_roles), grade_role_in(self.binding.kind_roles)
+        for role in filter(None, [gold, grade]):
+            batch.cells[role] = list(batch.cells.get(role) or [None] * len(batch.lines))
+        entries = self.entries_of(batch)
+        for row, entry in (
+            (row, entry) for row, own in enumerate(entries) for entry in own if not entry.is_in_gold_file
+        ):
+            if gold and entry.gold is not None and (self.corrects or is_missing(batch.cells[gold][row])):
+                batch.cells[gold][row] = entry.gold
+            if grade and entry.grade is not None and self.name is not None and self.is_about(entry, batch, row):
+                batch.cells[grade][row] = entry.grade
+        return [not (self.corrects and any(entry.drop for entry in own)) for own in entries]
+
+    def weights_in(self, batch: Batch, given: Sequence[float]) -> list[Any]:
+        """The draw's, times those of --weight."""
+        found = (next((self.weights.get(entry.id) for entry in own), None) for own in self.entries_of(batch))
+        return [NO_GOLD_ROW if weight is None else weight * own for weight, own in zip(found, given, strict=True)]
