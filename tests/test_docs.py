@@ -18,23 +18,29 @@ from tools.reference import sections
 PATHS = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")), *sorted(FIXTURES.rglob("*.md"))]
 PAGES = {path: path.read_text("utf-8") for path in PATHS}
 # A block is a command and the lines that it prints; "…" stands for lines left out.
-EXAMPLES = [
-    example.replace("\\\n", "").strip().split("\n")
-    for text in PAGES.values()
-    for block in re.findall(r"(?s)```console\n(.*?)```", text)
-    for example in re.split(r"(?m)^\$ (?=evalstats)", block)[1:]
-]
+EXAMPLES = {
+    path: [
+        example.replace("\\\n", "").strip().split("\n")
+        for block in re.findall(r"(?s)```console\n(.*?)```", text)
+        for example in re.split(r"(?m)^\$ (?=evalstats)", block)[1:]
+    ]
+    for path, text in PAGES.items()
+}
+# On these pages a command reads what the earlier ones wrote, so they run in order in one folder.
+IN_ORDER = [ROOT / "docs/guide/suites.md"]
+STORIES = [EXAMPLES[path] for path in IN_ORDER]
+STORIES += [[example] for path in PAGES if path not in IN_ORDER for example in EXAMPLES[path]]
 
 
-@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example[0][:70])
-def test_commands(example, tmp_path):
-    command, *expected = example
+@pytest.mark.parametrize("story", STORIES, ids=lambda story: story[0][0][:70])
+def test_commands(story, tmp_path):
     shutil.copytree(FIXTURES, tmp_path / "fixtures")
     shutil.copy(ROOT / "rubrics.yaml", tmp_path)
-    status, out, err = run(*shlex.split(command)[1:], cwd=tmp_path)
-    assert status == any(line.startswith("FAIL") for line in expected), err
-    printed = iter(out.splitlines())
-    assert [line for line in expected if line not in ("…", "") and line not in printed] == [], out
+    for command, *expected in story:
+        status, out, err = run(*shlex.split(command)[1:], cwd=tmp_path)
+        assert status == any(line.startswith("FAIL") for line in expected), err
+        printed = iter(out.splitlines())
+        assert [line for line in expected if line not in ("…", "") and line not in printed] == [], out
 
 
 @pytest.mark.parametrize("page", ["reference/python.md", "guide/recipes.md"])
@@ -72,7 +78,7 @@ def test_the_variants_bring_out_every_metric_that_a_kind_names():
 def test_each_kinds_page_follows_the_template(kind):
     text = PAGES[ROOT / f"docs/kinds/{kind}.md"]
     assert re.findall(r"(?m)^## (.*)", text) == ["Metrics", "Options", "Pitfalls"]
-    assert re.findall(r"```(\w+)", text.split("## Metrics")[0]) == ["json", "console"]
+    assert re.findall(r"```(\w+)", text.split("## Metrics")[0]) in (["json", "console"], ["csv", "console"])
 
 
 def test_the_readme_and_the_help_group_the_commands_alike():
