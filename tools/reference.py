@@ -8,8 +8,9 @@ import evalstats
 from evalstats.cli.app import root_command
 from evalstats.cli.commands import command_named
 from evalstats.kinds import KINDS
+from evalstats.matching.replies.options import ReplyOptions
 from evalstats.model.metric import Metric
-from evalstats.model.notes import Code
+from evalstats.model.notes import Action, Code
 from tools.pages import ROOT, markdown_table, write_section
 from tools.suite_schema import json_schema
 from tools.type_stub import stub_text
@@ -68,29 +69,90 @@ PARTICULARS = {
     "pN": (r"\d+%", "N%"),
 }
 BETTER = {1: "higher", -1: "lower", 0: "neither"}
+REPLY_OPTIONS = ReplyOptions.declared()
 
 
 def all_commands():
     return {name: command_named(name, listed.help) for name, listed in root_command().commands.items()}
 
 
-def option_table(parameters):
-    flags = [it for it in parameters if it.opts[0].startswith("-") and it.expose_value]
-    rows = [[f"`{' '.join(filter(None, [', '.join(it.opts), it.metavar]))}`", it.help] for it in flags]
+def flags_of(command):
+    return [flag for flag in command.params if flag.opts[0].startswith("-") and flag.expose_value]
+
+
+def option_row(flag):
+    return [f"`{' '.join(filter(None, [', '.join(flag.opts), flag.metavar]))}`", flag.help]
+
+
+def is_for_replies(flag):
+    return any(flag.opts == [option.flag] and flag.help == option.help for option in REPLY_OPTIONS)
+
+
+def quoted(names):
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def option_table(flags, replies_page):
+    """The options for replies are only named, since their own page explains them."""
+    rows = [option_row(flag) for flag in flags if not is_for_replies(flag)]
+    if for_replies := [flag.opts[0] for flag in flags if is_for_replies(flag)]:
+        rows.append([quoted(for_replies), f"See [Replies]({replies_page}#options)."])
     return markdown_table(["option", "meaning"], rows)
 
 
+def shared_flags(commands):
+    """Those that the kinds' help shows in panels, by their long names."""
+    flags = {}
+    for flag in (flag for kind in KINDS for flag in flags_of(commands[kind]) if flag.rich_help_panel):
+        flags.setdefault(flag.opts[-1], flag)
+    return flags
+
+
 def shared_options(commands):
-    parameters = commands["classify"].params
-    panels = filter(None, dict.fromkeys(it.rich_help_panel for it in parameters))
-    return "\n\n".join(
-        f"### {panel}\n\n{option_table(it for it in parameters if it.rich_help_panel == panel)}" for panel in panels
-    )
+    panels = {}
+    for flag in shared_flags(commands).values():
+        panels.setdefault(flag.rich_help_panel, []).append(flag)
+    return "\n\n".join(f"### {panel}\n\n{option_table(flags, 'replies.md')}" for panel, flags in panels.items())
 
 
-def other_commands(commands):
-    others = {name: command for name, command in commands.items() if name not in KINDS}
-    return "\n\n".join(f"### {name}\n\n{it.short_help}\n\n{option_table(it.params)}" for name, it in others.items())
+def other_command(name, commands):
+    """Its own options, and the names of those that it shares with the kinds."""
+    shared, own, names = shared_flags(commands), [], []
+    for flag in flags_of(commands[name]):
+        same = shared.get(flag.opts[-1])
+        if same and (flag.rich_help_panel or flag.help == same.help):
+            names.append(flag.opts[-1])
+        else:
+            own.append(flag)
+    parts = [f"### {name}", commands[name].short_help]
+    if own:
+        parts.append(option_table(own, "replies.md"))
+    if names:
+        parts.append(f"Shared options: {quoted(names)}.")
+    return "\n\n".join(parts)
+
+
+def reply_options(commands):
+    """Each option once, with the commands that take it."""
+    flags, takers = {}, {}
+    for name, command in commands.items():
+        for flag in filter(is_for_replies, flags_of(command)):
+            flags[flag.opts[0]] = flag
+            takers.setdefault(flag.opts[0], []).append(name)
+    rows, previous = [], None
+    for option in REPLY_OPTIONS:
+        names = takers[option.flag]
+        rows.append([*option_row(flags[option.flag]), "the same" if names == previous else quoted(names)])
+        previous = names
+    return markdown_table(["option", "meaning", "commands"], rows)
+
+
+def note_codes():
+    groups = []
+    for action in Action:
+        lines = [f"- `{code.key}`: {code.meaning}" for code in Code if code.action is action]
+        groups.append("\n".join([f"## {action.value}\n", *lines]))
+    return "\n\n".join(groups)
 
 
 def generalised(kind, metric):
@@ -145,31 +207,21 @@ def sections():
         kind: {name: row for name, row in metric_rows(kind, VARIANTS[kind]).items() if not re.match(r"pass[@^]", name)}
         for kind in KINDS
     }
-    catalogue = [
-        [row[0], f"[{kind}](../kinds/{kind}.md#metrics)", *row[1:]]
-        for kind, rows in metrics.items()
-        for row in rows.values()
-    ]
+    index = [[f"[{kind}](../kinds/{kind}.md#metrics)", quoted(rows)] for kind, rows in metrics.items()]
     attempts = metric_rows("score", [("attempts.jsonl", {"repeats": True, "k": 2})])
-    catalogue += [
-        [row[0], "with [attempts](../guide/comparing.md#attempts)", *row[1:]]
-        for name, row in attempts.items()
-        if name.endswith("K")
-    ]
-    codes = [[f"`{code.key}`", code.value] for code in sorted(Code, key=lambda code: code.key)]
+    others = [other_command(name, commands) for name in commands if name not in KINDS]
     found = {
         ("reference/commands.md", "shared"): shared_options(commands),
-        ("reference/commands.md", "others"): other_commands(commands),
-        ("reference/metrics.md", "metrics"): markdown_table(
-            ["metric", "command", "meaning", "range", "better"], sorted(catalogue, key=lambda row: row[0].strip("`"))
-        ),
-        ("reference/notes.md", "codes"): markdown_table(["code", "meaning"], codes),
+        ("reference/commands.md", "others"): "\n\n".join(others),
+        ("reference/replies.md", "options"): reply_options(commands),
+        ("reference/metrics.md", "metrics"): markdown_table(["command", "metrics"], index),
+        ("reference/metrics.md", "attempts"): metric_table(row for name, row in attempts.items() if name.endswith("K")),
+        ("reference/notes.md", "codes"): note_codes(),
     }
     for kind in KINDS:
+        own_flags = [flag for flag in flags_of(commands[kind]) if not flag.rich_help_panel]
         found[f"kinds/{kind}.md", "metrics"] = metric_table(metrics[kind].values())
-        found[f"kinds/{kind}.md", "options"] = option_table(
-            it for it in commands[kind].params if not it.rich_help_panel
-        )
+        found[f"kinds/{kind}.md", "options"] = option_table(own_flags, "../reference/replies.md")
     return found
 
 

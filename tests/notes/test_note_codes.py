@@ -4,7 +4,7 @@ import re
 
 from support import ROOT
 
-from evalstats.model.notes import Code
+from evalstats.model.notes import Code, Note
 
 SOURCE = "".join(path.read_text("utf-8") for path in (ROOT / "src").rglob("*.py"))
 
@@ -21,3 +21,23 @@ def test_every_note_is_shown_to_leave_the_headline_right():
     """Each has a test of its name in this folder, which raises it beside a headline that was worked by hand."""
     tests = "".join(path.read_text("utf-8") for path in (ROOT / "tests/notes").glob("test_notes_of_*.py"))
     assert [code.key for code in Code if f"def test_{code.key}(" not in tests] == []
+
+
+def test_only_notes_that_need_no_action_are_not_warnings():
+    assert {code.key for code in Code if not code.note("").is_warning} == {
+        "filtered",
+        "harness",
+        "ids_start_again",
+        "no_interval",
+        "plain_text",
+        "recorded",
+        "rows_gathered",
+        "sampling_not_given",
+        "small_sample",
+        "thin_labels",
+        "uneven_attempts",
+    }
+
+
+def test_a_stored_note_whose_code_is_gone_is_a_warning():
+    assert Note("number_in_prose", "").is_warning
