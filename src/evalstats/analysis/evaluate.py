@@ -10,11 +10,12 @@ from evalstats.analysis.advice.notes import notes_on
 from evalstats.analysis.advice.rows import ReplyAdvice, detection_notes, refuse_unscorable
 from evalstats.analysis.compare.coverage import CoverageCheck, Shortfall, with_todays_weights
 from evalstats.analysis.compare.winners import Rivals, beaten_by, chosen, leaders, ranks_beside
-from evalstats.analysis.evidence import RowEvidence, numbers_only
+from evalstats.analysis.evidence import RowEvidence
 from evalstats.analysis.gates.conditions import gate_notes, parse_condition
 from evalstats.analysis.gates.keeper import Gatekeeper
 from evalstats.analysis.gates.planning import GatePlan
 from evalstats.analysis.gates.regressions import Regression
+from evalstats.analysis.numbers_only import numbers_only
 from evalstats.analysis.scores import (
     Scores,
     cost_notes,

@@ -1,8 +1,8 @@
 """The rows behind a report's numbers: its mistakes, and the items that changed."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, NoReturn
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -21,22 +21,10 @@ from evalstats.dataset.rereading import Rereader
 from evalstats.dataset.same_items import item_input
 from evalstats.kinds.contract.replies import answers_in
 from evalstats.kinds.contract.scorer import Scorer
-from evalstats.model.report import Evidence, Report
+from evalstats.model.report import Evidence
 from evalstats.model.roles import Purpose, Role
-from evalstats.model.shared_options import unseen_half
 from evalstats.model.statuses import NO_ATTEMPT
 from evalstats.stats.core.tally import dense_column
-
-
-class _TestHalf(Evidence):
-    def _refuse(self) -> NoReturn:
-        raise unseen_half("a list of mistakes or the explorer")
-
-
-def numbers_only(report: Report) -> Report:
-    """Without the way back to the rows, and without saying which items were fixed or broke."""
-    comparisons = [replace(comparison, fixed=None, broke=None) for comparison in report.comparisons]
-    return replace(report, comparisons=comparisons, _evidence=_TestHalf())
 
 
 @dataclass(frozen=True)

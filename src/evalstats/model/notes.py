@@ -124,7 +124,7 @@ class Code(Enum):
     SMALL_SAMPLE = Action.MAYBE_GET_MORE, "There are under 30 items or 10 clusters."
     THIN_LABELS = Action.MAYBE_GET_MORE, "Some labels have under 10 gold items."
 
-    FILTERED = Action.NOTHING, "`--where`, or a weight of 0, left rows out."
+    FILTERED = Action.NOTHING, "`--where`, `--split` or a weight of 0 left rows out."
     HARNESS = Action.NOTHING, "The file was recognised as an eval tool's log."
     IDS_START_AGAIN = Action.NOTHING, "Tasks share ids, so the task was made part of the id."
     PLAIN_TEXT = Action.NOTHING, "Each line of a file, or each file of a folder, was read as an item."

@@ -230,7 +230,8 @@ def row_notes(account: RowAccount, advice: ReplyAdvice) -> Iterator[Note]:
         half = ledger.records.options.split
         yield Code.FILTERED.note(f"--split {half} left out the {counted(count, 'row')} of the other half.")
     if count := run.left_out[LeftOut.WEIGHT]:
-        yield Code.FILTERED.note(f"{counted(count, 'row')} of weight 0. Skipped.")
+        why = "of weight 0" if ledger.records.options.weight else "without a label from the draw"
+        yield Code.FILTERED.note(f"{counted(count, 'row')} {why}. Skipped.")
     if run.origin.partial:
         yield Code.PARTIAL_RUN.note(run.origin.partial)
 

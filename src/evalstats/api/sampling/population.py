@@ -1,6 +1,6 @@
 """The items that `sample` can draw: each one's stratum and input, and what earlier sheets have done."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,6 +10,7 @@ import numpy as np
 
 from evalstats.base.arrays import Ints
 from evalstats.base.cells import VERDICTS, text_of
+from evalstats.base.hiding import Hider
 from evalstats.base.names import is_named_as_output
 from evalstats.base.numbers import number_in
 from evalstats.dataset.columns.binding import ITEM_INPUT, shown_input_column, slice_roles
@@ -21,7 +22,7 @@ from evalstats.dataset.reading import read
 from evalstats.dataset.rereading import Rereader
 from evalstats.dataset.same_items import item_input
 from evalstats.dataset.sheets.applying import AppliedSheets
-from evalstats.dataset.sheets.entries import HUMAN, Entry, entries_in, open_sheet
+from evalstats.dataset.sheets.entries import HUMAN, Entry, by_id, entries_in, open_sheet
 from evalstats.kinds.contract.kind import GOLD
 from evalstats.kinds.contract.replies import without_remarks
 from evalstats.kinds.contract.scorer import Records, Reducer, Scorer
@@ -157,11 +158,8 @@ class Population:
         return systems
 
     def _rows(self, stream: Stream) -> Iterator[tuple[str, int | None, bool, bool]]:
-        by_id: dict[str, list[Entry]] = defaultdict(list)
-        for entry in self.done:
-            by_id[entry.id].append(entry)
         binding = replace(stream.binding, kind_roles=[Role(Purpose.ANSWER, HUMAN)])
-        sheets = AppliedSheets(stream.table, binding, self.sources[self.dataset.runs[-1].origin].hider, by_id, "")
+        sheets = AppliedSheets(stream.table, binding, Hider(self.options.hide), by_id(self.done), "")
         columns = sheets.seen_columns | ({ITEM_INPUT: self.input_column} if self.input_column else {})
         for batch in replace(stream, binding=stream.binding.with_columns(columns)).batches():
             inputs: Sequence[Any] = batch.cells[ITEM_INPUT] if self.input_column else [None] * len(batch.lines)

@@ -129,8 +129,8 @@ class Stream:
         if self.sheets and batch.lines:
             batch = self._kept(batch, np.array(self.sheets.apply(batch)), LeftOut.DROP)
         if self.sheets and self.sheets.weights and batch.lines:
-            given = weights_in(batch, self.table) if WEIGHT in batch.cells else np.ones(len(batch.lines))
-            batch.cells[WEIGHT] = self.sheets.weights_in(batch, given.tolist())
+            given = np.nan_to_num(weights_in(batch, self.table)) if WEIGHT in batch.cells else 1.0
+            batch.cells[WEIGHT] = (given * np.array(self.sheets.weights_in(batch))).tolist()
         if WEIGHT in batch.cells and batch.lines:
             batch = self._kept(batch, weights_in(batch, self.table) != 0, LeftOut.WEIGHT)
         return batch

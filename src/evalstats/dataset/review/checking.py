@@ -17,6 +17,7 @@ from evalstats.dataset.sheets.entries import (
     GOLD,
     HUMAN,
     Entry,
+    by_id,
     disagreement,
     entries_in,
     open_sheet,
@@ -64,6 +65,8 @@ class Sheets:
             refuse_misnamed_columns(sheet, columns)
         ids = list(map(str, last.binding.id_columns))
         entries = [_as_meant(entry, last) for sheet in self.reviews for entry in entries_in(sheet, ids)]
+        if last.scorer.reading.gold_grades_replies:
+            entries = _with_grades_as_gold(entries, _applied(streams, names, entries))
         _refuse_disagreements(entries, last)
         of_gold_file = (
             [replace(entry, is_in_gold_file=True) for entry in entries_in(self.gold, ids)] if self.gold else []
@@ -74,16 +77,33 @@ class Sheets:
             _refuse_other_sampling(drawn, sampling, last.options)
         elif not last.options.no_detect and _all_gold_is_drawn(drawn, streams):
             weights = _weights(drawn, [*of_gold_file, *entries])
-        by_id = defaultdict(list)
-        for entry in [*of_gold_file, *entries]:
-            by_id[entry.id].append(entry)
-        hider = Hider(last.options.hide)
+        applied = _applied(streams, names, [*of_gold_file, *entries])
         return [
-            replace(
-                stream, sheets=AppliedSheets(stream.table, stream.binding, hider, by_id, name, weights, self.corrects)
-            )
-            for stream, name in zip(streams, names, strict=True)
+            replace(stream, sheets=replace(sheets, weights=weights, corrects=self.corrects))
+            for stream, sheets in applied
         ]
+
+
+def _applied(
+    streams: Sequence[Stream], names: Sequence[str], entries: Sequence[Entry]
+) -> list[tuple[Stream, AppliedSheets]]:
+    return [
+        (stream, AppliedSheets(stream.table, stream.binding, Hider(stream.options.hide), by_id(entries), name))
+        for stream, name in zip(streams, names, strict=True)
+    ]
+
+
+def _with_grades_as_gold(entries: Sequence[Entry], applied: Sequence[tuple[Stream, AppliedSheets]]) -> list[Entry]:
+    """Judges are scored against one grade of one reply, so a grade that hasn't lapsed is gold like any other."""
+    current = {
+        entry
+        for stream, sheets in applied
+        for batch in replace(stream, binding=stream.binding.with_columns(sheets.seen_columns)).batches(unrolls=False)
+        for row, own in enumerate(sheets.entries_of(batch))
+        for entry in own
+        if sheets.is_about(entry, batch, row)
+    }
+    return [replace(entry, gold=entry.grade, grade=None) if entry in current else entry for entry in entries]
 
 
 def _is_picked(sheet: Table) -> bool:
@@ -94,10 +114,10 @@ def _as_meant(entry: Entry, stream: Stream) -> Entry:
     """With its gold and grade as this command can use them."""
     roles, has_human = stream.binding.kind_roles, HUMAN in own_columns(entry.sheet.columns)
     gold, grade = gold_role_in(roles), grade_role_in(roles)
-    if gold is None and has_human and GOLD in stream.table.columns:
-        # The first sheets could show the input's own gold beside the grade.
+    # Beside the grade, the first sheets could show the input's own gold.
+    if grade and has_human and GOLD in stream.table.columns:
         entry = replace(entry, gold=None)
-    if gold is None and grade and grade.purpose is Purpose.GOLD and not has_human:
+    if grade and grade == gold and entry.gold is not None and entry.grade is None:
         entry = replace(entry, gold=None, grade=entry.gold)
     if entry.gold is not None and gold is None:
         raise entry.error("it gives gold, and this command reads none", "A grade of the reply goes under human.")

@@ -160,8 +160,7 @@ def _refuse_unclear_grades(row: _Row, dataset: Dataset) -> None:
     for entry in graded:
         if _grade_key(entry) != _grade_key(graded[0]):
             raise disagreement(entry, graded[0], "the grade")
-        # Judges are compared on the same replies, and systems each on their own.
-        if len(dataset.runs) == 1 or row.stream.scorer.reading.gold_grades_replies or row.sheets.shows_reply(entry):
+        if len(dataset.runs) == 1 or row.sheets.shows_reply(entry):
             continue
         # A name can't show that the reply is no longer the one that the baseline had.
         if dataset.baseline or not entry.system:
@@ -182,7 +181,7 @@ def _refuse_broken_sample(rows: Sequence[_Row], runs: Sequence[Run]) -> None:
         for row in rows
         if any(entry.grade is not None for entry in row.entries)
         and not any(entry.grade is not None for entry in row.of_reply)
-        and not any(entry.drop or entry.is_in_gold_file for entry in row.entries)
+        and not any(entry.drop or entry.gold is not None or entry.is_in_gold_file for entry in row.entries)
     ]
     if ungraded:
         first, count = ungraded[0], len({row.id for row in ungraded})

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 from evalstats.base.cells import is_missing, key_of
 from evalstats.base.hiding import Hider
@@ -11,7 +10,6 @@ from evalstats.base.names import OF_RUN, has_word, is_named_as_grading, is_named
 from evalstats.dataset.columns.batches import Batch, shown_id
 from evalstats.dataset.columns.binding import SYSTEM_ROLES, WEIGHT, Binding
 from evalstats.dataset.columns.finding import Column, named
-from evalstats.dataset.join.gold_file import NO_GOLD_ROW
 from evalstats.dataset.sheets.entries import HUMAN, SYSTEM, Entry
 from evalstats.dataset.sheets.seen import has_changed, is_another_reply
 from evalstats.inputs.table import Table
@@ -22,11 +20,11 @@ WEIGHT_OF_DRAW = Column("the draw")
 
 
 def gold_role_in(roles: Sequence[Role]) -> Role | None:
-    """That of the item's gold. A person's grade of the reply is no such thing, though `judge` scores against it."""
-    return next((role for role in roles if role.purpose is Purpose.GOLD and role.name != HUMAN), None)
+    return next((role for role in roles if role.purpose is Purpose.GOLD), None)
 
 
 def grade_role_in(roles: Sequence[Role]) -> Role | None:
+    """That of a person's grade of the reply. In `judge` it is the gold."""
     return next((role for role in roles if role.name == HUMAN), None)
 
 
@@ -130,7 +128,6 @@ class AppliedSheets:
                 batch.cells[grade][row] = entry.grade
         return [not (self.corrects and any(entry.drop for entry in own)) for own in entries]
 
-    def weights_in(self, batch: Batch, given: Sequence[float]) -> list[Any]:
-        """The draw's, times those of --weight."""
-        found = (next((self.weights.get(entry.id) for entry in own), None) for own in self.entries_of(batch))
-        return [NO_GOLD_ROW if weight is None else weight * own for weight, own in zip(found, given, strict=True)]
+    def weights_in(self, batch: Batch) -> list[float]:
+        """0 for a row that wasn't drawn, or is still blank."""
+        return [next((self.weights.get(entry.id, 0.0) for entry in own), 0.0) for own in self.entries_of(batch)]

@@ -1,7 +1,7 @@
 """Reads a sheet: a row for each item or reply that a person looked at, with what they said of it."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
@@ -66,6 +66,13 @@ class Entry:
     @property
     def place(self) -> str:
         return f"{self.sheet.name}, {self.sheet.unit} {self.line}"
+
+
+def by_id(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
+    found: dict[str, list[Entry]] = {}
+    for entry in entries:
+        found.setdefault(entry.id, []).append(entry)
+    return found
 
 
 def disagreement(entry: Entry, earlier: Entry, what: str) -> InputError:
