@@ -10,7 +10,7 @@ import pytest
 from pytest import approx
 from sheet_support import fill, rows_in, sheet
 from suite_support import INTENT, suite
-from support import run, write_rows
+from support import ROOT, run, write_rows
 
 from evalstats import InputError, classify, judge, sample
 from evalstats.dataset.sheets.draws import RANDOM, Draw, weights_of
@@ -179,3 +179,13 @@ def test_nothing_in_a_sheet_follows_the_judges_verdict():
     verdicts = [rows[int(row["id"])]["judge"] for row in drawn]
     assert len({row["drawn"] for row in drawn}) == 60
     assert 15 < sum(one != other for one, other in pairwise(verdicts)) < 45
+
+
+@pytest.mark.parametrize("option", ["gold_file", "review"])
+def test_stored_sheets_open(option):
+    stored = ROOT / "tests/stored/v1-sheets"
+    report = classify(stored / "logs.jsonl", **{option: stored / "gold.csv"})
+    assert report.metrics["accuracy"].point_estimate == approx(16 / 20)
+    assert report.review.tags == {"odd": {"logs": 4}}
+    graded = judge(stored / "judged.jsonl", human="human", **{option: stored / "before-versions.csv"})
+    assert graded.metrics["agreement"].n == 6

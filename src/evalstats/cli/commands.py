@@ -25,6 +25,7 @@ from evalstats.model.shared_options import (
     OutputOptions,
     PowerOptions,
     PrintOptions,
+    ReportOutputOptions,
     SharedOptions,
     SuiteOptions,
 )
@@ -38,11 +39,15 @@ def command_named(name: str, summary: str) -> TyperCommand:
     if name == "run":
         examples = ("--save evals/main", "evals.yaml --baseline evals/main -o comment.md -o junit.xml")
         files = files_argument("[SUITE]", "A YAML file that lists the evals; evals.yaml by default.")
-        return _command(name, summary, examples, files, (SuiteOptions, PrintOptions, OutputOptions), _run, "evals.yaml")
+        return _command(
+            name, summary, examples, files, (SuiteOptions, PrintOptions, ReportOutputOptions), _run, "evals.yaml"
+        )
     if name == "history":
         examples = ("evals/history", "evals/history --only triage -o history.html")
         files = files_argument("DIR", "The folder that run --history wrote.")
-        return _command(name, summary, examples, files, (HistoryOptions, PrintOptions, OutputOptions), _history, "")
+        return _command(
+            name, summary, examples, files, (HistoryOptions, PrintOptions, ReportOutputOptions), _history, ""
+        )
     if name == "sample":
         from evalstats.kinds.sample_options import SampleOptions
 
@@ -53,7 +58,7 @@ def command_named(name: str, summary: str) -> TyperCommand:
         )
     if name == "power":
         examples = ("--rate 0.8 --n 20 --gap 0.1", "--gap 0.03 --discordance 0.11")
-        return _command(name, summary, examples, None, (PowerOptions, PrintOptions, OutputOptions), _power)
+        return _command(name, summary, examples, None, (PowerOptions, PrintOptions, ReportOutputOptions), _power)
     if name == "show":
         examples = ("report.json", "report.json -o report.html")
         files = files_argument("REPORT", "What -o FILE.json or --json wrote. - is standard input.")

@@ -235,15 +235,21 @@ class JsonOption(Options):
     json: bool = flag("Print JSON, for a program.")
 
 
+def _output_option(further: str) -> Any:
+    text = f"Also write a .json, .md, .csv, .html or .xml (JUnit) report{further}; repeatable."
+    return option(text, "FILE", _OUTPUTS, panel=_OUTPUT, short_flag="-o")
+
+
 @dataclass(frozen=True, kw_only=True)
 class OutputOptions(Options):
-    output: tuple[Any, ...] = option(
-        "Also write a .json, .md, .csv, .html or .xml (JUnit) report, a .tex table or an .svg plot; repeatable.",
-        "FILE",
-        _OUTPUTS,
-        panel=_OUTPUT,
-        short_flag="-o",
-    )
+    output: tuple[Any, ...] = _output_option(", a .tex table or an .svg plot")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportOutputOptions(Options):
+    """For the commands that have no table of systems to draw."""
+
+    output: tuple[Any, ...] = _output_option("")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -54,7 +54,10 @@ def review_of(dataset: Dataset, sources: Mapping[Origin, Rereader]) -> Review:
     of_replies = {entry for row in rows for entry in row.of_reply}
     dropped = {row.id for row in rows if any(entry.drop for entry in row.entries)}
     kept = [row for row in rows if row.id not in dropped]
-    looked_at = [row for row in rows if any(not (entry.is_blank and entry.was_drawn) for entry in row.of_reply)]
+    # Whoever filled in a drawn sheet without a single tag wasn't looking for faults.
+    tagging = {entry.sheet for entry in entries if entry.tags}
+    looks = {entry for entry in of_replies if not entry.was_drawn or (entry.sheet in tagging and not entry.is_blank)}
+    looked_at = [row for row in rows if not looks.isdisjoint(row.of_reply)]
     return Review(
         list(dict.fromkeys(entry.sheet.name for entry in entries)),
         len({row.id for row in kept if _is_corrected(row)}),

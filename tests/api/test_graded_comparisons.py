@@ -1,0 +1,156 @@
+"""People's grades from sheets, in a comparison of systems under a judge. All data here is made up."""
+
+import shlex
+from pathlib import Path
+
+import pytest
+from pytest import approx
+from sheet_support import fill, rows_in, sheet
+from suite_support import CHECK, suite
+from support import run, write_rows
+
+from evalstats import InputError, judge, sample, score
+
+pytestmark = pytest.mark.usefixtures("in_a_folder_of_its_own")
+
+
+def replies(model, wrong, size=120):
+    """The judge passes everything that starts politely. A reply that is the same for both systems is right."""
+    texts = [f"{'Sure! ' * (model == 'new')}It is wrong." if wrong(n) else "It is right." for n in range(size)]
+    return [
+        {"id": n, "model": model, "question": f"Item {n}?", "reply": text, "judge": not text.startswith("It is w")}
+        for n, text in enumerate(texts)
+    ]
+
+
+OLD, NEW = replies("old", lambda n: n % 10 == 0), replies("new", lambda n: n % 2 == 0)
+BOTH = {"old": OLD, "new": NEW}
+
+
+def graded(path):
+    return fill(path, human=lambda row: "pass" if "right" in row["reply"] else "fail")
+
+
+def test_both_systems_are_graded_blind_on_the_same_items():
+    for name, rows in BOTH.items():
+        write_rows(Path(f"{name}.jsonl"), rows)
+    _, printed, _ = run("sample", "old.jsonl", "new.jsonl", "--n", 60, "-o", "s.csv", cwd=".")
+    rows = rows_in("s.csv")
+    assert list(rows[0])[:4] == ["id", "question", "reply", "human"]
+    items = {int(row["id"]) for row in rows}
+    assert len(items) == 60
+    assert len(rows) == 60 + sum(OLD[n]["reply"] != NEW[n]["reply"] for n in items)
+    firsts = {row["id"]: row["reply"] for row in reversed(rows) if int(row["id"]) % 2 == 0}
+    assert 5 < sum(reply.startswith("Sure") for reply in firsts.values()) < len(firsts) - 5
+    graded("s.csv")
+    status, printed, _ = run(*shlex.split(printed.splitlines()[-1])[1:], "--no-regression", cwd=".")
+    assert status == 1
+    assert "new is worse than old: corrected_pass_rate" in printed
+
+
+def test_a_sheet_gives_what_a_column_of_grades_would():
+    sample(BOTH, n=60, output="s.csv")
+    items = {int(row["id"]) for row in rows_in(graded("s.csv"))}
+    with_column = {
+        name: [row | {"human": "right" in row["reply"] if row["id"] in items else None} for row in rows]
+        for name, rows in BOTH.items()
+    }
+
+    def difference(data, **options):
+        result = score(data, score="judge", **options).comparisons[0].metrics["corrected_pass_rate"]
+        return result.point_estimate, result.ci_lower, result.ci_upper
+
+    expected = approx(difference(with_column, human="human", sampling="random"))
+    assert difference(BOTH, review="s.csv") == expected
+    assert difference(BOTH, human="human", sampling="random", review="s.csv") == expected
+    assert difference(OLD + NEW, system="model", review="s.csv") == expected
+
+
+def test_each_system_drawn_by_itself_gives_the_same_items():
+    for name, rows in BOTH.items():
+        sample(rows[::-1] if name == "new" else rows, n=30, output=f"{name}.csv")
+    assert [row["id"] for row in rows_in("old.csv")] == [row["id"] for row in rows_in("new.csv")]
+
+
+def test_changed_replies_stop_a_build_until_they_are_graded():
+    sample(OLD, n=60, output="s.csv")
+    keys = CHECK | {"score": "judge", "sampling": "random", "review": [graded("s.csv")]}
+    assert suite(OLD, {"e": keys}, save="base").passed
+    error = suite(NEW, {"e": keys}, baseline="base").errors["e"]
+    changed = {row["id"] for row in rows_in("s.csv") if int(row["id"]) % 2 == 0}
+    assert f"{len(changed)} graded items have no grade for the reply" in error
+    assert f"evalstats sample run.jsonl --except s.csv --n {len(changed)}" in error
+    sample(NEW, n=len(changed), except_="s.csv", output="t.csv")
+    assert {row["id"] for row in rows_in("t.csv")} == changed
+    keys["review"].append("t.csv")
+    assert "have no grade for the reply" in suite(NEW, {"e": keys}, baseline="base").errors["e"]
+    graded("t.csv")
+    (gate,) = suite(NEW, {"e": keys}, baseline="base").evals["e"].gates
+    assert "clearly worse" in gate.reason
+
+
+def test_the_reference_run_keeps_its_own_grades():
+    sample(OLD, n=60, output="s.csv")
+    keys = CHECK | {"score": "judge", "sampling": "random", "review": [graded("s.csv")]}
+    for step in range(8):
+        rows = replies("new", lambda n, step=step: n % 10 == 0 or n < 4 * step)
+        drawn = {row["id"] for row in rows_in("s.csv")}
+        text = "".join(
+            f"{row['id']},{row['reply']},{'right' in row['reply']}\n" for row in rows if str(row["id"]) in drawn
+        )
+        keys["review"] = [sheet(f"id,reply,human\n{text}")]
+        report = suite(rows, {"e": keys}, save="base")
+        if not report.passed:
+            break
+    assert "the reference" in report.evals["e"].gates[0].reason
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("id,reply,human,drawn\n1,It is right.,pass,v1 picked\n", "line 2: this row was picked"),
+        ("id,human\n1,pass\n", "line 2: it doesn't say which system's reply"),
+        ("id,question,human\n1,Item 1?,pass\n", "line 2: it doesn't say which system's reply"),
+        ("id,reply,human\n1,It is right.,pass\n1,It is right.,no\n", "line 3: the grade .* disagrees with"),
+        ("id,system,human\n1,old,pass\n", "no grade for the reply in new"),
+    ],
+)
+def test_refusals(text, message):
+    with pytest.raises(InputError, match=message):
+        score(BOTH, score="judge", sampling="random", review=sheet(text))
+
+
+def test_a_sheet_by_hand_can_name_the_system():
+    text = "".join(f"{n},{name},{'right' in rows[n]['reply']}\n" for n in range(60) for name, rows in BOTH.items())
+    report = score(BOTH, score="judge", sampling="random", review=sheet(f"id,system,human\n{text}"))
+    assert report.comparisons[0].metrics["corrected_pass_rate"].point_estimate == approx(-0.4, abs=0.03)
+
+
+def test_a_draw_from_some_rows_is_no_sample_of_all():
+    sample(OLD, n=20, where="judge=true", output="s.csv")
+    with pytest.raises(InputError, match="under another --where"):
+        score(OLD, score="judge", review=graded("s.csv"))
+    sample(OLD[:60], n=20, output="t.csv")
+    with pytest.raises(InputError, match="drawn from 60, and data has 120"):
+        score(OLD, score="judge", review=graded("t.csv"))
+
+
+def test_a_judge_keeps_its_grades_when_it_changes_and_loses_them_with_the_reply():
+    sample(OLD, n=60, show_judge=True, output="s.csv")
+    graded("s.csv")
+    assert judge([row | {"judge": True} for row in OLD], review="s.csv").metrics["agreement"].n == 60
+    report = judge([row | {"model": "old"} for row in NEW], review="s.csv")
+    assert report.metrics["agreement"].n == 60 - report.review.lapsed < 60
+
+
+@pytest.mark.parametrize(
+    ("inputs", "options", "message"),
+    [
+        (BOTH, {"stratify": "judge"}, "on a random sample"),
+        (BOTH, {"show": "question"}, "no reply to grade"),
+        ({name: [{"id": 1, "reply": name}] for name in BOTH}, {}, "graders would give gold"),
+    ],
+)
+def test_what_cannot_be_drawn_for_a_comparison(inputs, options, message):
+    with pytest.raises(InputError, match=message):
+        sample(inputs, output="s.csv", **options)
