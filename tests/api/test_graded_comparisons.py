@@ -109,6 +109,7 @@ def test_the_reference_run_keeps_its_own_grades():
     ("text", "message"),
     [
         ("id,reply,human,drawn\n1,It is right.,pass,v1 picked\n", "line 2: this row was picked"),
+        ("id,reply,human\n1,It is right.,so-so\n", "r.csv, line 2: the human's grade"),
         ("id,human\n1,pass\n", "line 2: it doesn't say which system's reply"),
         ("id,question,human\n1,Item 1?,pass\n", "line 2: it doesn't say which system's reply"),
         ("id,reply,human\n1,It is right.,pass\n1,It is right.,no\n", "line 3: the grade .* disagrees with"),
@@ -154,3 +155,10 @@ def test_a_judge_keeps_its_grades_when_it_changes_and_loses_them_with_the_reply(
 def test_what_cannot_be_drawn_for_a_comparison(inputs, options, message):
     with pytest.raises(InputError, match=message):
         sample(inputs, output="s.csv", **options)
+
+
+def test_a_sheet_that_went_through_a_data_frame_gives_the_same():
+    sample(BOTH, n=30, output="s.csv")
+    header, *lines = Path(graded("s.csv")).read_text().splitlines()
+    respelt = sheet("\n".join([header.title(), *(line.replace(",", ".0,", 1) for line in lines)]))
+    assert score(BOTH, score="judge", review=respelt).metrics == score(BOTH, score="judge", review="s.csv").metrics

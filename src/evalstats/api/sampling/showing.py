@@ -21,7 +21,7 @@ from evalstats.dataset.columns.binding import WHOLE_ROW
 from evalstats.dataset.columns.finding import Column, find
 from evalstats.dataset.columns.picking import InputColumns
 from evalstats.dataset.sheets.blind import Blinder, could_sway
-from evalstats.dataset.sheets.entries import DRAWN, GOLD, HUMAN, own_columns
+from evalstats.dataset.sheets.entries import DRAWN, GOLD, HUMAN, id_in_sheets, own_columns
 from evalstats.inputs.table import Row
 from evalstats.model.roles import Purpose, Role
 from evalstats.render.grading_sheet import BlankSheet, Line, cell_text, rows_in
@@ -50,7 +50,7 @@ class SheetMaker:
             cause = "no column that graders would see differs between the systems, so there is no reply to grade"
             raise InputError(cause, "Name the item's and the reply's columns with --show.")
         lines = [
-            Line(item.split(ID_SEPARATOR), cells, draw.cell(item.split(ID_SEPARATOR)[-1]))
+            Line(item.split(ID_SEPARATOR), cells, draw.cell(id_in_sheets(item.split(ID_SEPARATOR)[-1])))
             for item, draw in self._drawing.items.items()
             for cells in self._replies_to(item)
         ]

@@ -8,18 +8,18 @@ from typing import Any
 from evalstats.base.cells import is_missing, text_of
 from evalstats.base.errors import InputError
 from evalstats.base.hiding import Hider
-from evalstats.dataset.columns.batches import shown_id
 from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.sheets.applying import AppliedSheets, gold_role_in, grade_role_in
 from evalstats.dataset.sheets.draws import BY_JUDGE, PICKED, RANDOM, Draw, checksum_of_where, weights_of
 from evalstats.dataset.sheets.entries import (
-    DRAWN,
     GOLD,
     HUMAN,
     Entry,
     by_id,
     disagreement,
     entries_in,
+    first_drawn_cells,
+    id_in_sheets,
     open_sheet,
     own_columns,
     refuse_misnamed_columns,
@@ -107,7 +107,7 @@ def _with_grades_as_gold(entries: Sequence[Entry], applied: Sequence[tuple[Strea
 
 
 def _is_picked(sheet: Table) -> bool:
-    return all(text_of(row.get(DRAWN)).endswith(PICKED) for row in sheet.first_rows)
+    return all(cell.endswith(PICKED) for cell in first_drawn_cells(sheet))
 
 
 def _as_meant(entry: Entry, stream: Stream) -> Entry:
@@ -124,6 +124,12 @@ def _as_meant(entry: Entry, stream: Stream) -> Entry:
     if entry.grade is not None and grade is None:
         remedy = "If the rows were drawn at random, give --sampling random to evalstats score. Gold goes under gold."
         raise entry.error("it has a person's grade of the reply, which isn't used with these options", remedy)
+    if entry.grade is not None and grade != gold:
+        # Later, a grade that can't be read would be blamed on the input's line.
+        try:
+            stream.scorer.reducer(dict.fromkeys(roles, ""))(*(entry.grade if role == grade else None for role in roles))
+        except InputError as error:
+            raise entry.error(error.cause, error.remedy) from None
     return entry
 
 
@@ -164,7 +170,8 @@ def _all_gold_is_drawn(entries: Sequence[Entry], streams: Sequence[Stream]) -> b
     """Whether the sheets are an uneven draw that decides which rows are scored, and not just a review of some."""
     if not (uneven := [entry for entry in entries if entry.draw and entry.draw.is_uneven]):
         return False
-    drawn, own_gold = {entry.id for entry in entries if entry.was_drawn}, _ids_with_gold(streams)
+    drawn, has_gold = {entry.id for entry in entries if entry.was_drawn}, _items_in(streams)
+    own_gold = {item for item in has_gold if has_gold[item]}
     if own_gold - drawn and drawn <= own_gold:
         return False
     first = uneven[0].draw
@@ -173,6 +180,7 @@ def _all_gold_is_drawn(entries: Sequence[Entry], streams: Sequence[Stream]) -> b
         entry
         for entry in entries
         if entry.is_answered
+        and entry.id in has_gold
         and (entry.id not in drawn or (entry.was_drawn and entry.draw and entry.draw.how != first.how))
     ]
     if odd or own_gold - drawn:
@@ -182,14 +190,15 @@ def _all_gold_is_drawn(entries: Sequence[Entry], streams: Sequence[Stream]) -> b
     return True
 
 
-def _ids_with_gold(streams: Sequence[Stream]) -> set[str]:
-    found = set()
+def _items_in(streams: Sequence[Stream]) -> dict[str, bool]:
+    """By id, whether the item has gold without the sheets of --review."""
+    found: dict[str, bool] = {}
     for stream in streams:
-        roles = [role for role in stream.binding.kind_roles if role.purpose is Purpose.GOLD]
+        role = gold_role_in(stream.binding.kind_roles)
         for batch in replace(stream).batches(unrolls=False):
-            for role in roles:
-                pairs = zip(batch.ids(stream.binding.roles(Purpose.ID)), batch.cells.get(role, ()), strict=False)
-                found |= {shown_id(item) for item, cell in pairs if not is_missing(cell)}
+            cells = batch.cells[role] if role and role in batch.cells else [None] * len(batch.lines)
+            for item, cell in zip(map(id_in_sheets, batch.ids(stream.binding.roles(Purpose.ID))), cells, strict=True):
+                found[item] = found.get(item) or not is_missing(cell)
     return found
 
 

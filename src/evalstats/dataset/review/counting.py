@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from evalstats.base.cells import VERDICTS, is_missing, key_of, normalised, text_of
 from evalstats.base.wording import counted, quoted
-from evalstats.dataset.columns.batches import Batch, batches_of, shown_id
+from evalstats.dataset.columns.batches import Batch, batches_of
 from evalstats.dataset.columns.binding import SYSTEM_ROLES, Binding, shown_input_column
 from evalstats.dataset.encode.runs import Dataset, Origin, Run
 from evalstats.dataset.encode.stream import Stream
@@ -16,7 +16,7 @@ from evalstats.dataset.rereading import Rereader
 from evalstats.dataset.same_items import ONE_EDIT_IN
 from evalstats.dataset.sheets.applying import AppliedSheets, gold_role_in
 from evalstats.dataset.sheets.draws import rows_drawn_from
-from evalstats.dataset.sheets.entries import Entry, disagreement
+from evalstats.dataset.sheets.entries import Entry, disagreement, id_in_sheets
 from evalstats.dataset.sheets.seen import has_changed
 from evalstats.kinds.contract.replies import gold_key_of
 from evalstats.model.review import Review
@@ -138,7 +138,7 @@ def _refuse_unknown_ids(entries: Sequence[Entry], streams: Sequence[Stream]) -> 
         ids_alone = Binding({role: side.binding.columns[role] for role in side.binding.id_roles}, [])
         for batch in batches_of(side.table, ids_alone):
             for item in (*batch.ids(side.binding.id_roles), *batch.ids(side.binding.roles(Purpose.ID))):
-                unknown.pop(shown_id(item), None)
+                unknown.pop(id_in_sheets(item), None)
     if first := next((entry for entry in entries if entry is unknown.get(entry.id)), None):
         others = f", and neither are {len(unknown) - 1:,} more of the sheets' ids" * (len(unknown) > 1)
         cause = f"the id {quoted(first.id)} is not in {streams[-1].table.name}{others}"
@@ -152,7 +152,7 @@ def _refuse_another_item(row: _Row) -> None:
     if role not in row.batch.cells or role is None:
         return
     for entry in (entry for entry in row.entries if entry.gold is not None or entry.drop):
-        seen, now = entry.seen.get(str(column)), row.batch.cells[role][row.place]
+        seen, now = entry.seen.get(role.given or ""), row.batch.cells[role][row.place]
         if has_changed(str(column), seen, now, row.sheets.hider, may_be_wrapped=True):
             cause = f"{column} is not what {row.stream.table.name} has for the id {quoted(entry.id)}"
             raise entry.error(cause, "If it is the same item all the same, clear that cell, or give --item-input none.")

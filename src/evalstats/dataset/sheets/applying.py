@@ -7,10 +7,10 @@ from functools import cached_property
 from evalstats.base.cells import is_missing, key_of
 from evalstats.base.hiding import Hider
 from evalstats.base.names import OF_RUN, has_word, is_named_as_grading, is_named_as_id, is_named_as_output
-from evalstats.dataset.columns.batches import Batch, shown_id
+from evalstats.dataset.columns.batches import Batch
 from evalstats.dataset.columns.binding import SYSTEM_ROLES, WEIGHT, Binding
 from evalstats.dataset.columns.finding import Column, named
-from evalstats.dataset.sheets.entries import HUMAN, SYSTEM, Entry
+from evalstats.dataset.sheets.entries import HUMAN, SYSTEM, Entry, id_in_sheets
 from evalstats.dataset.sheets.seen import has_changed, is_another_reply
 from evalstats.inputs.table import Table
 from evalstats.model.roles import Purpose, Role
@@ -52,9 +52,10 @@ class AppliedSheets:
     @cached_property
     def _seen_roles(self) -> dict[str, Role]:
         """For each of the sheets' columns that says what was seen, a role under which to read it from the input."""
-        names = dict.fromkeys(name for own in self.entries.values() for entry in own for name in entry.seen)
-        of_item = {str(self.binding.columns[role]) for role in self.binding.roles(Purpose.GOLD, Purpose.ID)}
-        seen = [name for name in names if named(name, self.table.columns) and name not in of_item and name != SYSTEM]
+        of_item = {self.binding.columns[role] for role in self.binding.roles(Purpose.GOLD, Purpose.ID)}
+        seen = [
+            name for name in self._names if self._column_for(name) not in (None, *of_item) and name.casefold() != SYSTEM
+        ]
         # Times and the model's name differ in each run, though the reply may not.
         seen = [
             name
@@ -65,7 +66,16 @@ class AppliedSheets:
 
     @cached_property
     def _answers(self) -> set[str]:
-        return {str(self.binding.columns[role]) for role in self.binding.roles(Purpose.ANSWER)}
+        """The sheets' names for the columns that are scored."""
+        scored = {self.binding.columns[role] for role in self.binding.roles(Purpose.ANSWER)}
+        return {*map(str, scored), *(name for name in self._names if self._column_for(name) in scored)}
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return list(dict.fromkeys(name for own in self.entries.values() for entry in own for name in entry.seen))
+
+    def _column_for(self, name: str) -> Column | None:
+        return named(name, self.table.columns)
 
     def _is_reply(self, name: str) -> bool:
         if name in self._answers:
@@ -75,7 +85,7 @@ class AppliedSheets:
 
     @cached_property
     def seen_columns(self) -> dict[Role, Column]:
-        columns = ((role, named(name, self.table.columns)) for name, role in self._seen_roles.items())
+        columns = ((role, self._column_for(name)) for name, role in self._seen_roles.items())
         return {role: column for role, column in columns if column and self.name is not None}
 
     def shows_reply(self, entry: Entry) -> bool:
@@ -89,7 +99,7 @@ class AppliedSheets:
         """For each row. An id without the kind's own keys, such as a rubric's metric, is for all of its rows."""
         ids, whole_ids = batch.ids(self.binding.roles(Purpose.ID)), batch.ids(self.binding.id_roles)
         return [
-            [entry for key in dict.fromkeys([item, whole]) for entry in self.entries.get(shown_id(key), ())]
+            [entry for key in dict.fromkeys([item, whole]) for entry in self.entries.get(id_in_sheets(key), ())]
             for item, whole in zip(ids, whole_ids, strict=True)
         ]
 

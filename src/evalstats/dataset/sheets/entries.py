@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 
-from evalstats.base.cells import is_missing, key_of, list_in, normalised, text_of
+from evalstats.base.cells import is_missing, key_of, list_in, normalised, text_of, without_point_zero
 from evalstats.base.errors import InputError
 from evalstats.base.wording import quoted
-from evalstats.dataset.columns.batches import ID_SEPARATOR, id_texts, shown_id
+from evalstats.dataset.columns.batches import ID_SEPARATOR, id_texts
 from evalstats.dataset.columns.binding import ID
-from evalstats.dataset.columns.finding import candidates, column_list
+from evalstats.dataset.columns.finding import candidates, column_list, named
 from evalstats.dataset.sheets.draws import PICKED, Draw
 from evalstats.inputs.detect import open_table
 from evalstats.inputs.table import Request, Row, Table
@@ -96,7 +96,17 @@ def own_columns(columns: Collection[str]) -> dict[str, str]:
 
 def was_written_by_us(table: Table) -> bool:
     """Whether `sample` or a page wrote this gold file, so that its columns mean what they do in a sheet."""
-    return any(re.match(r"v[0-9]+ ", text_of(row.get(DRAWN))) for row in table.first_rows)
+    return any(re.match(r"v[0-9]+ ", cell) for cell in first_drawn_cells(table))
+
+
+def first_drawn_cells(table: Table) -> list[str]:
+    column = own_columns(table.columns).get(DRAWN)
+    return [key_of(row.get(column)) for row in table.first_rows] if column else []
+
+
+def id_in_sheets(text: str) -> str:
+    """As reports show it. A data frame with a gap in its ids writes 7 as 7.0."""
+    return "/".join(map(without_point_zero, text.split(ID_SEPARATOR)))
 
 
 def refuse_misnamed_columns(sheet: Table, columns_of_inputs: Collection[str]) -> None:
@@ -113,6 +123,7 @@ def refuse_misnamed_columns(sheet: Table, columns_of_inputs: Collection[str]) ->
 def entries_in(sheet: Table, id_columns: Sequence[str]) -> Iterator[Entry]:
     """`id_columns` are those of the rows that the sheet is about."""
     own, keys = own_columns(sheet.columns), _id_columns(sheet, id_columns)
+    system = named(SYSTEM, sheet.columns)
     for line, row in sheet.rows():
         cells = {name: _as_written(row.get(column)) for name, column in own.items()}
         parts = id_texts([row.get(key) for key in keys])
@@ -123,14 +134,14 @@ def entries_in(sheet: Table, id_columns: Sequence[str]) -> Iterator[Entry]:
             yield Entry(
                 sheet,
                 line,
-                shown_id(ID_SEPARATOR.join(parts)),
+                id_in_sheets(ID_SEPARATOR.join(parts)),
                 cells.get(GOLD),
                 cells.get(HUMAN),
                 _drop(cells.get(DROP)),
                 _tags(cells.get(TAGS)),
                 cells.get(NOTE) is not None,
-                Draw.in_cell(drawn, parts[-1]) if drawn else None,
-                key_of(row.get(SYSTEM)) or None,
+                Draw.in_cell(drawn, id_in_sheets(parts[-1])) if drawn else None,
+                key_of(row.get(system.key)) or None if system else None,
                 {column: row.get(column) for column in sheet.columns if column not in (*keys, *own.values())},
             )
         except InputError as error:
