@@ -178,6 +178,7 @@ def test_nothing_in_a_sheet_follows_the_judges_verdict():
     drawn = rows_in("s.csv")
     verdicts = [rows[int(row["id"])]["judge"] for row in drawn]
     assert len({row["drawn"] for row in drawn}) == 60
+    assert 10 <= sum(verdicts[:30]) <= 20
     assert 15 < sum(one != other for one, other in pairwise(verdicts)) < 45
 
 
@@ -189,3 +190,25 @@ def test_stored_sheets_open(option):
     assert report.review.tags == {"odd": {"logs": 4}}
     graded = judge(stored / "judged.jsonl", human="human", **{option: stored / "before-versions.csv"})
     assert graded.metrics["agreement"].n == 6
+
+
+def test_a_later_draw_says_how_large_the_groups_now_are():
+    sample(LOGS[90:], n=10, stratify="pred", output="s.csv")
+    sample(LOGS, n=10, stratify="pred", except_="s.csv", output="t.csv")
+    report = classify(LOGS, review=[fill(name, gold=truth) for name in ("s.csv", "t.csv")])
+    assert report.metrics["accuracy"].point_estimate == approx(0.9)
+
+
+def test_the_files_own_weights_count_too():
+    logs = [row | {"users": 9 if row["pred"] == "b" else 1} for row in LOGS]
+    sample(logs, n=20, stratify="pred", output="s.csv")
+    report = classify(logs, gold_file=fill("s.csv", gold=truth), weight="users")
+    assert report.metrics["accuracy"].point_estimate == approx(0.5)
+
+
+def test_labels_are_no_corrections():
+    sample(LOGS, n=20, stratify="pred", output="s.csv")
+    junk = next(item for item in ids_in("s.csv") if int(item) < 180)
+    review = classify(LOGS, review=fill("s.csv", gold=truth, drop=lambda row: "x" * (row["id"] == junk))).review
+    assert (review.corrected, review.labelled) == (0, 19)
+    assert review.without["data"]["accuracy"].point_estimate == approx(0.9)

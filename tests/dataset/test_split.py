@@ -8,7 +8,7 @@ import pytest
 from suite_support import CHECK, suite
 from support import KINDS, checks, rows_of, scored
 
-from evalstats import InputError, history, score
+from evalstats import InputError, classify, history, score
 from evalstats.render.formats import rendered
 
 pytestmark = pytest.mark.usefixtures("in_a_folder_of_its_own")
@@ -86,3 +86,15 @@ def test_halving_a_saved_eval_needs_an_accept():
     suite(checks([True] * 40), {"e": CHECK}, save="base")
     (gate,) = suite(evals={"e": CHECK | {"split": "dev"}}, baseline="base").evals["e"].gates
     assert "now leaves out" in gate.reason
+
+
+def test_tags_are_findings():
+    review = [{"id": n, "tags": "vague"} for n in range(20)]
+    assert score(checks([0] * 20), split="dev", review=review).review.tags
+    assert not score(checks([0] * 20), split="test", review=review).review.tags
+
+
+@pytest.mark.parametrize("half", ["dev", "test"])
+def test_gold_without_an_answer_or_a_known_cluster_is_missing_in_both_halves(half):
+    answers, gold = [{"id": n, "doc": n, "pred": "a"} for n in range(20)], [{"id": n, "gold": "a"} for n in range(21)]
+    assert classify(answers, gold_file=gold, cluster="doc", split=half).systems[0].rows.missing == 1
