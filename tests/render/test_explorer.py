@@ -1,12 +1,15 @@
 """--explore: what the page holds."""
 
+import html
 import json
 import re
+from urllib.parse import parse_qsl
 
 import pytest
 from support import ALL_KINDS, FIXTURES, checks, rows_of, run, scored
 
-from evalstats import InputError, score
+import evalstats
+from evalstats import InputError, classify, score
 from evalstats.base import limits
 from evalstats.render.explorer import explorer_text
 
@@ -62,3 +65,69 @@ def test_a_comparison_of_scores_has_both_outputs_only_in_its_mistakes():
     (entry,) = report.mistakes()
     assert entry["row"] == new[0]
     assert entry["before"]["row"] == {"output": old[0]["output"], "score": True}
+
+
+def links_of_gates(report):
+    """The views that the report's failed gates open."""
+    addresses = re.findall(r'class="to-rows" href="#([^"]*)"', explorer_text(report))
+    return [dict(parse_qsl(html.unescape(address))) for address in addresses]
+
+
+@pytest.mark.parametrize(
+    ("gate", "expected"),
+    [
+        ("accuracy{*}>=0.9", {"by": "lang", "slice": "es: mx"}),
+        ("accuracy{plan=*}>=0.9", {"by": "plan", "slice": "free"}),
+        ("accuracy{es}>=0.9", {"by": "lang", "slice": "es"}),
+        ("accuracy{lang=es}>=0.9", {"by": "lang", "slice": "es"}),
+        ("recall[*]>=0.9", {"gold": "a"}),
+        ("recall[*]{lang=*}>=0.9", {"gold": "a", "by": "lang", "slice": "es: mx"}),
+        ("accuracy>=0.9", {}),
+    ],
+)
+def test_a_failed_gate_opens_the_rows_that_came_off_worst(gate, expected):
+    wrong = {"en": 0, "es": 2, "es: mx": 4}
+    rows = [
+        {"lang": lang, "plan": "free" if place < 6 else "pro", "gold": gold, "pred": "b" if place < count else gold}
+        for lang, count in wrong.items()
+        for place, gold in enumerate("aaaaabab")
+    ]
+    report = classify(rows, by=["lang", "plan"], require=gate, resamples=20)
+    assert links_of_gates(report) == [{"view": "rows", "show": "wrong", **expected}]
+
+
+@pytest.mark.parametrize(
+    ("command", "row", "options", "replies", "has_gold"),
+    [
+        (
+            "classify",
+            {"gold": "a", "pred": "a", "response": "It is a.", "reason": "x"},
+            {"pred": "pred"},
+            ["pred", "response"],
+            True,
+        ),
+        ("classify", {"answer": "a", "guess": "a"}, {"gold": "answer", "pred": "guess"}, ["guess"], True),
+        ("tags", {"gold": ["a"], "tags": ["a"]}, {"pred": "tags"}, [], True),
+        ("score", {"passed": True, "output": "Yes.", "expected_output": "Yes."}, {}, ["output"], False),
+        ("score", {"passed": True}, {}, ["passed"], False),
+        ("judge", {"human": "pass", "judge": "pass", "reply": "Yes."}, {}, ["reply"], False),
+    ],
+)
+def test_a_sheet_has_the_reply_and_no_score_beside_it(command, row, options, replies, has_gold):
+    report = getattr(evalstats, command)([{"id": place} | row for place in range(3)], resamples=20, **options)
+    (data,) = data_in(explorer_text(report))
+    assert (data["review"]["replies"], data["review"]["hasGold"]) == (replies, has_gold)
+
+
+def test_rows_that_are_named_by_line_or_matched_by_text_get_no_sheet():
+    old, new = ([{"question": f"Is {n} odd?", "score": n % 2 == odd} for n in range(9)] for odd in (0, 1))
+    for report in (score(new), score(old, new[::-1])):
+        assert data_in(explorer_text(report))[0]["review"] is None
+
+
+def test_a_review_is_kept_for_the_same_rows_under_other_options():
+    def checksum(rows, **options):
+        return data_in(explorer_text(scored("classify", rows, **options)))[0]["review"]["checksum"]
+
+    assert checksum(rows_of("classify")) == checksum(rows_of("classify"), by="topic", headline="f1_macro")
+    assert checksum(rows_of("classify")) != checksum(rows_of("classify", seed=1))

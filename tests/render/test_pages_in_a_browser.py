@@ -1,17 +1,15 @@
 """The explorer and the static pages, in a real browser. All rows are made up.
 
-One browser and a few pages serve all tests. TEST_BROWSER=firefox-esr runs them in Firefox, with a Playwright that
-can drive it: 1.58 can, and 1.66 sends a command that Firefox 153 lacks.
+One browser and a few pages serve all tests.
 """
 
 import csv
 import json
-import os
 import re
-import shutil
 from urllib.parse import parse_qsl, urlencode
 
 import pytest
+from browsers import browser_context, downloaded, watch
 from support import FIXTURES, KINDS, checks, rows_of, scored, write_rows
 
 import evalstats
@@ -140,18 +138,7 @@ def long_history(folder):
 
 @pytest.fixture(scope="module")
 def context():
-    name = os.environ.get("TEST_BROWSER", "chromium")
-    if not (path := shutil.which(name)):
-        pytest.skip(f"no {name} on PATH; install it to test the pages in a browser")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        if "firefox" in name:
-            browser = playwright.firefox.launch(executable_path=path, channel="moz-firefox")
-        else:
-            browser = playwright.chromium.launch(executable_path=path)
-        context = browser.new_context(offline=True)
-        context.set_default_timeout(20_000)
+    with browser_context() as context:
         yield context
 
 
@@ -171,9 +158,7 @@ def tabs(context, tmp_path_factory):
             folder = tmp_path_factory.mktemp(name)
             (folder / "page.html").write_text(makers[name](folder), encoding="utf-8")
             pages[name] = page = context.new_page()
-            page.on("pageerror", lambda error: faults.append(error))
-            page.on("console", lambda message: faults.append(message.text))
-            page.on("request", lambda request: request.url.startswith(("file:", "blob:")) or faults.append(request.url))
+            watch(page, faults)
             page.goto((folder / "page.html").as_uri())
         return pages[name]
 
@@ -224,15 +209,7 @@ def shows(page):
 
 
 def saved(page, form):
-    if page.context.browser.browser_type.name == "chromium":
-        with page.expect_download() as download:
-            page.click(f"#{form}")
-        return download.value.path().read_text("utf-8-sig")
-    # Playwright sees no downloads in Firefox.
-    page.evaluate("void (URL.createObjectURL = blob => { window.savedBlob = blob; return 'blob:none' })")
-    page.evaluate("void (HTMLAnchorElement.prototype.click = () => {})")
-    page.click(f"#{form}")
-    return page.evaluate("savedBlob.text()").removeprefix("\ufeff")
+    return downloaded(page, f"#{form}").decode("utf-8-sig")
 
 
 def is_in_view(page, selector):

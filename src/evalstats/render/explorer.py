@@ -1,40 +1,26 @@
 """The explorer: a report and all its rows, in one page that needs nothing else."""
 
-import base64
-import hashlib
-import re
-from collections.abc import Iterator, Mapping
-from importlib.resources import files
+from collections.abc import Collection, Iterator, Mapping
+from functools import partial
+from typing import Any
 from urllib.parse import urlencode
-
-from markupsafe import Markup
 
 from evalstats.base import limits
 from evalstats.model.report import Report
 from evalstats.model.suite_report import AnyReport, SuiteReport
-from evalstats.render.exports import json_in_a_page
 from evalstats.render.html import page_text
+from evalstats.render.scripts import script_values, storage_key
 from evalstats.render.sections.comparison import change_words
-
-# Each comes after those that it imports.
-_MODULES = ("dom", "cells", "search", "values", "view", "item", "saving", "list", "controls", "main")
-_BETWEEN_MODULES = re.compile(r"(?m)^import [^;]*;\n|^export ")
 
 
 def explorer_text(report: AnyReport) -> str:
     views = list(_views(report))
-    evals = []
-    for name, own, is_reference in views:
-        findings = [" and ".join(finding.where) for finding in own.why.findings] if own.why else []
-        data = own._evidence.explored(limits.EXPLORED_BYTES // len(views))
-        if is_reference:
-            data["systems"][0] = "reference"
-        about = {"name": name, "isReference": is_reference, "words": change_words(own), "findings": findings}
-        evals.append(about | data)
-    script = _script()
-    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    values = {"data": json_in_a_page(evals), "script": script, "digest": digest}
-    return page_text(report, "explorer/page.html", rows_link=_address, **{k: Markup(v) for k, v in values.items()})
+    withheld = list(dict.fromkeys(name for name, own, _ in views if own.settings.get("split") == "test"))
+    # With nothing else to show, the test half's evidence is asked, and says why it gives no rows.
+    views = [view for view in views if view[0] not in withheld] or views
+    evals = [_view_data(*view, limits.EXPLORED_BYTES // len(views)) for view in views]
+    values = script_values("main", evals)
+    return page_text(report, "explorer/page.html", rows_link=partial(_address, withheld), withheld=withheld, **values)
 
 
 def _views(report: AnyReport) -> Iterator[tuple[str, Report, bool]]:
@@ -47,11 +33,24 @@ def _views(report: AnyReport) -> Iterator[tuple[str, Report, bool]]:
             yield name, own._against_reference, True
 
 
-def _script() -> str:
-    """A page that is one file can't import, so the modules stand in one script."""
-    folder = files("evalstats.render").joinpath("templates", "explorer")
-    return "".join(_BETWEEN_MODULES.sub("", folder.joinpath(f"{name}.js").read_text("utf-8")) for name in _MODULES)
+def _view_data(name: str, report: Report, is_reference: bool, most_bytes: int) -> dict[str, Any]:
+    findings = [" and ".join(finding.where) for finding in report.why.findings] if report.why else []
+    data = report._evidence.explored(most_bytes)
+    if is_reference:
+        data["systems"][0] = "reference"
+    elif review := data["review"]:
+        review["checksum"] = storage_key([name, review, _todays_rows(data)])
+    return {"name": name, "isReference": is_reference, "words": change_words(report), "findings": findings} | data
 
 
-def _address(rows: Mapping[str, str]) -> str:
-    return "#" + urlencode({"view": "rows", **rows}, errors="replace")
+def _todays_rows(data: dict[str, Any]) -> list[Any]:
+    """Without their scores, so that a review is still there when the same rows are scored with other options."""
+    first = data["review"]["firstSystem"]
+    return [
+        [item["id"], [[item["row"] | answer["row"] for answer in own] for own in item["answers"][first:]]]
+        for item in data["items"]
+    ]
+
+
+def _address(withheld: Collection[str], rows: Mapping[str, str]) -> str | None:
+    return None if rows.get("eval") in withheld else "#" + urlencode({"view": "rows", **rows}, errors="replace")

@@ -53,6 +53,10 @@ def _environment() -> Environment:
     return environment
 
 
+def template_text(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(**values)
+
+
 def page_text(report: AnyReport, template: str, **values: Any) -> str:
     document = lay_out(report, Medium(width=130, rows=40, is_page=True))
-    return _environment().get_template(template).render(document=document, **values)
+    return template_text(template, document=document, **values)

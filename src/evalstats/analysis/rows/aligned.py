@@ -148,10 +148,13 @@ class AlignedRows:
         last = self.systems[-1]
         return "id" if last.stream.binding.id_roles else last.run.origin.unit
 
+    def id_of(self, item: int) -> str:
+        return shown_id(self.systems[self.holder[item]].ids[self.row[item]])
+
     def name(self, item: int) -> str:
         """Its id, or else its line."""
         system, row = self.systems[self.holder[item]], int(self.row[item])
-        return shown_id(system.ids[row]) or str(system.run.lines(np.array([row]))[0])
+        return self.id_of(item) or str(system.run.lines(np.array([row]))[0])
 
 
 def _numbered(runs: Sequence[Run], is_paired: bool, has_attempts: bool) -> tuple[list[Ints], int]:

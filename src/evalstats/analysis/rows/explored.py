@@ -16,16 +16,18 @@ from evalstats.base.arrays import Floats, Ints
 from evalstats.base.cells import normalised, text_of
 from evalstats.base.errors import FileLine
 from evalstats.base.hiding import HIDDEN
-from evalstats.base.names import OF_ITEM, has_word, is_named_as_answer
+from evalstats.base.names import OF_ITEM, has_word, is_named_as_answer, is_named_as_output
 from evalstats.dataset.same_items import INPUT_CHECKSUMS
 from evalstats.dataset.saved import CHECKSUMS, SavedTable
 from evalstats.inputs.table import Row
+from evalstats.kinds.contract.kind import GOLD, PRED
 from evalstats.kinds.contract.replies import answers_in
 from evalstats.model.inspection import Compared, Inspection, count_name
 from evalstats.model.roles import Purpose, Role
 from evalstats.model.statuses import MISSING, NO_ATTEMPT, UNMATCHED
 
 _ITEMS_SEEN = 200
+_SHEET_COLUMNS = ("id", "system", "gold", "human", "drop", "tags", "note", "deferred", "drawn")
 
 
 def explored(aligned: AlignedRows, pairing: Pairing | None, marked: Marked, most_bytes: int) -> dict[str, Any]:
@@ -54,6 +56,7 @@ def explored(aligned: AlignedRows, pairing: Pairing | None, marked: Marked, most
         "gold": explorer.gold_name,
         "answers": list(explorer.answer_names.values()),
         "labels": explorer.labels,
+        "review": explorer.review(items),
         "slices": [[column, list(names)] for column, names in aligned.context.slice_names.items()],
         "leftOut": int(is_left_out.sum()),
         "leftOutOfInterest": int((is_left_out & (explorer.interest > 0)).sum()),
@@ -123,6 +126,25 @@ class _Explorer:
 
         return max(sizes, key=likelihood, default=None)
 
+    def review(self, items: list[dict[str, Any]]) -> dict[str, Any] | None:
+        """What a sheet of these items needs; None where no sheet could name them."""
+        binding = self._last.stream.binding
+        if not binding.id_roles or binding.is_keyed_by_text:
+            return None
+        first = int(isinstance(self._aligned.systems[0].stream.table, SavedTable))
+        rows = (answer["row"] for item in items for own in item["answers"][first:] for answer in own)
+        names = dict.fromkeys(name for row in rows for name in row if name.strip().casefold() not in _SHEET_COLUMNS)
+        outputs = [name for name in names if is_named_as_output(name) and name in self._of_answers]
+        answers = [name for name in self.answer_names.values() if name in names]
+        # Other kinds' answers are scores or grades, which can change while the reply stays.
+        are_replies = self._gold == GOLD or PRED in self.answer_names
+        return {
+            "replies": list(dict.fromkeys([*outputs, *answers])) if are_replies or not outputs else outputs,
+            "hasGold": self._gold == GOLD,
+            "firstSystem": first,
+            "hiddenText": HIDDEN,
+        }
+
     def _is_only_todays(self, name: str) -> bool:
         return name not in self._aligned.systems[0].stream.table.columns
 
@@ -152,6 +174,7 @@ class _Explorer:
             "change": self._changes.get(number),
             "findings": [place for place, items in enumerate(self._findings, 1) if number in items],
             "suspect": self._suspects.get(number),
+            "hasNoId": aligned.named_by == "id" and not aligned.id_of(number),
         }
         return {"id": aligned.name(number), "row": shared, "answers": answers} | _given(optional)
 

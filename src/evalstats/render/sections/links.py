@@ -1,5 +1,7 @@
 """Which of the explorer's views a gate opens."""
 
+from collections.abc import Iterable
+
 from evalstats.analysis.gates.conditions import parse_condition
 from evalstats.base.errors import InputError
 from evalstats.layout.tables import label_view
@@ -28,9 +30,26 @@ def gate_view(report: Report, gate: GateResult) -> dict[str, str] | None:
         return {**system, "counted": condition.name.removeprefix("rows.")}
     if condition.name == "rows.skipped":
         return {**system, "show": "skipped"}
-    if condition.name in report._metrics:
-        view = view | (label_view(report, condition.name) or {})
-    for column, slices in report.systems[-1].slices_by.items():
-        if (value := (condition.slices or "").removeprefix(f"{column}=")) in slices:
-            return view | {"by": column, "slice": value}
-    return view
+    # A gate with a pattern starts its reason with what came off worst: "METRIC in COLUMN=VALUE in SYSTEM: ".
+    worst = (gate.remark if gate.accepted else gate.reason) or ""
+    metric = condition.name
+    if "*" in metric:
+        metric = _longest_at_start(worst, report._metrics) or metric
+        worst = worst.removeprefix(f"{metric} in ")
+    if metric in report._metrics:
+        view = view | (label_view(report, metric) or {})
+    return view | _slice_view(report, condition.slices, worst) if condition.slices else view
+
+
+def _slice_view(report: Report, named: str, worst: str) -> dict[str, str]:
+    views = {
+        f"{column}={value}": {"by": column, "slice": value}
+        for system in report.systems
+        for column, slices in system.slices_by.items()
+        for value in slices
+    }
+    return views.get(_longest_at_start(worst, views) or named, {})
+
+
+def _longest_at_start(text: str, names: Iterable[str]) -> str | None:
+    return max((name for name in names if text.startswith((f"{name}: ", f"{name} in "))), key=len, default=None)

@@ -1,7 +1,7 @@
 // Users' text enters the page only through these, and only as text.
 
-// Controls and direction overrides could hide or reorder what stands beside them.
-const UNPRINTABLE = /[^\P{Cc}\n\r\t]|[\u202a-\u202e\u2066-\u2069]/gu;
+// Controls and direction overrides could hide or reorder what stands beside them, and no file holds half a character.
+const UNPRINTABLE = /[^\P{Cc}\n\r\t]|[\p{Cs}\u202a-\u202e\u2066-\u2069]/gu;
 
 export function visible(text) {
   return text.replace(UNPRINTABLE, (found) => `\\u${found.codePointAt(0).toString(16).padStart(4, "0")}`);
@@ -29,4 +29,13 @@ export function byId(id) {
 
 export function counted(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+// Whether a key is meant for the browser or for a dialog, and not for the page.
+export function isForeignKey(event) {
+  return event.ctrlKey || event.metaKey || event.altKey || Boolean(document.querySelector("dialog[open]"));
+}
+
+export function isField(target) {
+  return target.matches("input, select, textarea");
 }

@@ -2,6 +2,7 @@
 
 import { own, textOf } from "./cells.js";
 import { counted, element } from "./dom.js";
+import { itemReview, replyReview } from "./review.js";
 import { cellView, textView } from "./values.js";
 import { unreadAs } from "./view.js";
 
@@ -133,6 +134,7 @@ function attemptView(data, item, system, attempt, pattern) {
       "caption",
       [place, answer.rows && `stands for ${counted(answer.rows, "item")}`].filter(Boolean).join(", "),
     ),
+    replyReview(data, answer, system),
   );
 }
 
@@ -203,6 +205,7 @@ export function itemView(data, item, pattern) {
     glanceView(data, item),
     tally ? [section("answers", tally), folded("each system's row", Boolean(pattern), allCards)] : allCards,
     isGoldInTables && gold,
+    itemReview(data, item),
     others.map(([name, cell]) => section(name, cellView(cell, pattern))),
   ];
 }

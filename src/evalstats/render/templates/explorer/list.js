@@ -3,6 +3,7 @@
 import { textOf, turnsIn, wordsOf } from "./cells.js";
 import { byId, element } from "./dom.js";
 import { changeView, goldOf, inputOf, outcomeView, saidBy, scoreText, wrongParts } from "./item.js";
+import { reviewMark } from "./review.js";
 import { highlight, patternOf } from "./search.js";
 import { cellAt, changeOf, meanScore, searchedText, sortedColumn, unreadAs } from "./view.js";
 
@@ -59,7 +60,8 @@ export function drawList({ data, view, entries, selected }) {
   const views = entries.slice(first, first + count).map((entry, offset) => {
     const id = element("span", "id strong searched", entry.item.id);
     const top = element("div", "", id, element("span", "clipped gist", gist(data, view, entry)), summary(data, entry));
-    const bottom = element("div", "dim", element("span", "clipped searched", preview(data, entry, pattern)));
+    const words = element("span", "clipped searched", preview(data, entry, pattern));
+    const bottom = element("div", "dim", words, reviewMark(data, entry.item));
     const made = element("div", "entry", top, bottom);
     made.style.top = `${(first + offset) * ENTRY_HEIGHT}px`;
     made.id = `entry-${first + offset}`;

@@ -1,11 +1,14 @@
 // Keeps the page in step with its address.
 
 import { drawControls, listen } from "./controls.js";
-import { byId, element } from "./dom.js";
+import { byId, element, isField, isForeignKey } from "./dom.js";
+import { refreshEditors } from "./editors.js";
 import { itemTitle, itemView } from "./item.js";
 import { drawList, scrollListTo, scrollToEntry } from "./list.js";
+import { addSheets, drawReviewBar, reviewByKey, sayUndone } from "./review.js";
 import { save } from "./saving.js";
 import { highlight, patternOf } from "./search.js";
+import { listenToSheetBar, say } from "./sheet.js";
 import { entriesOf } from "./view.js";
 
 const STEPS = new Map([
@@ -121,18 +124,21 @@ function draw() {
   byId("to-rows").href = `#${view}`;
   const data = evalOf(view);
   if (!data.isPair && /^\w+ change first$/.test(view.get("sort"))) view.delete("sort");
+  if (data.sheet !== state?.data.sheet) say("");
   state = { data, view, ...entriesOf(data, view) };
   const place = places.get(listAddress(view)) ?? { top: 0, selected: 0 };
   state.selected = view.has("open") ? Math.max(placeOfOpen(state), 0) : place.selected;
   drawControls(evals, state, change);
+  drawReviewBar(data);
   scrollListTo(place.top, state.entries.length);
   drawItem();
 }
 
 function onKey(event) {
-  if (byId("rows").hidden || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.target.matches("input, select")) {
-    if (event.key === "Escape" || (event.key === "Enter" && event.target.id === "search")) byId("list").focus();
+  if (byId("rows").hidden || isForeignKey(event)) return;
+  if (isField(event.target)) {
+    const isLeft = event.key === "Escape" || (event.key === "Enter" && event.target.id === "search");
+    if (isLeft) byId(isListCovered() ? "item" : "list").focus();
     return;
   }
   const item = byId("item");
@@ -143,10 +149,20 @@ function onKey(event) {
   else if (event.key === "/") byId("search").focus();
   else if (event.key === "Enter" && event.target.id === "list") openAt(state.selected);
   else if (event.key === "Escape") closeItem();
-  else return;
+  else if (!reviewByKey(event, state.view)) return;
   event.preventDefault();
 }
 
+addSheets(evals, () => {
+  if (!state) return;
+  refreshEditors();
+  drawReviewBar(state.data);
+  drawList(state);
+});
+listenToSheetBar(
+  () => state.data.sheet,
+  (keys) => sayUndone(state.data, keys),
+);
 listen(evals, () => state, change);
 byId("list").addEventListener("scroll", () => {
   if (byId("rows").hidden) return;
