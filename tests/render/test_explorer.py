@@ -6,7 +6,7 @@ import re
 from urllib.parse import parse_qsl
 
 import pytest
-from support import ALL_KINDS, FIXTURES, checks, rows_of, run, scored
+from support import ALL_KINDS, FIXTURES, checks, rows_of, run, scored, write_rows
 
 import evalstats
 from evalstats import InputError, classify, score
@@ -131,3 +131,16 @@ def test_a_review_is_kept_for_the_same_rows_under_other_options():
 
     assert checksum(rows_of("classify")) == checksum(rows_of("classify"), by="topic", headline="f1_macro")
     assert checksum(rows_of("classify")) != checksum(rows_of("classify", seed=1))
+
+
+def test_the_test_half_gives_no_rows(tmp_path):
+    evals = {half: {"kind": "score", "input": "rows.jsonl", "split": half, "fail-under": 1} for half in ("dev", "test")}
+    (tmp_path / "evals.yaml").write_text(json.dumps({"version": 1, "evals": evals}))
+    write_rows(tmp_path / "rows.jsonl", checks([1, 0] * 20))
+    suite = evalstats.run(tmp_path / "evals.yaml")
+    text = explorer_text(suite)
+    assert [data["name"] for data in data_in(text)] == ["dev"]
+    assert "test is not here: it scores the test half" in text
+    assert set(re.findall(r"eval=(\w+)", text)) == {"dev"}
+    with pytest.raises(InputError, match="test"):
+        explorer_text(suite.evals["test"])

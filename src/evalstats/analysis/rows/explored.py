@@ -19,6 +19,7 @@ from evalstats.base.hiding import HIDDEN
 from evalstats.base.names import OF_ITEM, has_word, is_named_as_answer, is_named_as_output
 from evalstats.dataset.same_items import INPUT_CHECKSUMS
 from evalstats.dataset.saved import CHECKSUMS, SavedTable
+from evalstats.dataset.sheets.entries import OWN_COLUMNS, SYSTEM
 from evalstats.inputs.table import Row
 from evalstats.kinds.contract.kind import GOLD, PRED
 from evalstats.kinds.contract.replies import answers_in
@@ -27,7 +28,7 @@ from evalstats.model.roles import Purpose, Role
 from evalstats.model.statuses import MISSING, NO_ATTEMPT, UNMATCHED
 
 _ITEMS_SEEN = 200
-_SHEET_COLUMNS = ("id", "system", "gold", "human", "drop", "tags", "note", "deferred", "drawn")
+_SHEET_COLUMNS = ("id", SYSTEM, *OWN_COLUMNS)
 
 
 def explored(aligned: AlignedRows, pairing: Pairing | None, marked: Marked, most_bytes: int) -> dict[str, Any]:
@@ -141,6 +142,7 @@ class _Explorer:
         return {
             "replies": list(dict.fromkeys([*outputs, *answers])) if are_replies or not outputs else outputs,
             "hasGold": self._gold == GOLD,
+            "isOneLabel": bool(self._ledger.card.labels_in_matrix),
             "firstSystem": first,
             "hiddenText": HIDDEN,
         }

@@ -2,7 +2,7 @@
 
 import { button, element } from "./dom.js";
 
-const MOST_BUTTONS = 24;
+const MOST_BUTTONS = 30;
 let listCount = 0;
 
 export function editor(view, refresh) {
@@ -59,10 +59,11 @@ export function answerField(work, key, choices, onEnter) {
   return [field, list];
 }
 
-export function choiceButtons(work, key, choices, onChoice, shortcuts = []) {
+export function choiceButtons(work, key, choices, onChoice, options = {}) {
+  const { shortcuts = [], isChosen = (choice) => work.get(key) === choice } = options;
   const buttons = choices.slice(0, MOST_BUTTONS).map((choice, place) => {
-    const isChosen = () => work.get(key) === choice;
-    return toggleButton(withKey(shortcuts[place], choice), isChosen, () => onChoice(choice), "choice");
+    const isPressed = () => isChosen(choice);
+    return toggleButton(withKey(shortcuts[place], choice), isPressed, () => onChoice(choice), "choice");
   });
   return element("div", "choices", buttons);
 }

@@ -1,6 +1,6 @@
 // Reviewing in the explorer: other gold or a drop for an item, and tags and a note for a reply.
 
-import { own, textOf } from "./cells.js";
+import { containerIn, own, textOf } from "./cells.js";
 import { button, byId, element } from "./dom.js";
 import { answerField, choiceButtons, editor, labelled, textField, toggleButton, withKey } from "./editors.js";
 import { PickedSheet } from "./picked.js";
@@ -34,33 +34,51 @@ function leaveField() {
   byId(byId("item").offsetParent ? "list" : "item").focus({ preventScroll: true });
 }
 
-function goldEditor(data, item, key) {
-  const { work } = data.sheet;
-  const [field, list] = answerField(work, key, data.labels, leaveField);
-  const gold = textOf(own(item.row, data.gold));
-  const present = item.answers.flat().at(-1).labels?.[0] ?? [];
-  const isUnchanged = (text) => text === gold.trim() || (present.length === 1 && text === present[0]);
-  const choose = (label) => work.set([[key, label === work.get(key) ? "" : label]]);
-  const otherLabels = data.labels.filter((label) => !isUnchanged(label));
-  field.addEventListener("blur", () => {
-    if (document.activeElement === field || !isUnchanged(field.value.trim())) return;
-    work.set([[key, ""]], field);
-    field.refresh();
-  });
+function oneLabelButtons({ labels, sheet: { work } }, key, present) {
+  const others = labels.filter((label) => !present.includes(label));
+  return choiceButtons(work, key, others, (label) => work.set([[key, label === work.get(key) ? "" : label]]));
+}
+
+// Each button puts its label into gold's list, or takes it out.
+function labelListButtons({ labels, sheet: { work } }, key, present) {
+  const chosen = () => (work.get(key) ? [containerIn(work.get(key)) ?? work.get(key)].flat() : present);
+  const toggle = (label) => {
+    const list = chosen().includes(label) ? chosen().filter((other) => other !== label) : [...chosen(), label];
+    const isUnchanged = list.length === present.length && present.every((other) => list.includes(other));
+    work.set([[key, isUnchanged ? "" : JSON.stringify(list)]]);
+  };
+  return choiceButtons(work, key, labels, toggle, { isChosen: (label) => chosen().includes(label) });
+}
+
+// Gold that is long is easier to edit than to type again.
+function copyButton({ review, sheet: { work } }, key, gold, field) {
+  // The page has a placeholder for a hidden value, and text for a number of 16 digits.
+  if (!gold || gold.includes(review.hiddenText) || /"-?\d{16}/.test(gold)) return null;
   const copy = button("Start from today's gold", () => {
     field.value = gold;
     field.focus();
   });
-  // The page has a placeholder for a hidden value, and text for a number of 16 digits.
-  const isWhole = !gold.includes(data.review.hiddenText) && !/"-?\d{16}/.test(gold);
-  const canCopy = gold && isWhole && data.labels.length === 0;
-  const refreshCopy = () => {
-    copy.hidden = work.get(key) !== "";
-  };
+  return editor(copy, () => copy.toggleAttribute("hidden", work.get(key) !== ""));
+}
+
+function goldEditor(data, item, key) {
+  const [{ work }, { isOneLabel }] = [data.sheet, data.review];
+  const [field, list] = answerField(work, key, isOneLabel ? data.labels : [], leaveField);
+  const gold = textOf(own(item.row, data.gold));
+  const present = item.answers.flat().at(-1).labels?.[0] ?? [];
+  field.addEventListener("blur", () => {
+    const isUnchanged = [gold.trim(), ...(isOneLabel ? present : [])].includes(field.value.trim());
+    if (document.activeElement === field || !isUnchanged) return;
+    work.set([[key, ""]], field);
+    field.refresh();
+  });
+  // Spans have labels too, and more besides.
+  const isLabel = (part) => present.some((label) => label.toLowerCase() === textOf(part).toLowerCase());
+  const isLabelList = data.labels.length > 0 && [containerIn(gold) ?? gold].flat().every(isLabel);
+  const labelButtons = isOneLabel ? oneLabelButtons : isLabelList && labelListButtons;
   return [
     labelled("g", "other gold", field, list),
-    choiceButtons(work, key, otherLabels, choose),
-    canCopy && editor(copy, refreshCopy),
+    labelButtons ? labelButtons(data, key, present) : copyButton(data, key, gold, field),
   ];
 }
 

@@ -10,8 +10,8 @@ import { csvText, download, Refusal, tableOf } from "./csv.js";
 import { byId, counted, element } from "./dom.js";
 import { openRenaming, tagsCell, tagsInUse } from "./tags.js";
 
-const YES = /^(yes|y|true|1|x)$/i;
-const NO = /^(no|n|false|0|)$/i;
+const YES = /^(yes|y|true|1|x|drop)$/i;
+const NO = /^(no|n|false|0|keep|)$/i;
 const ESCAPED_ID_MARK = "[id\\]";
 
 // As `marked_id` does, so that a spreadsheet leaves 007 or 1-2 as it is.
