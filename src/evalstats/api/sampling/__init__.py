@@ -69,7 +69,7 @@ def sample(data: Any, *others: Any, **options: Any) -> Drawn:
         sheet = maker.sheet()
     hidden, saved = maker.hidden, path.with_name(sheet.name)
     if own.is_page:
-        from evalstats.render.grading_page import grading_page_text  # type: ignore[import-not-found]
+        from evalstats.render.grading_page import grading_page_text
 
         refuse_foreign_file(path, "html")
         replace_file(path, [grading_page_text(sheet)])
