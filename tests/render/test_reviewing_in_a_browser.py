@@ -360,6 +360,14 @@ def test_tags_from_the_explorer_stay_with_their_replies(opened, tmp_path):
     assert evalstats.score({"run": rows}, review=sheet, **QUICK).review.lapsed == 1
 
 
+def test_a_tag_on_attempts_in_a_list_is_about_the_whole_list(opened, tmp_path):
+    rows = {"run": [{"id": 1, "gold": "a", "pred": ["a", "b"]}, {"id": 2, "gold": "b", "pred": ["b"]}]}
+    page = opened(explorer_text(evalstats.classify(rows, repeats=True, **QUICK)), "#view=rows")
+    page.keyboard.type("tx\njtx\n")
+    sheet = saved_to(page, tmp_path / "reviewed.csv")
+    assert evalstats.classify(rows, repeats=True, review=sheet, **QUICK).review.tags == {"x": {"run": 2}}
+
+
 @pytest.mark.parametrize(("kind", "gold", "clicked"), [("classify", "a", ["b"]), ("tags", ["a"], ["a", "b"])])
 def test_gold_and_drops_from_the_explorer_are_scored(opened, tmp_path, kind, gold, clicked):
     wrong = ["b"] if kind == "tags" else "b"

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +13,7 @@ from evalstats.analysis.rows.aligned import AlignedRows, Marked, SystemItems, ra
 from evalstats.analysis.rows.seen import leaking_roles, read_from, reasons_of, visible_part, why_unread
 from evalstats.base import limits
 from evalstats.base.arrays import Floats, Ints
-from evalstats.base.cells import normalised, text_of
+from evalstats.base.cells import container_in, normalised, text_of
 from evalstats.base.errors import FileLine
 from evalstats.base.hiding import HIDDEN
 from evalstats.base.names import OF_ITEM, has_word, is_named_as_answer, is_named_as_output
@@ -223,6 +223,7 @@ class _Explorer:
             "remarks": [*why_unread(ledger, record, has_row=bool(line)), *seen.remarks],
             "compared": [_as_list(line, outcome == "wrong") for line in seen.compared if is_read],
             "counts": {**seen.counts, **self._counts_of(place, row, record)},
+            "listed": _listed_answers(own, row, self.answer_names) if own.context.item_maker.has_attempts else None,
             "sizes": {name: float(sizes[row]) for name, sizes in system.sizes.items() if sizes[row] != 1},
         }
         if outcome == "wrong" and is_read and not (seen.compared or seen.remarks):
@@ -264,6 +265,16 @@ class _Explorer:
         is_wide = self._last.stream.table.profile.copies > 1
         checksums = {CHECKSUMS, INPUT_CHECKSUMS} - self._last.stream.table.columns.keys()
         return names | {system.run.name for system in self._aligned.systems if is_wide} | checksums
+
+
+def _listed_answers(own: SystemItems, row: int, names: Mapping[Role, str]) -> list[str]:
+    """The columns in which the file has a list of attempts, of which this answer is one."""
+    listed = []
+    for role, column in own.columns(Purpose.ANSWER).items():
+        in_file = column.value_in(own.rows[row].get(column.key))
+        if isinstance(container_in(in_file), list) and in_file != own.shown(role, own.cells[role][row]):
+            listed.append(names[role])
+    return listed
 
 
 def _as_list(line: Compared, has_marks: bool) -> list[Any]:

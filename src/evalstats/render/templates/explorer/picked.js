@@ -20,6 +20,12 @@ const SAFE_ID = /^(0|[1-9][0-9]{0,8})$/;
 const OF_ITEM = ["gold", "drop"];
 const OF_REPLY = ["tags", "note"];
 
+// A sheet is checked against the file's cell, which can be a list of several attempts.
+function cellInFile(answer, attempts, name) {
+  if (!answer.listed?.includes(name)) return own(answer.row, name);
+  return attempts.filter(({ line }) => line === answer.line).map(({ row }) => own(row, name));
+}
+
 export class PickedSheet {
   #review;
   #hasSystems;
@@ -45,7 +51,7 @@ export class PickedSheet {
     answers.forEach((attempts, place) => {
       for (const answer of place < data.review.firstSystem ? [] : attempts) {
         const system = this.#hasSystems ? data.systems[place] : "";
-        const cells = this.#review.replies.map((name) => visible(textOf(own(answer.row, name))));
+        const cells = this.#review.replies.map((name) => visible(textOf(cellInFile(answer, attempts, name))));
         if (!this.#replies.has(id)) this.#replies.set(id, []);
         const replies = this.#replies.get(id);
         const isAlike = (reply) => reply.system === system && reply.cells.every((cell, at) => cell === cells[at]);
