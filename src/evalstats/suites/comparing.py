@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from evalstats.analysis.compare.coverage import Reason, Shortfall
 from evalstats.analysis.evaluate import Evaluation
+from evalstats.analysis.gates.conditions import VALUES, parse_condition
 from evalstats.analysis.gates.planning import comparison_gates
 from evalstats.analysis.gates.regressions import Regression, expression_of, objection_to
 from evalstats.base.errors import InputError
@@ -24,6 +26,18 @@ from evalstats.suites.suite_file import EvalSpec
 _NO_GATES = {"no_regression": False, "why": False} | dict.fromkeys(("require", "fail_under", "cost", "within"))
 # What can grow unseen, a little with each save, and is therefore counted against the reference too.
 CREEPING = (Reason.LEFT_OUT, Reason.SHRUNK)
+
+
+def margin_gates(spec: EvalSpec) -> list[str]:
+    """Those that limit how far a metric may move. One that asks for a gain is about the last step alone."""
+    conditions = map(parse_condition, SharedOptions.of(spec.options).require)
+    return [gate.expression for gate in conditions if gate.prefix and gate.field in VALUES and gate.holds(0)]
+
+
+def headlines_behind(gate: str, report: Report) -> list[str]:
+    """Those whose references a margin gate is held to. Any other metric has the reference of the first."""
+    names = parse_condition(gate).names_among(report._metrics)
+    return list(dict.fromkeys(name if name in report.headline else report.headline[0] for name in names))
 
 
 @dataclass(frozen=True)
@@ -45,14 +59,27 @@ class SavedEval:
             raise InputError(f"its kind is {self.spec.kind}, and was {self.entry.kind} in the baseline", SAVE_AGAIN)
         return self.baseline.table(self.name, self.entry, checksum)
 
-    def compared(self, checksum: str, with_slices: bool = False) -> Evaluation:
-        return self.spec.evaluated(self.table(checksum), _NO_GATES if with_slices else _NO_GATES | {"by": None})
+    def compared(self, checksum: str, with_slices: bool = False, margins: Sequence[str] = ()) -> Evaluation:
+        changed: dict[str, Any] = _NO_GATES if with_slices else _NO_GATES | {"by": None}
+        if margins:
+            # Whether the run lacks items is settled against the last save.
+            changed = changed | {"require": margins, "cost": self.spec.options.get("cost"), "allow_partial": True}
+        return self.spec.evaluated(self.table(checksum), changed)
+
+    def _margins_by_reference(self, last: Evaluation) -> dict[str, list[str]]:
+        """By the checksum of the rows that each is held to."""
+        found: dict[str, list[str]] = {}
+        for gate in margin_gates(self.spec):
+            for checksum in {self.entry.reference_of(name) for name in headlines_behind(gate, last.report)}:
+                found.setdefault(checksum, []).append(gate)
+        return found
 
     def since(self, last: Evaluation, allow_partial: bool, obstacle: str = "") -> "BaselineComparison":
-        """With each headline metric tested against its reference too."""
+        """With each headline metric and each margin gate tested against its reference too."""
         checksums = {test.metric.name: self.entry.reference_of(test.metric.name) for test in last.regressions}
-        others = {*checksums.values()} - {self.entry.sha256}
-        older = {checksum: self.compared(checksum, with_slices=not obstacle) for checksum in others}
+        margins = {} if obstacle else self._margins_by_reference(last)
+        others = sorted({*checksums.values(), *margins} - {self.entry.sha256})
+        older = {checksum: self.compared(checksum, not obstacle, margins.get(checksum, ())) for checksum in others}
         tests, shortfalls = [], list(last.shortfalls)
         for test in last.regressions:
             if reference := older.get(checksums[test.metric.name]):
@@ -89,6 +116,15 @@ class BaselineComparison:
     shortfalls: Sequence[Shortfall] = ()
     # Against the last save and each reference, by the checksum of its rows.
     evaluations: Mapping[str, Evaluation] = field(default_factory=dict)
+
+    def held_to_references(self, gate: GateResult) -> GateResult:
+        """A margin gate that holds against the last save must hold against its reference too."""
+        older = (own for checksum, own in self.evaluations.items() if checksum != self.stored.entry.sha256)
+        for own in (own for evaluation in older for own in evaluation.report.gates):
+            if gate.passed and own.expression == gate.expression and not own.passed:
+                reason = f"the last step alone passes, but against the reference, which is an older run, {own.reason}"
+                return replace(own, reason=reason)
+        return gate
 
     def changes(self) -> list[str]:
         """Sentences for whoever reviews a save; none where nothing changed."""
@@ -148,6 +184,7 @@ class EvalResult:
             [*own, *comparison_gates(SharedOptions.of(self.spec.options))] if reason and self.is_one_system else []
         )
         gates = [own.get(gate.expression, gate) for gate in report.gates]
+        gates = list(map(self.since.held_to_references, gates)) if self.since else gates
         gates = [_accepted(gate, reason) if gate.expression in map(str.strip, acceptable) else gate for gate in gates]
         if (
             reason
@@ -212,7 +249,7 @@ class EvalRunner:
         checksum, allow_partial = stored.entry.sha256, bool(self.is_accepting or spec.options.get("allow_partial"))
         try:
             last = spec.evaluated(stored.table(checksum), changed)
-            if not (self.target or spec.options.get("no_regression")):
+            if not (self.target or spec.options.get("no_regression") or margin_gates(spec)):
                 return BaselineComparison(stored, last, [], shortfalls=last.shortfalls)
             return stored.since(last, allow_partial)
         except InputError as error:

@@ -5,16 +5,17 @@ from dataclasses import dataclass, replace
 
 from evalstats.analysis.compare.coverage import Reason
 from evalstats.analysis.evaluate import Evaluation
+from evalstats.analysis.gates.conditions import parse_condition
 from evalstats.base.errors import InputError
 from evalstats.base.wording import counted, listed
 from evalstats.dataset.detection import STORED_AS
-from evalstats.dataset.saved import SavedTable, saved_form, under_heading_of, with_answers_of
+from evalstats.dataset.saved import Heading, SavedTable, saved_form, under_heading_of, with_answers_of
 from evalstats.layout.gates import gate_line
 from evalstats.model.notes import Code, Note
 from evalstats.model.report import Report
 from evalstats.model.shared_options import SharedOptions, SuiteOptions
 from evalstats.suites.baselines import Acceptance, Baseline, EvalFiles, EvalManifest, checksum_of
-from evalstats.suites.comparing import CREEPING, BaselineComparison, EvalResult
+from evalstats.suites.comparing import CREEPING, BaselineComparison, EvalResult, headlines_behind, margin_gates
 from evalstats.suites.suite_file import EvalSpec
 
 # After these are accepted, the reference's answers are those of another test.
@@ -44,7 +45,10 @@ def planned_save(scored: EvalResult, report: Report, options: SuiteOptions) -> P
         f"{gate_line(gate)}." for gate in report.gates if gate.accepted and gate.expression in map(str.strip, required)
     ]
     accepted = Acceptance(reason, [*sentences, *failed]) if reason else None
-    snapshot, moved = _next_files(scored.spec, scored.evaluation, since, accepted)
+    margins = margin_gates(scored.spec)
+    broken = [gate.expression for gate in scored.report(None).gates if not gate.passed and gate.expression in margins]
+    past_margin = [metric for gate in broken for metric in headlines_behind(gate, report)]
+    snapshot, moved = _next_files(scored.spec, scored.evaluation, since, accepted, past_margin)
     changes, notes = " ".join(sentences), []
     if reason:
         notes.append(Code.ACCEPTED.note(f'{name}: accepted as "{reason}". {changes}'.strip()))
@@ -60,7 +64,11 @@ def _pinned_in(evaluation: Evaluation) -> dict[str, str]:
 
 
 def _next_files(
-    spec: EvalSpec, today: Evaluation, since: BaselineComparison | None, accepted: Acceptance | None
+    spec: EvalSpec,
+    today: Evaluation,
+    since: BaselineComparison | None,
+    accepted: Acceptance | None,
+    past_margin: Sequence[str],
 ) -> tuple[EvalFiles, list[str]]:
     """And the metrics whose reference has moved to this run."""
     compared = since and since.evaluation
@@ -72,9 +80,10 @@ def _next_files(
     old, tests = since.stored.entry, {test.metric.name: test for test in since.tests}
     references, moving, moved = {}, [], []
     is_another_test = accepted and any(shortfall.reason in _ANOTHER_TEST for shortfall in since.shortfalls)
+    todays_rows = SavedTable(spec.name, _with_gated_costs(heading, spec, today.report), data)
     for name in today.report.headline:
         test = tests.get(name)
-        is_worse = test is not None and test.is_worse and not test.is_excused
+        is_worse = name in past_margin or (test is not None and test.is_worse and not test.is_excused)
         # A run that was picked for being better is a lucky one, against which later runs would fail. The next isn't.
         # The reference must not follow a gain of the whole while a slice slides down.
         is_doubtful = is_worse or since.shortfalls or (test and test.may_be_sliding)
@@ -87,13 +96,20 @@ def _next_files(
         if test and test.has_gained:
             moving.append(name)
         # What allow-partial alone let through may be a crash, which must not cost the reference anything.
-        kept = _reference_rows(since, name, SavedTable(spec.name, heading, data), keeps_absent=not accepted)
+        kept = _reference_rows(since, name, todays_rows, keeps_absent=not accepted)
         references[name] = checksum_of(kept)
         rows[references[name]] = kept
     references = references if len(rows) > 1 else {}
     edited = 0 if accepted else old.edited + (compared.edited if compared else 0)
     entry = replace(entry, references=references, moving=moving, accepted=accepted or old.accepted, edited=edited)
     return EvalFiles(entry, rows), moved
+
+
+def _with_gated_costs(heading: Heading, spec: EvalSpec, report: Report) -> Heading:
+    """A reference has its own values in the kept columns, and needs its own costs where a margin is held to them."""
+    gated = (name for gate in margin_gates(spec) for name in parse_condition(gate).names_among(report._metrics))
+    costs = [column for name in gated for column in heading.columns if name == f"cost[{column}]"]
+    return replace(heading, kept=[*heading.kept, *costs])
 
 
 def _reference_rows(since: BaselineComparison, metric: str, today: SavedTable, keeps_absent: bool) -> bytes:
