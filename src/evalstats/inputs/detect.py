@@ -34,6 +34,8 @@ def open_table(data: Any, name: str, request: Request) -> Table:
         source = Source(data, keeps_start=len(request.checksums) < _STARTS_KEPT)
         request.checksums[source.path] = source.checksum
         table = _file_table(source, request)
+    elif isinstance(data, Table):
+        table = data
     else:
         table = python_table(data, name, request.keeps_nulls)
     if isinstance(table, Grid):
