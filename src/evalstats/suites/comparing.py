@@ -21,7 +21,7 @@ from evalstats.model.report import Report
 from evalstats.model.results import GateResult
 from evalstats.model.shared_options import SharedOptions
 from evalstats.suites.baselines import Baseline, EvalManifest
-from evalstats.suites.suite_file import EvalSpec
+from evalstats.suites.suite_file import EvalSpec, Suite
 
 _NO_GATES = {"no_regression": False, "why": False} | dict.fromkeys(("require", "fail_under", "cost", "within"))
 # What can grow unseen, a little with each save, and is therefore counted against the reference too.
@@ -220,7 +220,7 @@ def _accepted(gate: GateResult, reason: str | None) -> GateResult:
 
 @dataclass(frozen=True)
 class EvalRunner:
-    evals: Sequence[EvalSpec]
+    suite: Suite
     baseline: Baseline | None
     target: Baseline | None
     is_accepting: bool
@@ -228,7 +228,7 @@ class EvalRunner:
     @cached_property
     def gone(self) -> list[str]:
         """The baseline's evals that the suite no longer has, under any name."""
-        names = {name for spec in self.evals for name in (spec.name, spec.was)}
+        names = {name for spec in self.suite.evals for name in (spec.name, spec.was)}
         return [name for name in self.baseline.entries if name not in names] if self.baseline else []
 
     def scored(self, spec: EvalSpec) -> EvalResult:
@@ -269,7 +269,8 @@ class EvalRunner:
                 raise InputError(cause, "Give --baseline DIR, or store the first baseline with --save DIR.")
             if not is_new:
                 raise InputError(f"{cause}: the baseline was saved without this eval's rows", "Save them with --save.")
-        if self.baseline and is_new and (gates or self.target) and not self.is_accepting:
+        could_be_renamed = gates or (self.target and self.suite.lists_every_eval)
+        if self.baseline and is_new and could_be_renamed and not self.is_accepting:
             entries = self.baseline.entries
             if alike := [name for name in self.gone if (entry := entries[name]) and entry.kind == spec.kind]:
                 cause += f": this eval may be the baseline's {listed(alike)} under another name"
@@ -295,6 +296,6 @@ class EvalRunner:
         if not self.baseline and not self.target:
             return []
         remedy = "To hold a system to a baseline, give it an eval of its own, with where: or its own input."
-        if gates and len(spec.inputs) == 1:
+        if gates and len(spec.inputs) < 2:
             raise InputError(f"the gate {gates[0]} would compare the input's systems, and not the baseline", remedy)
         return [Code.NOT_COMPARED.note(f"Its systems are compared with each other, and have no baseline. {remedy}")]

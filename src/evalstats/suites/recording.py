@@ -24,14 +24,14 @@ from evalstats.suites.suite_file import EvalSpec
 
 
 class Recorder:
-    def __init__(self, options: SuiteOptions, suite: str | os.PathLike[str], files: Sequence[Any]) -> None:
+    def __init__(self, options: SuiteOptions, suite_folder: str, files: Sequence[Any]) -> None:
         """`files` are all that the run reads or writes."""
         self._folder = folder = Path(options.history)
         places = {os.path.realpath(path) for path in (options.baseline, options.save, *files) if path is not None}
         places |= {os.path.dirname(place) for place in places if place.endswith(".json")}
         if os.path.realpath(folder) in places or (os.path.lexists(folder) and not folder.is_dir()):
             raise InputError("a history needs a folder of its own", "Give --history another.", file=str(folder))
-        self._label = _commit_of(Path(suite).parent) if options.label is None else str(options.label)
+        self._label = _commit_of(Path(suite_folder)) if options.label is None else str(options.label)
         runs, self._notes = runs_in(folder)
         self._series, self._earlier = series_in(runs), len(runs)
 

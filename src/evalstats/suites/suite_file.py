@@ -1,8 +1,10 @@
-"""A suite's file: the keys that an eval may have, all checked before anything is scored."""
+"""A suite, from a file or from keywords: the keys that an eval may have, all checked before anything is scored."""
 
+import json
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,6 +17,7 @@ from evalstats.base.numbers import number_in
 from evalstats.base.wording import listed, quoted
 from evalstats.dataset.naming import named_inputs
 from evalstats.dataset.saved import SavedTable
+from evalstats.inputs.table import Table
 from evalstats.kinds import KINDS, plugin_commands
 from evalstats.kinds.registry import as_keys, kind_named, scorer_of
 from evalstats.model.options import TEXT, TEXTS, Form, Option, one_of
@@ -109,11 +112,14 @@ class EvalSpec:
     # The name that it had, and the further columns that its baseline stores.
     was: str | None = None
     keep: Sequence[str] = ()
+    # Rows in memory, in place of the inputs.
+    table: Table | None = None
 
     def evaluated(self, saved: SavedTable | None, changed: Mapping[str, Any]) -> Evaluation:
         given = {**self.options, **changed}
         scorer, options = scorer_of(kind_named(self.kind).of(given)), SharedOptions.of(given)
-        return evaluate(self.kind, named_inputs(self.inputs), scorer, options, saved, may_stand_alone=True)
+        inputs = {self.name: self.table} if self.table else named_inputs(self.inputs)
+        return evaluate(self.kind, inputs, scorer, options, saved, may_stand_alone=True)
 
     def paths(self, is_input: bool) -> list[str]:
         """What its options name to be read, or to be written."""
@@ -129,6 +135,12 @@ class Suite:
     evals: list[EvalSpec]
     # The share of runs that luck may fail, by all the no-regression gates together.
     false_alarms: float | None
+    folder: str
+    file: str | None = None
+    # Spells the options in a message as this suite's author writes them.
+    spelt: Callable[[str], str] = as_keys
+    # Otherwise an eval that only the baseline has may still exist.
+    lists_every_eval: bool = True
 
 
 def load_suite(path: str | os.PathLike[str]) -> Suite:
@@ -139,10 +151,36 @@ def load_suite(path: str | os.PathLike[str]) -> Suite:
         raise
 
 
-def _false_alarms(file: ConfigFile, written: Any) -> float | None:
+def eval_of_keywords(name: str, keywords: Mapping[str, Any], folder: str) -> EvalSpec:
+    """An eval without inputs, whose keys have _ for - and whose values are JSON's. Paths start at the folder."""
+    # A name that ends in a slash has the folder as its parent.
+    file, kinds = ConfigFile(os.path.join(folder, "")), kinds_among([keywords.get("kind")])
+    keys = {option.name: key for kind in kinds for key, option in keys_of(kind).items()}
+    own = {keys.get(keyword, keyword): _as_written(value) for keyword, value in keywords.items()}
+    return _eval(file, name, own, {}, kinds)
+
+
+def _as_written(value: Any) -> Any:
+    """As a suite's file would hold it."""
+    if isinstance(value, dict):
+        return {key: _as_written(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_written(item) for item in value]
+    return value if isinstance(value, str) else Unquoted(json.dumps(value))
+
+
+def refuse_unfit_name(name: str, earlier: Iterable[str]) -> None:
+    if not re.fullmatch(NAME, name):
+        remedy = "Use up to 60 letters, digits, dots, - and _, since it also names a file of the baseline."
+        raise InputError(f"{quoted(name)} can't be an eval's name", remedy)
+    for other in (other for other in earlier if other != name and other.casefold() == name.casefold()):
+        raise InputError(f"the names {other} and {name} differ only in case", "Rename one.")
+
+
+def false_alarms_in(written: Any) -> float | None:
     share = number_in(written, takes_percent=True)
     if written is not None and not (share and 0 < share <= _MOST_FALSE_ALARMS):
-        raise file.error("false-alarms is no share from 0 to 50%", "Write it as false-alarms: 5%.", ("false-alarms",))
+        raise InputError("false-alarms is no share from 0 to 50%", "Write it as false-alarms: 5%.")
     return share
 
 
@@ -159,15 +197,25 @@ def _suite(path: str | os.PathLike[str]) -> Suite:
     evals = _mapping(file, top.get("evals"), ("evals",))
     kinds = kinds_among(own.get("kind") for own in (defaults, *evals.values()) if isinstance(own, dict))
     _check_defaults(file, defaults, kinds)
-    folded: dict[str, str] = {}
-    for name in evals:
-        if not re.fullmatch(NAME, name):
-            remedy = "Use up to 60 letters, digits, dots, - and _, since it also names a file of the baseline."
-            raise file.error(f"{quoted(name)} can't be an eval's name", remedy, ("evals", name))
-        if (other := folded.setdefault(name.casefold(), name)) != name:
-            raise file.error(f"the names {other} and {name} differ only in case", "Rename one.", ("evals", name))
-    found = [_eval(file, name, _mapping(file, own, ("evals", name)), defaults, kinds) for name, own in evals.items()]
-    return Suite(found, _false_alarms(file, top.get("false-alarms")))
+    found = dict[str, EvalSpec]()
+    for name, own in evals.items():
+        here = ("evals", name)
+        with _at(file, here):
+            refuse_unfit_name(name, found)
+        found[name] = _eval(file, name, _mapping(file, own, here), defaults, kinds)
+        if not found[name].inputs:
+            raise file.error(f"the eval {name} has no input", "Add input: with the file to score.", here)
+    with _at(file, ("false-alarms",)):
+        return Suite([*found.values()], false_alarms_in(top.get("false-alarms")), os.path.dirname(path), file.name)
+
+
+@contextmanager
+def _at(file: ConfigFile, path: KeyPath) -> Iterator[None]:
+    """Gives an error the line of this key."""
+    try:
+        yield
+    except InputError as error:
+        raise file.error(error.cause, error.remedy, path) from None
 
 
 def _mapping(file: ConfigFile, value: Any, path: KeyPath) -> dict[str, Any]:
@@ -199,11 +247,9 @@ def _check_defaults(file: ConfigFile, defaults: Mapping[str, Any], kinds: Sequen
 
 
 def _value(file: ConfigFile, written: Any, option: Option, path: KeyPath) -> Any:
-    try:
+    with _at(file, path):
         if (value := as_typed(written, option)) is not None:
             option.form.read(value, option)
-    except InputError as error:
-        raise file.error(error.cause, error.remedy, path) from None
     if value is None or not option.form.is_path:
         return value
     paths = value if isinstance(value, list) else [value]
@@ -227,8 +273,6 @@ def _eval(
     keys = keys_of(kind)
     _refuse_unknown(file, own, keys, here, f"an eval of the kind {kind}")
     values = {key: _value(file, written[key], keys[key], places[key]) for key in written if key in keys}
-    if not values.get("input"):
-        raise file.error(f"the eval {name} has no input", "Add input: with the file to score.", here)
     # An eval's own gates and hidden columns must not switch the shared ones off in silence.
     for key in ("require", "hide"):
         if own.get(key) and values[key] and key in defaults:
@@ -242,7 +286,7 @@ def _eval(
             if str(_objection(kind, rest)) != str(error):
                 raise file.error(error.cause, error.remedy, places[key])
         raise file.error(error.cause, error.remedy, here)
-    return EvalSpec(name, kind, values["input"], options, values.get("was"), values.get("keep") or ())
+    return EvalSpec(name, kind, values.get("input") or [], options, values.get("was"), values.get("keep") or ())
 
 
 def _objection(kind: str, given: Mapping[str, Any]) -> InputError | None:
