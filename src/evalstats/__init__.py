@@ -2,6 +2,8 @@
 
 The names here, in `evalstats.config` and in `evalstats.extend` are the public API. Every other module may change.
 Their types are in `__init__.pyi`, which `make reference` writes.
+
+PYTEST_DONT_REWRITE: the package holds a pytest plug-in, and pytest would warn any program that had imported it first.
 """
 
 from importlib import import_module
