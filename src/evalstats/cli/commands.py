@@ -25,6 +25,7 @@ from evalstats.model.shared_options import (
     OutputOptions,
     PowerOptions,
     PrintOptions,
+    ReportOutputOptions,
     SharedOptions,
     SuiteOptions,
 )
@@ -38,22 +39,26 @@ def command_named(name: str, summary: str) -> TyperCommand:
     if name == "run":
         examples = ("--save evals/main", "evals.yaml --baseline evals/main -o comment.md -o junit.xml")
         files = files_argument("[SUITE]", "A YAML file that lists the evals; evals.yaml by default.")
-        return _command(name, summary, examples, files, (SuiteOptions, PrintOptions, OutputOptions), _run, "evals.yaml")
+        return _command(
+            name, summary, examples, files, (SuiteOptions, PrintOptions, ReportOutputOptions), _run, "evals.yaml"
+        )
     if name == "history":
         examples = ("evals/history", "evals/history --only triage -o history.html")
         files = files_argument("DIR", "The folder that run --history wrote.")
-        return _command(name, summary, examples, files, (HistoryOptions, PrintOptions, OutputOptions), _history, "")
+        return _command(
+            name, summary, examples, files, (HistoryOptions, PrintOptions, ReportOutputOptions), _history, ""
+        )
     if name == "sample":
-        from evalstats.kinds.judge.sample_options import SampleOptions
+        from evalstats.kinds.sample_options import SampleOptions
 
-        examples = ("verdicts.jsonl --n 100 -o to-label.csv", "verdicts.jsonl --stratify judge -o to-label.csv")
-        files = files_argument("FILE", "The rows that a judge graded.")
+        examples = ("logs.jsonl --n 100 -o to-label.csv", "old.jsonl new.jsonl -o review.html")
+        files = files_argument("FILES...", "Logs, or rows that a judge graded. Several are systems to compare.")
         return _typer_command(
             name, summary, examples, files, [*SampleOptions.declared(), *JsonOption.declared()], _sample
         )
     if name == "power":
         examples = ("--rate 0.8 --n 20 --gap 0.1", "--gap 0.03 --discordance 0.11")
-        return _command(name, summary, examples, None, (PowerOptions, PrintOptions, OutputOptions), _power)
+        return _command(name, summary, examples, None, (PowerOptions, PrintOptions, ReportOutputOptions), _power)
     if name == "show":
         examples = ("report.json", "report.json -o report.html")
         files = files_argument("REPORT", "What -o FILE.json or --json wrote. - is standard input.")
@@ -121,11 +126,12 @@ def _power(files: Sequence[str], given: dict[str, Any], notes: list[Note]) -> Re
 
 def _sample(files: Sequence[str], given: dict[str, Any], notes: list[Note]) -> None:
     from evalstats.api.sampling import sample
+    from evalstats.dataset.naming import named_arguments
 
-    if len(files) != 1:
-        raise InputError("sample draws from one file", "Give it, or see: evalstats sample --help")
+    if not files:
+        raise InputError("no file was given", "Give one, or see: evalstats sample --help")
     as_json = given.pop("json", False)
-    drawn = sample(files[0], **given)
+    drawn = sample(named_arguments(files), **given)
     typer.echo(json.dumps(drawn.to_dict()) if as_json else drawn)
     _tell(notes)
 
