@@ -298,6 +298,8 @@ class _Score(_Shared, total=False):
     higher_is_better: bool | None
     lower: str | Iterable[str] | None
     percentiles: str | float | Iterable[float] | None
+    human: str | None
+    sampling: Literal["random", "by-judge"] | None
 
 def score(*data: Any, **options: Unpack[_Score]) -> Report:
     """The pass rate of checks, or the mean of numbers."""
