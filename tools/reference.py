@@ -44,6 +44,7 @@ VARIANTS = {
     "score": [
         ("checks.csv", {"where": "model=large"}),
         ("checks.csv", {"where": "model=large", "score": "seconds", "percentiles": 95}),
+        ("judged-old.jsonl", {"score": "judge", "sampling": "random"}),
     ],
 }
 # What stands in a metric's brackets, by its kind or by its kind and stem.
