@@ -250,6 +250,10 @@ def test_every_destination_is_checked_before_a_save(arguments):
         {"config": "model: x\napi_key: CREDENTIAL-1\n"},
         {"code": 'api_key = "CREDENTIAL"'},
         {"log": 'note: "api_key=CREDENTIAL"'},
+        {"request": "{'password':'CREDENTIAL'}"},
+        {"name": "Authorization", "value": "CREDENTIAL"},
+        {"meta": {"header": {"key": "Cookie", "value": "CREDENTIAL"}}},
+        {"meta": {"call": {"url": "/v1?api_key=CREDENTIAL"}}},
     ],
 )
 def test_a_credential_is_hidden_however_it_is_written(row):

@@ -110,9 +110,8 @@ class Hider:
         return next(fitting, None)
 
     def rows(self, rows: list[Any]) -> list[Any]:
-        """Of which some may be None. Most columns hold plain cells, which a look at the whole column shows."""
-        present = [row for row in rows if row]
-        if self._patterns or any(_may_need_hiding(key, present) for key in set(chain.from_iterable(present))):
+        """Of which some may be None. Most rows hold plain cells, which a look at all of them at once shows."""
+        if self._patterns or _may_need_hiding([row for row in rows if row]):
             return [self.cell(row) for row in rows]
         return rows
 
@@ -169,9 +168,13 @@ class Hider:
             yield item, [path + step for path in paths for step in steps][:_MOST_SPELLINGS]
 
 
-def _may_need_hiding(key: str, rows: Sequence[dict[str, Any]]) -> bool:
-    if _may_name_a_credential(key):
+def _may_need_hiding(objects: Sequence[dict[Any, Any]]) -> bool:
+    keys = set(map(str, set(chain.from_iterable(objects))))
+    may_be_header = "value" in keys and ("name" in keys or "key" in keys)
+    if may_be_header or any(map(_may_name_a_credential, keys)):
         return True
-    cells = [row.get(key) for row in rows]
-    types = set(map(type, cells))
-    return not types <= SCALARS or (str in types and _may_hold_keys("".join(map(str, cells))))
+    cells = list(chain.from_iterable(held.values() for held in objects))
+    types, text = set(map(type, cells)), "".join([cell for cell in cells if type(cell) is str])
+    if not types <= SCALARS | {dict} or _may_hold_keys(text) or "{" in text or "[" in text:
+        return True
+    return dict in types and _may_need_hiding([cell for cell in cells if type(cell) is dict])
