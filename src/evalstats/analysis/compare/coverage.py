@@ -135,7 +135,8 @@ class CoverageCheck:
             self._add(found, second, first.run, surplus)
         self._add_edits(found, first, second.run, np.asarray(~np.any([*lacking.values()], axis=0)))
         if is_the_only_pair:
-            found.shortfalls += self._left_out(first.run, second.run.with_ids(first.ids))
+            shared = second.run if pairing.has_every_item else second.run.with_ids(first.ids)
+            found.shortfalls += self._left_out(first.run, shared)
         return found
 
     def _lacking(self, owner: Side, other: Side, items: Ints, partners: Ints) -> dict[Reason, Bools]:
