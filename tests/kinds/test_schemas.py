@@ -236,10 +236,13 @@ def test_a_comment_is_no_part_of_a_key_or_value(tmp_path, text):
 
 
 @pytest.mark.parametrize("dialect", [DRAFT_7, "https://json-schema.org/draft/2020-12/schema"])
-def test_bare_types_are_judged_as_jsonschema_does(dialect):
+def test_plain_subschemas_are_judged_as_jsonschema_does(dialect):
     values = [None, True, 1, 1.0, 1.5, "1", [], {}]
     values += [*([value] for value in values), *({"n": value} for value in values), [1, "1"]]
+    values += [[[1, "1"]], [[1]], [{"n": "1"}], [{"n": 1}], {"n": {"n": "1"}}]
+    nested = {"properties": {"n": {"type": "integer"}}, "items": {"type": "integer"}}
     for name in ("null", "boolean", "integer", "number", "string", "array", "object"):
-        for inner in ({"type": name}, {"type": name, "title": "N"}, {"type": name, "enum": [1]}):
+        for further in ({}, {"title": "N"}, {"enum": [1]}, {"minimum": 1.2}, {"required": ["n"]}, {"not": {}}, nested):
+            inner = {"type": name} | further
             schema = {"$schema": dialect, "properties": {"n": inner}, "items": inner}
             assert passes(schema, *values) == [*map(validator_for(schema)(schema).is_valid, values)]

@@ -22,7 +22,8 @@ _ESCAPE = re.compile(r"\\(?:([dsw])-|([ -/:-@\[-`{-~]))", re.IGNORECASE | re.ASC
 Keyword = Callable[[Any, Any, Any, Any], Iterable[ValidationError] | None]
 Errors = Iterator[ValidationError]
 REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
-_BARE_TYPE = {"type", "title", "description"}
+# These have no subschema, and mean the same in any place.
+_SIMPLE = {"required", "enum", "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems"}
 
 
 @lru_cache(maxsize=4096)
@@ -151,10 +152,24 @@ def _unevaluated_properties(validator: Any, subschema: Any, value: Any, schema: 
         yield ValidationError("a property is not evaluated by any subschema")
 
 
-def _has_bare_type(validator: Any, value: Any, schema: Any) -> bool:
-    """Whether a type is all that the schema asks, and the value has it. That spares jsonschema a slow descent."""
-    is_bare = isinstance(schema, dict) and schema.keys() <= _BARE_TYPE and isinstance(schema.get("type"), str)
-    return is_bare and bool(validator.is_type(value, schema["type"]))
+def _plainly_holds(validator: Any, value: Any, schema: Any) -> bool:
+    """Whether the schema has only the commonest keywords, and the value passes. That spares a slow descent."""
+    if not isinstance(schema, dict):
+        return False
+    for name, argument in schema.items():
+        if name == "type":
+            holds = isinstance(argument, str) and validator.is_type(value, argument)
+        elif name == "properties" and isinstance(value, dict):
+            holds = all(_plainly_holds(validator, value.get(key), inner) for key, inner in argument.items())
+        elif name == "items" and isinstance(value, list):
+            holds = all(_plainly_holds(validator, item, argument) for item in value)
+        elif name in _SIMPLE and name in validator.VALIDATORS:
+            holds = not any(validator.VALIDATORS[name](validator, argument, value, schema) or ())
+        else:
+            holds = name in ("title", "description")
+        if not holds:
+            return False
+    return True
 
 
 def _properties(stock: Keyword, validator: Any, subschemas: Any, value: Any, schema: Any) -> Any:
@@ -162,13 +177,13 @@ def _properties(stock: Keyword, validator: Any, subschemas: Any, value: Any, sch
         subschemas = {
             key: subschema
             for key, subschema in subschemas.items()
-            if not _has_bare_type(validator, value.get(key), subschema)
+            if not _plainly_holds(validator, value.get(key), subschema)
         }
     return stock(validator, subschemas, value, schema)
 
 
 def _items(stock: Keyword, validator: Any, subschema: Any, value: Any, schema: Any) -> Any:
-    if isinstance(value, list) and all(_has_bare_type(validator, item, subschema) for item in value):
+    if isinstance(value, list) and all(_plainly_holds(validator, item, subschema) for item in value):
         return None
     return stock(validator, subschema, value, schema)
 
