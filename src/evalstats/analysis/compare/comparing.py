@@ -87,8 +87,8 @@ def _paired(
     first, second = pairing.first.run, pairing.second.run
     n = pairing.compared_count
     if check and not found.coverage.shortfalls:
-        coverage = check.of_pair(pairing)
-        found.coverage = replace(coverage, gaps=[*found.coverage.gaps, *coverage.gaps])
+        earlier_gaps, found.coverage = found.coverage.gaps, check.of_pair(pairing)
+        found.coverage.gaps = earlier_gaps + found.coverage.gaps
         if half := pairing.half_scored_count:
             found.half_scored[first.name, second.name] = half
     if not n:

@@ -11,7 +11,7 @@ from scipy.special import ndtri
 
 from evalstats.base.arrays import Floats
 from evalstats.model.metric import Metric
-from evalstats.model.results import Difference, MetricResult, Verdict
+from evalstats.model.results import Difference, Verdict
 from evalstats.stats.core.settings import Settings
 from evalstats.stats.intervals.estimate import defined, finished
 from evalstats.stats.intervals.shares import p_from_limits
@@ -56,31 +56,40 @@ def difference_of(
     gap = None if first is None or second is None else second - first
     if gap is not None and abs(gap) <= 1e-13 * abs(first or 0):
         gap = 0.0
-    limits, p_value = _reconciled(gap or 0.0, found, settings)
-    bare = MetricResult(gap, None, None, n, confidence_level=settings.confidence_level)
-    bounds = None if np.isinf(limits).any() else difference_bounds(metric.bounds)
-    result = finished(bare, limits, found.method, _of_difference(bounds, metric.is_stepwise), settings)
-    p = None if gap is None else defined(p_value)
-    verdict = _verdict(gap, p, metric, settings.confidence_level)
-    return Difference(**vars(result), p_value=p, verdict=verdict, first=first, second=second, changed=found.changed)
+    lower, upper, p_value = _reconciled(gap or 0.0, found, settings)
+    p, level = None if gap is None else defined(p_value), settings.confidence_level
+    bare = Difference(
+        gap,
+        None,
+        None,
+        n,
+        confidence_level=level,
+        p_value=p,
+        verdict=_verdict(gap, p, metric, level),
+        first=first,
+        second=second,
+        changed=found.changed,
+    )
+    bounds = None if math.isinf(lower) or math.isinf(upper) else difference_bounds(metric.bounds)
+    return finished(bare, (lower, upper), found.method, _of_difference(bounds, metric.is_stepwise), settings)
 
 
-def _reconciled(gap: float, found: GapTest, settings: Settings) -> tuple[Floats, float]:
-    """Where the interval and the p-value disagree about 0, the surer of the two gives way."""
+def _reconciled(gap: float, found: GapTest, settings: Settings) -> tuple[float, float, float]:
+    """The limits and the p-value. Where they disagree about 0, the surer of the two gives way."""
     lower, upper, p_value, level = min(found.lower, gap), max(found.upper, gap), found.p_value, 2 * settings.tail
     if math.isnan(lower) or math.isnan(upper):
-        return np.full(2, np.nan), math.nan
+        return math.nan, math.nan, math.nan
     if lower <= 0 <= upper:
         if p_value < level:
             p_value = max(p_from_limits(gap, lower, upper, settings), level * (1 + 1e-9))
-        return np.array([lower, upper]), p_value
+        return lower, upper, p_value
     reach = reach_of_p(gap, p_value, settings)
     if upper - lower <= 1e-9 * abs(gap) and settings.is_guarded:
         # Every item moved by the same amount, so only their number says how sure that is.
-        return np.array([gap - reach, gap + reach]), p_value
+        return gap - reach, gap + reach, p_value
     if p_value >= level:
         lower, upper = (gap - reach, upper) if gap > 0 else (lower, gap + reach)
-    return np.array([lower, upper]), p_value
+    return lower, upper, p_value
 
 
 def _verdict(gap: float | None, p_value: float | None, metric: Metric, confidence: float) -> Verdict | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from evalstats.base.arrays import Floats
 from evalstats.model.metric import Metric
-from evalstats.model.results import DEGENERATE, MetricResult
+from evalstats.model.results import DEGENERATE, MetricResult, Result
 from evalstats.stats.core.measures import Estimator, Family, Measure, Ratio, Statistic
 from evalstats.stats.core.settings import Settings
 from evalstats.stats.core.tally import MANY_OUTCOMES, Tally, dense_column, matrix_of_columns
@@ -163,7 +163,9 @@ def _takes_the_jackknife(tally: Tally, statistic: Statistic, settings: Settings)
     return settings.is_default and is_large and not statistic.is_stepwise
 
 
-def finished(result: MetricResult, found: Floats, method: str, metric: Metric, settings: Settings) -> MetricResult:
+def finished(
+    result: Result, found: Floats | shares.Interval, method: str, metric: Metric, settings: Settings
+) -> Result:
     """Attach limits that hold the estimate and stay in range, or none where they would claim certainty.
 
     An infinite limit is one that the sample can't support, and becomes None by itself.

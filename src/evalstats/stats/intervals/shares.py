@@ -83,15 +83,21 @@ def tango(first_only: float, second_only: float, n: float, settings: Settings) -
 
 
 def _tango_upper(lost: float, gained: float, n: float, z: float) -> float:
+    # A leaderboard comes here thousands of times, and Python is far quicker where every number is a float.
+    lost, gained, n = float(lost), float(gained), float(n)
     low = (gained - lost) / n
     high = min(low + z / math.sqrt(n), 1.0)
     for _ in range(34):
-        gap = (low + high) / 2
+        gap = (low + high) * 0.5
         # The likeliest share of lost items, if the true difference is this gap.
-        linear = (2 * n - gained + lost) * gap - gained - lost
-        likeliest = (math.sqrt(max(linear**2 + 8 * n * lost * gap * (1 - gap), 0)) - linear) / (4 * n)
-        is_rejected = (n * gap - gained + lost) ** 2 > z * z * n * (2 * likeliest + gap * (1 - gap))
-        low, high = (low, gap) if is_rejected else (gap, high)
+        linear = (2.0 * n - gained + lost) * gap - gained - lost
+        square = linear * linear + 8.0 * n * lost * gap * (1.0 - gap)
+        likeliest = ((math.sqrt(square) if square > 0.0 else 0.0) - linear) / (4.0 * n)
+        surplus = n * gap - gained + lost
+        if surplus * surplus > z * z * n * (2.0 * likeliest + gap * (1.0 - gap)):
+            high = gap
+        else:
+            low = gap
     return high
 
 
