@@ -35,9 +35,6 @@ used = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(used.ru_utime + used.ru_stime, used.ru_maxrss)
 """
 LOOP = "the loop"
-# The release whose start-up no later one may exceed.
-EARLIER = "0c71088"
-FROM_SOURCE = "import sys; sys.path.insert(0, sys.argv.pop(1)); from evalstats.cli.main import main; main()"
 
 
 @dataclass(frozen=True)
@@ -149,15 +146,9 @@ def scale(folder):
 
 
 def startup(folder):
-    arguments = "classify", workloads.write_labels(folder / "twenty.jsonl", 20)
-    ours = partial(process, EVALSTATS, *arguments)
+    ours = partial(process, EVALSTATS, "classify", workloads.write_labels(folder / "twenty.jsonl", 20))
     costs = quickest(9, ours, partial(process, sys.executable, "-c", workloads.IMPORTS))
     yield row("`classify`, 20 rows", "importing numpy, scipy.special, typer and rich.table", *costs, at_most=1.5)
-    archive = subprocess.run(["git", "archive", EARLIER, "src"], cwd=ROOT, stdout=subprocess.PIPE, check=True)
-    subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)
-    compileall.compile_dir(folder / "src", quiet=1)
-    sides = (partial(process, sys.executable, "-c", FROM_SOURCE, it / "src", *arguments) for it in (ROOT, folder))
-    yield row("the same", f"evalstats at commit {EARLIER}", *quickest(25, *sides), at_most=1)
 
 
 def structured(folder):

@@ -170,7 +170,7 @@ def write_traffic(path, rows):
     columns["score"] = rng.random(rows) < np.where(is_weak, 0.6, 0.9)
     with open(path, "w") as file:
         for item, (words, *cells) in enumerate(
-            zip(texts.tolist(), *(it.tolist() for it in columns.values()), strict=True)
+            zip(texts.tolist(), *(cells.tolist() for cells in columns.values()), strict=True)
         ):
             row = {
                 "id": item,
