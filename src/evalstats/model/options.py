@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from functools import cache
 from typing import Any, Self, get_args, get_origin
 
 from evalstats.base.cells import plain, text_of
@@ -158,6 +159,7 @@ def _is_tuple(annotation: Any) -> bool:
 @dataclass(frozen=True, kw_only=True)
 class Options:
     @classmethod
+    @cache
     def declared(cls) -> list[Option]:
         return [
             Option(found.name, found.default, **found.metadata, holds_several=_is_tuple(found.type))
