@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from evalstats.base.errors import InputError, suggestion
@@ -53,6 +54,7 @@ def _folded(name: str) -> str:
     return name.strip().casefold()
 
 
+@lru_cache(maxsize=2**12)
 def _usual_form(name: str) -> str:
     return re.sub(r"[ -]", "_", _folded(name))
 
