@@ -45,9 +45,6 @@ class Strata(Tally):
         """How many strata a unit reaches into, on average."""
         return float(self.counts.sum()) / max(self.units, 1)
 
-    def column(self, column: int) -> Floats:
-        return np.asarray(self.by_column[:, [column]].toarray()[:, 0])
-
     def summed(self, values: Floats) -> Floats:
         """For each stratum, the total of its units' values."""
         return np.bincount(self.stratum, self.counts * values, self.size).astype(float)

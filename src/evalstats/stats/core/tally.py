@@ -121,11 +121,18 @@ class Tally:
         keep = np.any(dense, axis=0)
         return Tally(self.counts[keep], matrix_of_columns(*(column[keep] for column in dense)), self.design)
 
+    def column(self, column: int) -> Floats:
+        """One feature, for every outcome."""
+        matrix, dense = self.by_column, np.zeros(len(self.counts))
+        span = slice(matrix.indptr[column], matrix.indptr[column + 1])
+        dense[matrix.indices[span]] = matrix.data[span]
+        return dense
+
     def columns(self, *columns: int) -> Floats:
         """These features for every outcome, a dense row each."""
         if self.features.shape[1] == len(columns):
             return np.array([dense_column(self.features, column) for column in columns])
-        return np.asarray(self.by_column[:, list(columns)].toarray().T)
+        return np.array([self.column(column) for column in columns])
 
 
 def kish_size(counts: Ints | Floats, sizes: Floats) -> float:
@@ -201,17 +208,17 @@ def fingerprints(features: Sparse) -> NDArray[np.uint64]:
     running = np.zeros(len(features.data) + 1, dtype=np.uint64)
     for start in range(0, len(features.data), _SLAB):
         slab = slice(start, start + _SLAB)
-        columns = features.indices[slab].astype(np.uint64) + np.uint64(1)
-        running[1:][slab] = mix(mix(columns) + features.data[slab].view(np.uint64))
+        columns = features.indices[slab].astype(np.uint64) + 1
+        running[1:][slab] = _mix(_mix(columns) + features.data[slab].view(np.uint64))
     np.cumsum(running, out=running)
     return np.diff(running[np.asarray(features.indptr, dtype=np.int64)])
 
 
-def mix(bits: NDArray[Any]) -> NDArray[np.uint64]:
+def _mix(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """Scramble 64-bit words one to one (the SplitMix64 finaliser)."""
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.asarray(bits ^ (bits >> np.uint64(31)))
+    bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9
+    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB
+    return np.asarray(bits ^ (bits >> 31))
 
 
 def dense_column(features: Sparse, column: int) -> Floats:

@@ -80,7 +80,7 @@ def estimate_ratio(tally: Tally, ratio: Ratio, settings: Settings) -> MetricResu
         found, method = ratio.own_limits(tally, settings)
     elif design.weighted and design.clustered and not ratio.is_share:
         # A heavy cluster's scores are seldom all at one bound. With the square root, simulations cover 0.89.
-        size = design.typical_size(tally.counts, tally.columns(0, 1)[1]) / design.items_per_unit**0.25
+        size = design.typical_size(tally.counts, tally.column(1)) / design.items_per_unit**0.25
         found, method = mean_limits(tally, ratio.bounds, settings, size)
     else:
         found, method = mean_limits(tally, ratio.bounds, settings)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -92,20 +93,26 @@ class LabelSums:
     def family(self, formulas: Mapping[Metric, LabelFormula], labels: Ints, depends_on_size: bool = False) -> Family:
         """Metrics of these labels' right, gold and predicted sums; the pseudo-item is spread over the labels."""
         columns = np.concatenate([start + labels for start in (self.right(0), self.gold(0), self.predicted(0))])
-        mistaken = np.roll(labels, 1) if len(labels) > 1 else np.full(len(labels), NO_LABEL)
-        worst, best = (self.features(labels, predicted)[:, columns] for predicted in (mistaken, labels))
 
         def values(totals: LabelTotals) -> Floats:
             return np.stack([formula(totals) for formula in formulas.values()])
 
         statistic = Statistic(
             lambda sums: values(_label_totals(sums)),
-            worst,
-            best,
+            *_pseudo_items(len(labels)),
             depends_on_size=depends_on_size,
             left_out=lambda features, totals: values(_label_totals_left_out(features, totals)),
         )
         return Family(list(formulas), columns, statistic, ITEMS)
+
+
+@lru_cache(maxsize=32)
+def _pseudo_items(count: int) -> tuple[Sparse, Sparse]:
+    """The right, gold and predicted sums of a wrong answer for each of so many labels, and those of a right one."""
+    sums, labels = LabelSums(count), np.arange(count)
+    mistaken = np.roll(labels, 1) if count > 1 else np.full(count, NO_LABEL)
+    columns = slice(sums.right(0), sums.either(0))
+    return sums.features(labels, mistaken)[:, columns], sums.features(labels, labels)[:, columns]
 
 
 def _label_terms(right: Floats, gold: Floats, predicted: Floats) -> LabelTotals:

@@ -73,7 +73,7 @@ def _pearson_limits(tally: Tally, statistic: Statistic, settings: Settings) -> t
     value, items = float(statistic.at(tally.totals)[0]), tally.totals[0]
     if min(tally.units, round(items)) < _FEWEST_UNITS or math.isnan(value):
         return _ANY, _METHOD
-    spread = Spread.of(tally.counts, _pearson_influence(tally, statistic, value), tally.columns(0)[0] / items)
+    spread = Spread.of(tally.counts, _pearson_influence(tally, statistic, value), tally.column(0) / items)
     return _limits(value, spread, 1 / math.sqrt(items - 3), settings), _METHOD
 
 
@@ -81,7 +81,7 @@ def _compare_pearson(first: Tally, second: Tally, statistic: Statistic, settings
     one, other = (float(statistic.at(side.totals)[0]) for side in (first, second))
     sides = ((first, one), (second, other))
     influences = [_pearson_influence(side, statistic, value) * (1 - value**2) for side, value in sides]
-    sizes = first.columns(0)[0] + second.columns(0)[0]
+    sizes = first.column(0) + second.column(0)
     return _difference((one, other), influences, first.counts, sizes / (first.counts @ sizes), settings)
 
 
@@ -89,7 +89,7 @@ def _pearson_influence(tally: Tally, statistic: Statistic, value: float) -> Floa
     """How far each unit moves Fisher's z, by the jackknife."""
     # Where one unit holds all of a side's spread, the others show no correlation.
     steps = (_fisher_z(value) - _fisher_z(np.nan_to_num(statistic.jackknife(tally)[0]))) * (abs(value) < 1)
-    shares = tally.columns(0)[0] / tally.totals[0]
+    shares = tally.column(0) / tally.totals[0]
     return np.asarray((steps - tally.counts @ steps / tally.units) * (1 - shares))
 
 

@@ -60,7 +60,7 @@ def _r2_limits(tally: Tally, statistic: Statistic, settings: Settings) -> tuple[
     left_out = 1 - statistic.jackknife(tally)[0]
     if tally.units < 3 or not rest > 0 or not (left_out > 0).all():
         return np.full(2, np.nan), "log-jackknife"
-    moves, shares = np.log(rest / left_out), tally.columns(0)[0] / tally.totals[0]
+    moves, shares = np.log(rest / left_out), tally.column(0) / tally.totals[0]
     spread = Spread.of(tally.counts, (moves - tally.counts @ moves / tally.units) * (1 - shares), shares)
     half = min(settings.t(spread.degrees) * spread.error, 200)
     return 1 - rest * np.exp([half, -half]), "log-jackknife"
