@@ -1,3 +1,4 @@
+import compileall
 import gc
 import os
 
@@ -7,7 +8,11 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import pytest
 from hypothesis import HealthCheck, settings
 
+import evalstats
 from evalstats.base import decoding
+
+# As pip does when it installs. Where Python may not write bytecode, each command that a test starts would compile it.
+compileall.compile_dir(evalstats.__path__[0], quiet=2)
 
 # So that a file of modest size already spans several blocks.
 decoding._BLOCK_CHARACTERS = 2**16

@@ -7,9 +7,17 @@ import tempfile
 from pathlib import Path
 
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(
-    [f"evalstats.{name}" for name in ("cli.app", "cli.commands", "api.commands", "render.terminal", "render.html")]
+_OURS = (
+    "cli.app",
+    "cli.commands",
+    "api.commands",
+    "render.terminal",
+    "render.html",
+    "suites.running",
+    "suggest.search",
 )
+# Each fork imports the program that started the tests, which is pytest.
+_FORKS.set_forkserver_preload(["pytest", "jsonschema", "typer.rich_utils", *(f"evalstats.{name}" for name in _OURS)])
 
 
 def forked(arguments, cwd, environment):
@@ -30,6 +38,7 @@ def _command(arguments, cwd, streams, environment):
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(environment)
+    sys.path[:0] = filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
     for descriptor, path in enumerate(streams):
         os.dup2(os.open(path, os.O_RDWR), descriptor)
     sys.argv, sys.stdin = ["evalstats", *arguments], os.fdopen(0)

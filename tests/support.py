@@ -25,9 +25,9 @@ RUBRIC = RubricConfig({name: MetricRubric("ordinal", [1, 2, 3, 4, 5], None, 4) f
 
 
 def run(*arguments, cwd=ROOT, stdin=b"", **environment):
-    """A pipe, or a setting that Python may read as it starts, takes a whole new process."""
+    """A pipe, or an encoding, which Python sets as it starts, takes a whole new process."""
     arguments, whole = [*map(str, arguments)], {**os.environ, "COLUMNS": "80", **environment}
-    if stdin or environment:
+    if stdin or "PYTHONIOENCODING" in environment:
         done = subprocess.run([EVALSTATS, *arguments], input=stdin, capture_output=True, cwd=cwd, env=whole)
         status, out, err = done.returncode, done.stdout, done.stderr
     else:

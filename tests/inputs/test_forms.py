@@ -1,5 +1,7 @@
 """Every fixture, saved again in every way that people save files, gives the same numbers."""
 
+from functools import cache
+
 import duckdb
 import pandas as pd
 import polars as pl
@@ -16,6 +18,11 @@ def numbers(name, data):
     return system.rows, system.metrics, system.slices, system.details
 
 
+@cache
+def usual_numbers(name):
+    return numbers(name, FIXTURES / name)
+
+
 @pytest.mark.parametrize("name", RUNS)
 @pytest.mark.parametrize("form", FORMS)
 def test_the_same_numbers_in_every_form(name, form, tmp_path):
@@ -23,7 +30,7 @@ def test_the_same_numbers_in_every_form(name, form, tmp_path):
     # The name says nothing of the form, and isn't a pattern either.
     path = tmp_path / "run[1].txt"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    assert numbers(name, path) == numbers(name, FIXTURES / name)
+    assert numbers(name, path) == usual_numbers(name)
 
 
 @pytest.mark.parametrize("name", RUNS)
@@ -37,7 +44,7 @@ def test_the_same_numbers_in_every_form(name, form, tmp_path):
     ],
 )
 def test_the_same_numbers_from_python(name, convert):
-    assert numbers(name, convert(rows_in(name))) == numbers(name, FIXTURES / name)
+    assert numbers(name, convert(rows_in(name))) == usual_numbers(name)
 
 
 def test_the_warehouse_recipe_in_the_docs(tmp_path):

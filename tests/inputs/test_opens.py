@@ -41,7 +41,9 @@ def count_open(event, arguments):
         OPENS[str(arguments[0])] += 1
 
 
-sys.addaudithook(count_open)
+@pytest.fixture(scope="module", autouse=True)
+def counting():
+    sys.addaudithook(count_open)
 
 
 @pytest.fixture(autouse=True)

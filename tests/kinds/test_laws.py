@@ -61,8 +61,9 @@ def check_report(report):
                 if result.point_estimate is not None and (metric.bounds or result.ci_lower is not None):
                     assert low <= result.ci_lower <= result.point_estimate <= result.ci_upper <= high, name
                     assert result.ci_lower < result.ci_upper or metric.is_stepwise, name
-    assert max(map(len, rendered(report, "table").splitlines())) <= 80
-    assert repr(pickle.loads(pickle.dumps(report))) == repr(report)
+    table = rendered(report, "table")
+    assert max(map(len, table.splitlines())) <= 80
+    assert repr(pickle.loads(pickle.dumps(report))) == table
 
 
 @every_kind
@@ -234,10 +235,9 @@ def test_a_stored_report_is_the_same_report(kind, systems):
     runs = [run_of(kind, DESIGNS["all"], seed, size=18) for seed in range(systems)]
     report = scored(kind, *runs, **DESIGNS["all"], require="rows.missing>0")
     loaded = report_from(json.loads(rendered(report, "json")))
+    unpickled = pickle.loads(pickle.dumps(report))
     for form in set(FORMATS) - {"html"}:
-        assert rendered(loaded, form, show_all=True) == rendered(
-            pickle.loads(pickle.dumps(report)), form, show_all=True
-        )
+        assert rendered(loaded, form, show_all=True) == rendered(unpickled, form, show_all=True)
 
 
 @every_kind_of_any_gold
@@ -263,7 +263,7 @@ def test_mistakes_fixes_and_breaks_follow_the_metrics_direction(kind):
 @every_kind
 def test_weights_move_estimates_as_counts_would_and_leave_counts_alone(kind):
     rows = [row | {"n": int(2 * row["w"]), "tiny": row["w"] / 1e9, "same": 7} for row in rows_of(kind)]
-    weighted, counted, plain = (scored(kind, rows, **it) for it in ({"weight": "w"}, {"count": "n"}, {}))
+    weighted, counted, plain = (scored(kind, rows, **given) for given in ({"weight": "w"}, {"count": "n"}, {}))
     rescaled = scored(kind, rows, weight="tiny")
     for name, result in weighted.metrics.items():
         # Alpha allows for the sample's size.
@@ -275,7 +275,7 @@ def test_weights_move_estimates_as_counts_would_and_leave_counts_alone(kind):
         )
         if not weighted._metrics[name].baseline_of:
             assert (result.n, result.count) == (plain.metrics[name].n, plain.metrics[name].count), name
-    one, other = (it.metrics[it.headline[0]] for it in (weighted, counted))
+    one, other = (report.metrics[report.headline[0]] for report in (weighted, counted))
     assert one.ci_upper - one.ci_lower > 1.5 * (other.ci_upper - other.ci_lower)
     assert scored(kind, rows, weight="same").metrics == plain.metrics
     assert "weighted by w" in repr(weighted)

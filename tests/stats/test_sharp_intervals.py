@@ -43,14 +43,13 @@ def test_the_p_value_of_macro_f1_is_close_to_that_of_every_swap():
     gold = np.arange(60) % 3
     old, new = gold.copy(), gold.copy()
     old[:7], new[7:9] = (gold[:7] + 1) % 3, (gold[7:9] + 1) % 3
-    gaps = []
-    for swaps in itertools.product([False, True], repeat=9):
-        is_swapped = np.append(swaps, [False] * 51)
-        sides = np.where(is_swapped, [new, old], [old, new])
-        gaps.append(abs(np.subtract(*(f1_score(gold, side, average="macro") for side in sides))))
+    swaps = [np.append(swaps, [False] * 51) for swaps in itertools.product([False, True], repeat=9)]
+    scores = np.array([f1_score(gold, np.where(is_swapped, new, old), average="macro") for is_swapped in swaps])
+    # The other side has the opposite swaps, which stand in the reverse order.
+    gaps = np.abs(scores - scores[::-1])
     result = evalstats.classify(numbers(gold, old), numbers(gold, new)).comparisons[0].metrics["f1_macro"]
     # A mid-p: swaps with about the gap that was seen count half.
-    mid_p = np.mean([np.array(gaps) > gaps[0] + shift for shift in (-0.01, 0.01)])
+    mid_p = np.mean([gaps > gaps[0] + shift for shift in (-0.01, 0.01)])
     assert result.p_alone == approx(mid_p, abs=0.02)
 
 

@@ -29,7 +29,7 @@ def by_bootstrap(statistic, groups=None):
     rng = np.random.default_rng(0)
     members = np.arange(N)[:, None] if groups is None else np.argsort(groups).reshape(groups.max() + 1, -1)
     values = [statistic(members[rng.integers(len(members), size=len(members))].ravel()) for _ in range(400)]
-    return 2 * stats.norm.isf(0.025) * np.std(values)
+    return 2 * stats.norm.isf(0.025) * np.std(values, axis=0)
 
 
 def related_scores():
@@ -75,8 +75,12 @@ def test_one_system_and_a_pair_against_the_bootstrap(name, is_clustered):
     runs = [rows(group=GROUP, **{gold_column: gold, column: answers}) for answers in (old, new)]
     report = getattr(evalstats, command)(*runs, cluster="group" if is_clustered else None, resamples=2000)
     groups = GROUP if is_clustered else None
-    alone = by_bootstrap(lambda at: oracle(gold[at], old[at]), groups)
-    paired = by_bootstrap(lambda at: oracle(gold[at], new[at]) - oracle(gold[at], old[at]), groups)
+
+    def first_and_gap(at):
+        first = oracle(gold[at], old[at])
+        return first, oracle(gold[at], new[at]) - first
+
+    alone, paired = by_bootstrap(first_and_gap, groups)
     assert width(report.systems[0].metrics[name]) == approx(alone, rel=0.16)
     assert width(report.comparisons[0].metrics[name]) == approx(paired, rel=0.13)
 
