@@ -116,13 +116,8 @@ class Contrast:
         errors = np.sqrt(between + within / sizes)
         standard = (means - np.average(means, weights=errors**-2)) / errors
         standard -= standard.mean()
-        return (
-            places,
-            sizes,
-            errors,
-            within,
-            _Tilted(standard, np.ones(len(sizes))) if np.ptp(standard) > 1e-9 else None,
-        )
+        table = _Tilted(standard, np.ones(len(sizes))) if np.ptp(standard) > 1e-9 else None
+        return places, sizes, errors, within, table
 
     def _log_p_in_clusters(self, group: Bools) -> float:
         """As if the clusters' means were dealt out again among them, and each one's items among themselves."""

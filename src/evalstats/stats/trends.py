@@ -66,11 +66,8 @@ def changes_in(levels: Floats, outcomes: Floats | None, least_variance: float, l
 def _gains(series: Floats) -> Floats:
     """For each series, the squares that a line explains, and then those that a step before each later run does."""
     count = series.shape[1]
-    centred, times, before = (
-        series - series.mean(axis=1, keepdims=True),
-        np.arange(count) - (count - 1) / 2,
-        np.arange(1, count),
-    )
+    centred = series - series.mean(axis=1, keepdims=True)
+    times, before = np.arange(count) - (count - 1) / 2, np.arange(1, count)
     steps = np.cumsum(centred, axis=1)[:, :-1] ** 2 * count / (before * (count - before))
     return np.column_stack([(centred @ times) ** 2 / (times @ times), steps])
 

@@ -65,12 +65,8 @@ def compare(systems: Sequence[ScoredSystem], context: Context, check: CoverageCh
     _adjust([(pair.metrics, name) for pair in found.comparisons for name in context.headline_names], context)
     if len(pairs) == 1:
         comparison = found.comparisons[0]
-        details = [
-            name
-            for name in comparison.metrics
-            if context.metrics[name].is_detail and name not in context.headline_names
-        ]
-        _adjust([(comparison.metrics, name) for name in details], context)
+        details = [name for name in comparison.metrics if context.metrics[name].is_detail]
+        _adjust([(comparison.metrics, name) for name in details if name not in context.headline_names], context)
         _adjust([(results, name) for _, results in each_slice(comparison.slices_by) for name in results], context)
         found.comparisons = [replace(comparison, planning=_planning(comparison, context))]
     else:
@@ -201,14 +197,10 @@ def _planning(comparison: Comparison, context: Context) -> dict[str, dict[str, f
     plans: dict[str, dict[str, float | None]] = {}
     for metric in context.headline:
         result = comparison.metrics[metric.name]
-        if (
-            result.verdict != "inconclusive"
-            or result.ci_lower is None
-            or result.ci_upper is None
-            or result.ci_lower == result.ci_upper
-        ):
+        lower, upper = result.ci_lower, result.ci_upper
+        if result.verdict != "inconclusive" or lower is None or upper is None or lower == upper:
             continue
-        error = (result.ci_upper - result.ci_lower) / (2 * context.settings.z)
+        error = (upper - lower) / (2 * context.settings.z)
         gap = planning.standard_errors_needed(planning.USUAL_POWER, context.settings) * error
         if context.is_plain_rate(metric) and result.changed is not None:
             # A gap takes changed items, and a set with only a few now would have more then.

@@ -41,11 +41,8 @@ class Side:
         items = items or context.item_maker.items(run)
         # In an order of the values' own, which keeps the rows' order out of the last bit of a sum.
         features, places = distinct_rows(items.features)
-        self.run, self.items, self.context = (
-            run,
-            replace(items, features=features, outcomes=places[items.outcomes]),
-            context,
-        )
+        self.items = replace(items, features=features, outcomes=places[items.outcomes])
+        self.run, self.context = run, context
 
     def rows(self, items: Ints) -> Ints:
         return items if self.items.rows is None else self.items.rows[items]
@@ -156,19 +153,16 @@ class Pairing:
             counts, sums = counts[is_kept], sums[:, is_kept]
         return RatioPairs(counts, sums, Design(items.is_averaged))
 
-    def _pairs(self, joint_outcomes: Bools) -> Ints:
-        return np.flatnonzero(joint_outcomes[self._outcomes])
-
     def _count(self, joint_outcomes: ArrayLike) -> int:
         return int(np.dot(self._counts, joint_outcomes))
 
     @property
     def fixed(self) -> Ints:
-        return self._pairs(self._changes[0])
+        return np.flatnonzero(self._changes[0][self._outcomes])
 
     @property
     def broke(self) -> Ints:
-        return self._pairs(self._changes[1])
+        return np.flatnonzero(self._changes[1][self._outcomes])
 
     @property
     def change_counts(self) -> tuple[int, int]:

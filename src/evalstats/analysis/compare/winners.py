@@ -50,10 +50,8 @@ class Rivals:
 
     def difference(self, first: str, second: str, metric: Metric, settings: Settings) -> Difference | None:
         if self.context.ledger.records.options.unpaired:
-            results = (self.result(name, metric, settings) for name in (first, second))
-            return unpaired_difference(
-                metric, next(results), next(results), settings, self.context.is_plain_rate(metric)
-            )
+            one, other = (self.result(name, metric, settings) for name in (first, second))
+            return unpaired_difference(metric, one, other, settings, self.context.is_plain_rate(metric))
         pairing = Pairing(self._side(first), self._side(second))
         context = self.context if settings == self.context.settings else replace(self.context, settings=settings)
         return differences_in(pairing, [metric.name], context)[metric.name] if pairing.compared_count else None
@@ -97,7 +95,8 @@ def _not_behind(ranked: Sequence[str], rivals: Rivals, metric: Metric) -> list[s
     for name in ranked[1:]:
         result = rivals.difference(name, ranked[0], metric, settings)
         is_behind = result and metric.sign * (result.point_estimate or 0) > 0
-        found += [] if is_behind and _has_lost(result, len(ranked), settings) else [name]
+        if not (is_behind and _has_lost(result, len(ranked), settings)):
+            found.append(name)
     return found
 
 
@@ -109,9 +108,9 @@ def _on_all_items(
     if not (ranked := best_first(results, metric)):
         return
     places, errors, out = {name: place for place, name in enumerate(ranked)}, np.zeros((len(ranked),) * 2), set()
-    for pair in (
-        comparison for comparison in comparisons if comparison.first in places and comparison.second in places
-    ):
+    for pair in comparisons:
+        if pair.first not in places or pair.second not in places:
+            continue
         result, sides = pair.metrics[metric.name], [places[pair.first], places[pair.second]]
         width = np.nan if result.ci_lower is None or result.ci_upper is None else result.ci_upper - result.ci_lower
         errors[sides, sides[::-1]] = 0 if result.changed == 0 else width / 2 / settings.z
@@ -150,21 +149,14 @@ def beaten_by(
     }
     found: dict[str, list[str]] = {system.name: [] for system in systems}
     for pair in comparisons:
-        results = [
-            (pair.metrics[metric.name], metric)
-            for metric in headline
-            if metric.direction and not metric.is_direction_assumed
-        ]
+        results = [(pair.metrics[metric.name], metric) for metric in headline if not metric.has_no_better_end]
         for one, other, verdict, sign in (
             (pair.second, pair.first, "better", 1),
             (pair.first, pair.second, "worse", -1),
         ):
             is_never_lower = all(sign * metric.sign * (result.point_estimate or 0) >= 0 for result, metric in results)
-            if (
-                is_never_lower
-                and any(result.verdict == verdict for result, _ in results)
-                and (spent[one] <= spent[other]).all()
-            ):
+            is_better = any(result.verdict == verdict for result, _ in results)
+            if is_never_lower and is_better and (spent[one] <= spent[other]).all():
                 found[other].append(one)
     return found
 
@@ -210,7 +202,7 @@ def _metric(systems: Sequence[System], headline: Sequence[Metric]) -> Metric:
         raise InputError(
             f"--within could mean any of {listed([metric.name for metric in headline])}", "Pick with --headline."
         )
-    if not headline[0].direction or headline[0].is_direction_assumed:
+    if headline[0].has_no_better_end:
         remedy = "Give --higher-is-better or --lower-is-better, or another --headline."
         raise InputError(f"--within needs to know which way {headline[0].name} is better", remedy)
     return headline[0]

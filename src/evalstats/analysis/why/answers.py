@@ -41,7 +41,7 @@ class Found(NamedTuple):
 def answer_findings(scores: ItemScores, columns: Sequence[Column], level: float) -> list[Found]:
     aligned = scores.aligned
     columns = [column for column in columns if not _names_the_system(column, aligned)]
-    if not (scores.is_comparison and aligned.is_paired):
+    if not scores.is_paired:
         return _found(aligned, _bad_and_good(scores, aligned.systems), columns, level)[:_MOST]
     # A baseline holds only some columns. In a file, a key that no row has is an empty one.
     old = aligned.systems[0].stream.table
@@ -76,7 +76,7 @@ def _found(
     # A judge's "incorrect", or the label that was given in place of gold, only says again that the answer is wrong.
     unwanted = {*VERDICTS, *words_in(list(aligned.context.ledger.card.labels_in_matrix))}
     undated = [values for values in searched if values.seconds is None]
-    conditions = Conditions([family for values in undated for family in groups_of(values, counts, unwanted)])
+    conditions = Conditions([tried for values in undated for tried in groups_of(values, counts, unwanted)])
     leads = sorted(Search(conditions, is_bad.astype(float), counts, clusters, level).best_of_each_group())
     found: dict[str, Found] = {}
     for lead in leads:
@@ -127,10 +127,10 @@ def _names_the_system(column: Column, aligned: AlignedRows) -> bool:
 
 def _described(lead: Lead, conditions: Conditions, is_bad: Bools, counts: Floats) -> AnswerFinding | None:
     (condition,) = lead.conditions
-    family, where = conditions.families[conditions.place(condition)], conditions.where(condition)
-    name, p_value, sides = str(family.values.column), math.exp(lead.log_p), (counts * is_bad, counts * ~is_bad)
+    tried, where = conditions.groups[conditions.place(condition)], conditions.where(condition)
+    name, p_value, sides = str(tried.values.column), math.exp(lead.log_p), (counts * is_bad, counts * ~is_bad)
     n, other_n = (int(side.sum()) for side in sides)
-    if family.is_ordered and (numbers := family.values.numbers) is not None:
+    if tried.is_ordered and (numbers := tried.values.numbers) is not None:
         value, other = (_median(numbers, side) for side in sides)
         if max(abs(value), abs(other)) > _TELLING_RATIO * min(abs(value), abs(other)):
             return AnswerFinding(name, "number", where, p_value, n, value, other_n, other)

@@ -56,9 +56,8 @@ def sorted_columns(aligned: AlignedRows, item_scores: Sequence[Floats]) -> Sorte
         values = Values(column, cells_of(rows, column), has_labels and name in gold)
         if name in answers:
             # Without gold it is the score itself, and a label is in the matrix already.
-            found.of_answers += (
-                [column] if gold and any(_is_prose(system, column) for system in aligned.systems) else []
-            )
+            if gold and any(_is_prose(system, column) for system in aligned.systems):
+                found.of_answers.append(column)
             continue
         if _is_id(values, last):
             continue
@@ -79,19 +78,16 @@ def sorted_columns(aligned: AlignedRows, item_scores: Sequence[Floats]) -> Sorte
         else:
             found.of_items.append(values)
             is_everywhere = all(column.key in system.stream.table.columns for system in aligned.systems)
-            found.uneven |= {name} if sameness == "near" or not is_everywhere else set()
+            if sameness == "near" or not is_everywhere:
+                found.uneven.add(name)
     return found
 
 
 def _taken(aligned: AlignedRows) -> set[str]:
     """The columns that say whose a row is, or how much it counts; and the several that make up one cell."""
     last = aligned.systems[-1]
-    taken = set(
-        map(
-            str,
-            last.columns(Purpose.SYSTEM, Purpose.LOGGED_SYSTEM, Purpose.COUNT, Purpose.WEIGHT, Purpose.RUN).values(),
-        )
-    )
+    columns = last.columns(Purpose.SYSTEM, Purpose.LOGGED_SYSTEM, Purpose.COUNT, Purpose.WEIGHT, Purpose.RUN)
+    taken = set(map(str, columns.values()))
     taken |= {name for cells in last.cells.values() for cell in cells if isinstance(cell, Gathered) for name in cell}
     if gathering := last.stream.scorer.gathering(last.stream.table.columns):
         taken |= {role.given or role.name for role in gathering.name_and_value}
@@ -212,10 +208,8 @@ def _sameness(values: Values, aligned: AlignedRows) -> Literal["same", "near", "
     # An edited prompt is still the item's, and so are its tokens, which move with it. What attempts differ in is not.
     if len(np.unique(codes[0] * aligned.size + items)) > len(np.unique(items)) or not aligned.is_paired:
         return "different"
-    numbers = None if values.numbers is None or is_named_as_answer(str(column)) else Values(column, own).numbers
-    is_near = (
-        numbers is not None
-        and values.numbers is not None
-        and _correlation(*_ranks(numbers, values.numbers[items])) > 0.95
-    )
-    return "near" if is_near or has_word(str(column), OF_ITEM) else "different"
+    if has_word(str(column), OF_ITEM):
+        return "near"
+    if values.numbers is None or is_named_as_answer(str(column)) or (numbers := Values(column, own).numbers) is None:
+        return "different"
+    return "near" if _correlation(*_ranks(numbers, values.numbers[items])) > 0.95 else "different"

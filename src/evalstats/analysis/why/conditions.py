@@ -81,8 +81,8 @@ def _categories(values: Values, counts: Floats, only: Collection[str] | None = N
         places[own] = place
     members = matrix_of(np.arange(len(codes)), places[codes], 1.0, (len(codes), len(others)))
     is_wanted = np.array([len(text) <= 3 * LONGEST_CATEGORY and (only is None or text in only) for text in others])
-    family = _by_bin(values, "=", list(others), members, is_wanted & _splits(members.T @ counts, counts))
-    return replace(family, further=lambda first: [replace(first, value=texts[code]) for code in others[first.value]])
+    group = _by_bin(values, "=", list(others), members, is_wanted & _splits(members.T @ counts, counts))
+    return replace(group, further=lambda first: [replace(first, value=texts[code]) for code in others[first.value]])
 
 
 def _gaps_in(values: Values, read: Floats, counts: Floats) -> Iterator[ConditionGroup]:
@@ -170,40 +170,36 @@ def _in_columns(matrix: Sparse, columns: Sequence[int] | Ints) -> Ints:
 
 
 class Conditions:
-    """Those of all families, numbered in one run. Each family has an equal share of the chance of a false lead."""
+    """Those of all groups, numbered in one run. Each group has an equal share of the chance of a false lead."""
 
-    def __init__(self, families: Sequence[ConditionGroup]) -> None:
-        self.families = [family for family in families if family.filters]
-        self.filters = [condition for family in self.families for condition in family.filters]
-        self.starts = np.cumsum([0, *(len(family.filters) for family in self.families)])
-        shares = [family.is_tested / family.is_tested.sum() / len(self.families) for family in self.families]
+    def __init__(self, groups: Sequence[ConditionGroup]) -> None:
+        self.groups = [group for group in groups if group.filters]
+        self.filters = [condition for group in self.groups for condition in group.filters]
+        self.starts = np.cumsum([0, *(len(group.filters) for group in self.groups)])
+        shares = [group.is_tested / group.is_tested.sum() / len(self.groups) for group in self.groups]
         with np.errstate(divide="ignore"):
             self.log_shares: Floats = np.log(np.concatenate([np.zeros(0), *shares]))
-        self._by_bin = [family.members.tocsc() for family in self.families]
+        self._by_bin = [group.members.tocsc() for group in self.groups]
 
     def place(self, condition: int) -> int:
-        """Of its family."""
+        """Of its group."""
         return int(np.searchsorted(self.starts, condition, "right")) - 1
 
     def where(self, *conditions: int) -> list[str]:
-        own = [(self.filters[condition], self.families[self.place(condition)]) for condition in conditions]
+        own = [(self.filters[condition], self.groups[self.place(condition)]) for condition in conditions]
         return list(
-            dict.fromkeys(str(condition) for first, family in own for condition in (first, *family.further(first)))
+            dict.fromkeys(str(condition) for first, group in own for condition in (first, *group.further(first)))
         )
 
     def totals(self, values: Floats) -> Floats:
         """Each condition's sum of each column of values, which have a row for each item."""
-        return np.concatenate([family.bins.T @ (family.members.T @ values) for family in self.families])
+        return np.concatenate([group.bins.T @ (group.members.T @ values) for group in self.groups])
 
     def met(self, *conditions: int) -> Bools:
         """By the items that meet them all."""
-        found = []
-        for condition in conditions:
+        found = np.zeros((len(conditions), self._by_bin[0].shape[0]), dtype=bool)
+        for is_met, condition in zip(found, conditions, strict=True):
             place = self.place(condition)
-            bins, members = (
-                _in_columns(self.families[place].bins, [condition - self.starts[place]]),
-                self._by_bin[place],
-            )
-            found.append(np.zeros(members.shape[0], dtype=bool))
-            found[-1][_in_columns(members, bins)] = True
-        return np.asarray(np.all(found, axis=0))
+            bins = _in_columns(self.groups[place].bins, [condition - self.starts[place]])
+            is_met[_in_columns(self._by_bin[place], bins)] = True
+        return np.asarray(found.all(axis=0))

@@ -31,9 +31,10 @@ class ItemScores:
 
     def __init__(self, aligned: AlignedRows, ratio: Ratio) -> None:
         self.aligned, self.ratio, self.is_comparison = aligned, ratio, len(aligned.systems) == 2
+        self.is_paired = self.is_comparison and aligned.is_paired
         # By system, the ratio's two sums, and item.
         self._sums = np.array([aligned.sums(system, ratio) for system in aligned.systems])
-        if self.is_comparison and aligned.is_paired:
+        if self.is_paired:
             self._sums *= (self._sums[:, 1] > 0).all(axis=0)
         self.counts: Floats = aligned.counts * (self._sums[:, 1] > 0).any(axis=0)
         with np.errstate(invalid="ignore"):
@@ -41,26 +42,22 @@ class ItemScores:
             self._pooled: Floats = np.nan_to_num(self._sums[:, 0].sum(axis=0) / self._sums[:, 1].sum(axis=0))
 
     @cached_property
-    def _is_paired(self) -> bool:
-        return self.is_comparison and self.aligned.is_paired
-
-    @cached_property
     def _values(self) -> Floats:
         """Each item's score, or in a pair its change."""
-        values = np.nan_to_num(self.item_scores[1] - self.item_scores[0]) if self._is_paired else self._pooled
+        values = np.nan_to_num(self.item_scores[1] - self.item_scores[0]) if self.is_paired else self._pooled
         # The last bits of a mean of attempts depend on their order.
         scale = float(np.abs(np.nan_to_num(self.item_scores)).max()) or 1.0
         return np.asarray((values / scale).round(12))
 
     @cached_property
     def _ranks(self) -> Floats:
-        return (signed_ranks if self._is_paired else ranked)(self._values, self.counts)
+        return (signed_ranks if self.is_paired else ranked)(self._values, self.counts)
 
     @property
     def signs(self) -> list[int]:
         """The ways in which a group may stand out: -1 for lower values."""
         metric = self.ratio.metric
-        is_either = self.is_comparison or metric.is_direction_assumed or not metric.direction
+        is_either = self.is_comparison or metric.has_no_better_end
         return [-metric.sign, metric.sign] if is_either else [-metric.sign]
 
     def value(self, group: Bools, system: int | None = None) -> float:
@@ -76,7 +73,7 @@ class ItemScores:
 
     def findings(self, conditions: Conditions, sign: int, level: float) -> Iterator[tuple[Finding, Bools]]:
         scores = sign * self._ranks
-        if self.is_comparison and not self._is_paired:
+        if self.is_comparison and not self.is_paired:
             scores = self._against_own_side(scores)
         search = Search(
             conditions, scores, self.counts, self.aligned.clusters, level, partial(self._doubt, sign, level)
@@ -106,7 +103,7 @@ class ItemScores:
         if not self.is_comparison:
             return -math.inf
         scores, clusters = sign * self._ranks, self.aligned.clusters
-        if not self._is_paired:
+        if not self.is_paired:
             within = Contrast(scores[group], self.counts[group], None if clusters is None else clusters[group])
             return within.log_p(self.aligned.holder[group] == 1)
         log_p = Contrast(scores[searched], self.counts[searched]).log_p_welch(group[searched])
@@ -135,7 +132,7 @@ class ItemScores:
         finding = Finding(where, int(counts.sum()), p_value, metric.name or None, *values, examples)
         if self.is_comparison:
             finding = replace(finding, first=self.value(group, 0), second=self.value(group, 1))
-        if self._is_paired:
+        if self.is_paired:
             broke, fixed = (int(counts @ (way * metric.sign * self._values > 0)) for way in (-1, 1))
             return replace(finding, broke=broke, fixed=fixed)
         is_counted = self.ratio.is_share or self.aligned.context.ledger.parts[0].own_item_score is not None

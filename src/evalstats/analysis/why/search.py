@@ -17,8 +17,8 @@ from evalstats.stats.subgroups import Contrast
 
 # Pairs' share of the chance of a false lead.
 _LOG_PAIRS, _LOG_SINGLES = math.log(0.2), math.log(0.8)
-# How many of each family's best conditions are looked at closely, and how many in all are tried in pairs.
-_BEST_OF_A_FAMILY, _IN_PAIRS = 3, 32
+# How many of each group's best conditions are looked at closely, and how many in all are tried in pairs.
+_BEST_OF_A_GROUP, _IN_PAIRS = 3, 32
 
 
 class Lead(NamedTuple):
@@ -40,25 +40,20 @@ class Search:
     def leads(self, most: int) -> Iterator[Lead]:
         """Each is found among the items that no earlier one holds, so it is no echo of those."""
         searched, taken = self.counts > 0, list[Bools]()
-        while len(taken) < most and self.conditions.families and (lead := self._best(searched, taken)):
+        while len(taken) < most and self.conditions.groups and (lead := self._best(searched, taken)):
             lead = self._sharpened(lead, searched)
             yield lead
             taken.append(self.conditions.met(*lead.conditions) & (self.counts > 0))
             searched = searched & ~taken[-1]
 
     def best_of_each_group(self) -> Iterator[Lead]:
-        if not self.conditions.families:
+        if not self.conditions.groups:
             return
-        searched = self.counts > 0
+        searched, log_shares = self.counts > 0, self.conditions.log_shares
         contrast = self._contrast(searched)
         singles = self._screened(contrast, searched, searched[:, None])[:, 0]
-        for best in self._best_of_groups(singles - self.conditions.log_shares):
-            leads = [
-                Lead(
-                    self._log_p((condition,), contrast, searched) - self.conditions.log_shares[condition], (condition,)
-                )
-                for condition in best
-            ]
+        for best in self._best_of_groups(singles - log_shares):
+            leads = [Lead(self._log_p((one,), contrast, searched) - log_shares[one], (one,)) for one in best]
             if leads and min(leads).log_p < math.log(self.level):
                 yield self._sharpened(min(leads), searched)
 
@@ -76,7 +71,7 @@ class Search:
 
     def _best_of_groups(self, log_p: Floats) -> Iterator[list[int]]:
         for start, end in zip(self.conditions.starts[:-1], self.conditions.starts[1:], strict=True):
-            best = start + np.argsort(log_p[start:end], kind="stable")[:_BEST_OF_A_FAMILY]
+            best = start + np.argsort(log_p[start:end], kind="stable")[:_BEST_OF_A_GROUP]
             yield best[np.isfinite(log_p[best])].tolist()
 
     def _log_p(self, conditions: tuple[int, ...], contrast: Contrast, searched: Bools) -> float:
@@ -134,13 +129,13 @@ class Search:
         """With each range's end at the roundest cut that fits about as well as the best."""
         conditions, contrast = list(lead.conditions), self._contrast(searched)
         for place, condition in enumerate(conditions):
-            family = self.conditions.place(condition)
-            if not self.conditions.families[family].is_ordered:
+            own_group = self.conditions.place(condition)
+            if not self.conditions.groups[own_group].is_ordered:
                 continue
             others = conditions[:place] + conditions[place + 1 :]
             within = self.conditions.met(*others) if others else searched
             log_p, filters = self._screened(contrast, searched, within[:, None])[:, 0], self.conditions.filters
-            start, end = self.conditions.starts[family : family + 2]
+            start, end = self.conditions.starts[own_group : own_group + 2]
             alike = [place for place in range(start, end) if filters[place].operator == filters[condition].operator]
             near = [place for place in alike if log_p[place] <= min(log_p[alike].min() + 1, log_p[condition])]
             conditions[place] = min(near, key=lambda place: (len(filters[place].value.strip("-0.")), log_p[place]))

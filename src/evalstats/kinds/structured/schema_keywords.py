@@ -189,15 +189,14 @@ def _items(stock: Keyword, validator: Any, subschema: Any, value: Any, schema: A
 
 
 def keyword_for(name: str, stock: Keyword) -> Keyword:
-    shortcut = {"properties": _properties, "items": _items}.get(name)
-    return partial(shortcut, stock) if shortcut else _OWN_KEYWORDS.get(name, stock)
-
-
-_OWN_KEYWORDS: dict[str, Keyword] = {
-    "multipleOf": _multiple_of,
-    "divisibleBy": _multiple_of,
-    "pattern": _pattern,
-    "patternProperties": _pattern_properties,
-    "additionalProperties": _additional_properties,
-    "unevaluatedProperties": _unevaluated_properties,
-}
+    own: dict[str, Keyword] = {
+        "multipleOf": _multiple_of,
+        "divisibleBy": _multiple_of,
+        "pattern": _pattern,
+        "patternProperties": _pattern_properties,
+        "additionalProperties": _additional_properties,
+        "unevaluatedProperties": _unevaluated_properties,
+        "properties": partial(_properties, stock),
+        "items": partial(_items, stock),
+    }
+    return own.get(name, stock)

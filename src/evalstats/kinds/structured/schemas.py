@@ -180,8 +180,9 @@ class Schema:
 
     def _check_arguments(self, schema: dict[str, Any]) -> None:
         """What a draft's own schema lets through."""
-        for pattern in patterns_in(schema):
-            if not is_usable(pattern):
+        by_key = schema.get("patternProperties")
+        for pattern in [schema.get("pattern"), *(by_key if isinstance(by_key, dict) else ())]:
+            if isinstance(pattern, str) and not is_usable(pattern):
                 raise self._document.error(f"the pattern {quoted(pattern)} is broken", "Fix it.")
         for keyword in ("multipleOf", "divisibleBy"):
             if isinstance(step := schema.get(keyword), float) and not math.isfinite(step):
@@ -212,12 +213,6 @@ class Schema:
             raise InputError(cause, f"Look in {self.name} for a $ref that leads back to itself.") from None
         except (Unresolvable, re.error) as error:
             raise self._document.error(f"the schema is broken ({error})", "Fix it.") from None
-
-
-def patterns_in(schema: Mapping[str, Any]) -> list[str]:
-    by_key = schema.get("patternProperties")
-    found = [schema.get("pattern"), *(by_key if isinstance(by_key, dict) else ())]
-    return [pattern for pattern in found if isinstance(pattern, str)]
 
 
 def constrains(root: Any, targets: Mapping[int, Any], keywords: Collection[str], formats: Collection[str]) -> bool:

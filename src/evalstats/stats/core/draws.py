@@ -24,12 +24,9 @@ def batches(total: int, width: int) -> Iterator[slice]:
 def summing(features: Sparse, outcomes: Ints | None = None) -> Callable[[Floats], Floats]:
     """The map from weights (a row for each of these outcomes, a column per resample) to sums."""
     rows = slice(None) if outcomes is None else outcomes
-    matrix = features.toarray()[rows].T if _is_small(features) else features[rows].T.tocsr()
+    is_small = features.shape[0] * features.shape[1] <= _DENSE_CELLS
+    matrix = features.toarray()[rows].T if is_small else features[rows].T.tocsr()
     return lambda weights: np.asarray(matrix @ weights)
-
-
-def _is_small(features: Sparse) -> bool:
-    return bool(features.shape[0] * features.shape[1] <= _DENSE_CELLS)
 
 
 def bootstrap_sums(tally: Tally, resamples: int, rng: np.random.Generator) -> Iterator[Floats]:

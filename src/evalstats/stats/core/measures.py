@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, Generic, Literal, TypeAlias, TypeVar
 
 import numpy as np
@@ -177,6 +178,16 @@ class OrderedSample(Tally):
     """Its sums count each of `values`, which ascend."""
 
     values: Floats
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """How many values each outcome has."""
+        return self.by_unit(np.ones(len(self.values)))
+
+    @cached_property
+    def counted_units(self) -> int:
+        """Those that have any value."""
+        return int(self.counts @ (self.sizes > 0))
 
     def by_unit(self, influence: Floats | Bools) -> Floats:
         """From what each value does to a metric, what each outcome does; linear, where a jackknife is quadratic."""

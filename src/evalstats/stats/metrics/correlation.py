@@ -128,11 +128,12 @@ class RankCorrelation(Ordered):
     def estimate(self, sample: OrderedSample, settings: Settings) -> MetricResult:
         (value, influence), items = self.with_influence(sample), float(sample.totals.sum())
         result = MetricResult(value, None, None, size_of(items), None, "undefined", settings.confidence_level)
-        if value is None or _units(sample) < 1 + sample.design.clustered:
+        if value is None or sample.counted_units < 1 + sample.design.clustered:
             return result
         limits = _ANY
-        if min(_units(sample), round(items)) >= _FEWEST_UNITS:
-            spread = _spread(sample, influence)
+        if min(sample.counted_units, round(items)) >= _FEWEST_UNITS:
+            shares = sample.sizes / items
+            spread = Spread.of(sample.counts, _left_out(influence, shares), shares)
             on_z = replace(spread, error=spread.error / (1 - value**2) if abs(value) < 1 else 0.0)
             limits = _limits(value, on_z, math.sqrt(self.normal_variance / (items - 4)), settings)
             moved = limits + self.shrinkage(limits, items)
@@ -141,29 +142,16 @@ class RankCorrelation(Ordered):
 
     def compare(self, first: OrderedSample, second: OrderedSample, settings: Settings) -> tuple[Floats, str]:
         (one, one_influence), (other, other_influence) = map(self.with_influence, (first, second))
-        if one is None or other is None or _units(first) < 2:
+        if one is None or other is None or first.counted_units < 2:
             return np.full(3, np.nan), "undefined"
-        shares = _sizes(first) / first.totals.sum()
+        shares = first.sizes / first.totals.sum()
         influences = [_left_out(influence, shares) for influence in (one_influence, other_influence)]
         return _difference((one, other), influences, first.counts, shares, settings)
-
-
-def _sizes(sample: OrderedSample) -> Floats:
-    return sample.by_unit(np.ones(len(sample.values)))
-
-
-def _units(sample: OrderedSample) -> int:
-    return int(sample.counts @ (_sizes(sample) > 0))
 
 
 def _left_out(influence: Floats, shares: Floats) -> Floats:
     """Leaving a unit out moves the value further than its slope says."""
     return np.asarray(influence / np.maximum(1 - shares, 0.5))
-
-
-def _spread(sample: OrderedSample, influence: Floats) -> Spread:
-    shares = _sizes(sample) / sample.totals.sum()
-    return Spread.of(sample.counts, _left_out(influence, shares), shares)
 
 
 def _below(ranks: Ints, weights: Floats) -> Floats:

@@ -54,12 +54,9 @@ class CurveUnits:
     def negatives(self) -> Floats:
         return self.sample.by_unit(~self.is_positive)
 
-    @cached_property
+    @property
     def size(self) -> int:
-        return self.holding(self.positives + self.negatives)
-
-    def holding(self, sizes: Floats) -> int:
-        return int(self.sample.counts @ (sizes > 0))
+        return self.sample.counted_units
 
     def share_of(self, sizes: Floats) -> Floats:
         return sizes / float(self.sample.counts @ sizes)

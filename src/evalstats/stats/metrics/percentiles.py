@@ -79,8 +79,7 @@ class Percentile(Ordered):
 
     def _effective_size(self, sample: OrderedSample, settings: Settings) -> int:
         """Woodruff (1952): as many independent items as would tell as much about the share below the percentile."""
-        sizes = sample.by_unit(np.ones(len(sample.values)))
-        units = int(sample.counts @ (sizes > 0))
+        sizes, units = sample.sizes, sample.counted_units
         if not (sample.design.clustered or sample.design.weighted) or units < 2:
             return units
         # A tail holds too few items to show how alike a cluster's are, so the middle has a say too.
