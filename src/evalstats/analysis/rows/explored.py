@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -13,19 +13,22 @@ from evalstats.analysis.rows.aligned import AlignedRows, Marked, SystemItems, ra
 from evalstats.analysis.rows.seen import leaking_roles, read_from, reasons_of, visible_part, why_unread
 from evalstats.base import limits
 from evalstats.base.arrays import Floats, Ints
-from evalstats.base.cells import normalised, text_of
+from evalstats.base.cells import container_in, normalised, text_of
 from evalstats.base.errors import FileLine
 from evalstats.base.hiding import HIDDEN
-from evalstats.base.names import OF_ITEM, has_word, is_named_as_answer
+from evalstats.base.names import OF_ITEM, has_word, is_named_as_answer, is_named_as_output
 from evalstats.dataset.same_items import INPUT_CHECKSUMS
 from evalstats.dataset.saved import CHECKSUMS, SavedTable
+from evalstats.dataset.sheets.entries import OWN_COLUMNS, SYSTEM
 from evalstats.inputs.table import Row
+from evalstats.kinds.contract.kind import GOLD, PRED
 from evalstats.kinds.contract.replies import answers_in
 from evalstats.model.inspection import Compared, Inspection, count_name
 from evalstats.model.roles import Purpose, Role
 from evalstats.model.statuses import MISSING, NO_ATTEMPT, UNMATCHED
 
 _ITEMS_SEEN = 200
+_SHEET_COLUMNS = ("id", SYSTEM, *OWN_COLUMNS)
 
 
 def explored(aligned: AlignedRows, pairing: Pairing | None, marked: Marked, most_bytes: int) -> dict[str, Any]:
@@ -54,6 +57,7 @@ def explored(aligned: AlignedRows, pairing: Pairing | None, marked: Marked, most
         "gold": explorer.gold_name,
         "answers": list(explorer.answer_names.values()),
         "labels": explorer.labels,
+        "review": explorer.review(items),
         "slices": [[column, list(names)] for column, names in aligned.context.slice_names.items()],
         "leftOut": int(is_left_out.sum()),
         "leftOutOfInterest": int((is_left_out & (explorer.interest > 0)).sum()),
@@ -123,6 +127,26 @@ class _Explorer:
 
         return max(sizes, key=likelihood, default=None)
 
+    def review(self, items: list[dict[str, Any]]) -> dict[str, Any] | None:
+        """What a sheet of these items needs; None where no sheet could name them."""
+        binding = self._last.stream.binding
+        if not binding.id_roles or binding.is_keyed_by_text:
+            return None
+        first = int(isinstance(self._aligned.systems[0].stream.table, SavedTable))
+        rows = (answer["row"] for item in items for own in item["answers"][first:] for answer in own)
+        names = dict.fromkeys(name for row in rows for name in row if name.strip().casefold() not in _SHEET_COLUMNS)
+        outputs = [name for name in names if is_named_as_output(name) and name in self._of_answers]
+        answers = [name for name in self.answer_names.values() if name in names]
+        # Other kinds' answers are scores or grades, which can change while the reply stays.
+        are_replies = self._gold == GOLD or PRED in self.answer_names
+        return {
+            "replies": list(dict.fromkeys([*outputs, *answers])) if are_replies or not outputs else outputs,
+            "hasGold": self._gold == GOLD,
+            "isOneLabel": bool(self._ledger.card.labels_in_matrix),
+            "firstSystem": first,
+            "hiddenText": HIDDEN,
+        }
+
     def _is_only_todays(self, name: str) -> bool:
         return name not in self._aligned.systems[0].stream.table.columns
 
@@ -152,6 +176,7 @@ class _Explorer:
             "change": self._changes.get(number),
             "findings": [place for place, items in enumerate(self._findings, 1) if number in items],
             "suspect": self._suspects.get(number),
+            "hasNoId": aligned.named_by == "id" and not aligned.id_of(number),
         }
         return {"id": aligned.name(number), "row": shared, "answers": answers} | _given(optional)
 
@@ -198,6 +223,7 @@ class _Explorer:
             "remarks": [*why_unread(ledger, record, has_row=bool(line)), *seen.remarks],
             "compared": [_as_list(line, outcome == "wrong") for line in seen.compared if is_read],
             "counts": {**seen.counts, **self._counts_of(place, row, record)},
+            "listed": _listed_answers(own, row, self.answer_names) if own.context.item_maker.has_attempts else None,
             "sizes": {name: float(sizes[row]) for name, sizes in system.sizes.items() if sizes[row] != 1},
         }
         if outcome == "wrong" and is_read and not (seen.compared or seen.remarks):
@@ -239,6 +265,16 @@ class _Explorer:
         is_wide = self._last.stream.table.profile.copies > 1
         checksums = {CHECKSUMS, INPUT_CHECKSUMS} - self._last.stream.table.columns.keys()
         return names | {system.run.name for system in self._aligned.systems if is_wide} | checksums
+
+
+def _listed_answers(own: SystemItems, row: int, names: Mapping[Role, str]) -> list[str]:
+    """The columns in which the file has a list of attempts, of which this answer is one."""
+    listed = []
+    for role, column in own.columns(Purpose.ANSWER).items():
+        in_file = column.value_in(own.rows[row].get(column.key))
+        if isinstance(container_in(in_file), list) and in_file != own.shown(role, own.cells[role][row]):
+            listed.append(names[role])
+    return listed
 
 
 def _as_list(line: Compared, has_marks: bool) -> list[Any]:

@@ -8,17 +8,18 @@ from typing import Any
 from evalstats.base.cells import is_missing, text_of
 from evalstats.base.errors import InputError
 from evalstats.base.hiding import Hider
-from evalstats.dataset.columns.batches import shown_id
 from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.sheets.applying import AppliedSheets, gold_role_in, grade_role_in
 from evalstats.dataset.sheets.draws import BY_JUDGE, PICKED, RANDOM, Draw, checksum_of_where, weights_of
 from evalstats.dataset.sheets.entries import (
-    DRAWN,
     GOLD,
     HUMAN,
     Entry,
+    by_id,
     disagreement,
     entries_in,
+    first_drawn_cells,
+    id_in_sheets,
     open_sheet,
     own_columns,
     refuse_misnamed_columns,
@@ -64,6 +65,8 @@ class Sheets:
             refuse_misnamed_columns(sheet, columns)
         ids = list(map(str, last.binding.id_columns))
         entries = [_as_meant(entry, last) for sheet in self.reviews for entry in entries_in(sheet, ids)]
+        if last.scorer.reading.gold_grades_replies:
+            entries = _with_grades_as_gold(entries, _applied(streams, names, entries))
         _refuse_disagreements(entries, last)
         of_gold_file = (
             [replace(entry, is_in_gold_file=True) for entry in entries_in(self.gold, ids)] if self.gold else []
@@ -74,36 +77,59 @@ class Sheets:
             _refuse_other_sampling(drawn, sampling, last.options)
         elif not last.options.no_detect and _all_gold_is_drawn(drawn, streams):
             weights = _weights(drawn, [*of_gold_file, *entries])
-        by_id = defaultdict(list)
-        for entry in [*of_gold_file, *entries]:
-            by_id[entry.id].append(entry)
-        hider = Hider(last.options.hide)
+        applied = _applied(streams, names, [*of_gold_file, *entries])
         return [
-            replace(
-                stream, sheets=AppliedSheets(stream.table, stream.binding, hider, by_id, name, weights, self.corrects)
-            )
-            for stream, name in zip(streams, names, strict=True)
+            replace(stream, sheets=replace(sheets, weights=weights, corrects=self.corrects))
+            for stream, sheets in applied
         ]
 
 
+def _applied(
+    streams: Sequence[Stream], names: Sequence[str], entries: Sequence[Entry]
+) -> list[tuple[Stream, AppliedSheets]]:
+    return [
+        (stream, AppliedSheets(stream.table, stream.binding, Hider(stream.options.hide), by_id(entries), name))
+        for stream, name in zip(streams, names, strict=True)
+    ]
+
+
+def _with_grades_as_gold(entries: Sequence[Entry], applied: Sequence[tuple[Stream, AppliedSheets]]) -> list[Entry]:
+    """Judges are scored against one grade of one reply, so a grade that hasn't lapsed is gold like any other."""
+    current = {
+        entry
+        for stream, sheets in applied
+        for batch in replace(stream, binding=stream.binding.with_columns(sheets.seen_columns)).batches(unrolls=False)
+        for row, own in enumerate(sheets.entries_of(batch))
+        for entry in own
+        if sheets.is_about(entry, batch, row)
+    }
+    return [replace(entry, gold=entry.grade, grade=None) if entry in current else entry for entry in entries]
+
+
 def _is_picked(sheet: Table) -> bool:
-    return all(text_of(row.get(DRAWN)).endswith(PICKED) for row in sheet.first_rows)
+    return all(cell.endswith(PICKED) for cell in first_drawn_cells(sheet))
 
 
 def _as_meant(entry: Entry, stream: Stream) -> Entry:
     """With its gold and grade as this command can use them."""
     roles, has_human = stream.binding.kind_roles, HUMAN in own_columns(entry.sheet.columns)
     gold, grade = gold_role_in(roles), grade_role_in(roles)
-    if gold is None and has_human and GOLD in stream.table.columns:
-        # The first sheets could show the input's own gold beside the grade.
+    # Beside the grade, the first sheets could show the input's own gold.
+    if grade and has_human and GOLD in stream.table.columns:
         entry = replace(entry, gold=None)
-    if gold is None and grade and grade.purpose is Purpose.GOLD and not has_human:
+    if grade and grade == gold and entry.gold is not None and entry.grade is None:
         entry = replace(entry, gold=None, grade=entry.gold)
     if entry.gold is not None and gold is None:
         raise entry.error("it gives gold, and this command reads none", "A grade of the reply goes under human.")
     if entry.grade is not None and grade is None:
         remedy = "If the rows were drawn at random, give --sampling random to evalstats score. Gold goes under gold."
         raise entry.error("it has a person's grade of the reply, which isn't used with these options", remedy)
+    if entry.grade is not None and grade != gold:
+        # Later, a grade that can't be read would be blamed on the input's line.
+        try:
+            stream.scorer.reducer(dict.fromkeys(roles, ""))(*(entry.grade if role == grade else None for role in roles))
+        except InputError as error:
+            raise entry.error(error.cause, error.remedy) from None
     return entry
 
 
@@ -144,7 +170,8 @@ def _all_gold_is_drawn(entries: Sequence[Entry], streams: Sequence[Stream]) -> b
     """Whether the sheets are an uneven draw that decides which rows are scored, and not just a review of some."""
     if not (uneven := [entry for entry in entries if entry.draw and entry.draw.is_uneven]):
         return False
-    drawn, own_gold = {entry.id for entry in entries if entry.was_drawn}, _ids_with_gold(streams)
+    drawn, has_gold = {entry.id for entry in entries if entry.was_drawn}, _items_in(streams)
+    own_gold = {item for item in has_gold if has_gold[item]}
     if own_gold - drawn and drawn <= own_gold:
         return False
     first = uneven[0].draw
@@ -153,6 +180,7 @@ def _all_gold_is_drawn(entries: Sequence[Entry], streams: Sequence[Stream]) -> b
         entry
         for entry in entries
         if entry.is_answered
+        and entry.id in has_gold
         and (entry.id not in drawn or (entry.was_drawn and entry.draw and entry.draw.how != first.how))
     ]
     if odd or own_gold - drawn:
@@ -162,14 +190,15 @@ def _all_gold_is_drawn(entries: Sequence[Entry], streams: Sequence[Stream]) -> b
     return True
 
 
-def _ids_with_gold(streams: Sequence[Stream]) -> set[str]:
-    found = set()
+def _items_in(streams: Sequence[Stream]) -> dict[str, bool]:
+    """By id, whether the item has gold without the sheets of --review."""
+    found: dict[str, bool] = {}
     for stream in streams:
-        roles = [role for role in stream.binding.kind_roles if role.purpose is Purpose.GOLD]
+        role = gold_role_in(stream.binding.kind_roles)
         for batch in replace(stream).batches(unrolls=False):
-            for role in roles:
-                pairs = zip(batch.ids(stream.binding.roles(Purpose.ID)), batch.cells.get(role, ()), strict=False)
-                found |= {shown_id(item) for item, cell in pairs if not is_missing(cell)}
+            cells = batch.cells[role] if role and role in batch.cells else [None] * len(batch.lines)
+            for item, cell in zip(map(id_in_sheets, batch.ids(stream.binding.roles(Purpose.ID))), cells, strict=True):
+                found[item] = found.get(item) or not is_missing(cell)
     return found
 
 
