@@ -240,9 +240,9 @@ def test_plain_subschemas_are_judged_as_jsonschema_does(dialect):
     values = [None, True, 1, 1.0, 1.5, "1", [], {}]
     values += [*([value] for value in values), *({"n": value} for value in values), [1, "1"]]
     values += [[[1, "1"]], [[1]], [{"n": "1"}], [{"n": 1}], {"n": {"n": "1"}}]
-    nested = {"properties": {"n": {"type": "integer"}}, "items": {"type": "integer"}}
+    nested = [{"properties": {"n": {"type": "integer"}}}, {"items": {"type": "integer"}}]
     for name in ("null", "boolean", "integer", "number", "string", "array", "object"):
-        for further in ({}, {"title": "N"}, {"enum": [1]}, {"minimum": 1.2}, {"required": ["n"]}, {"not": {}}, nested):
+        for further in ({}, {"title": "N"}, {"enum": [1]}, {"minimum": 1.2}, {"required": ["n"]}, {"not": {}}, *nested):
             inner = {"type": name} | further
             schema = {"$schema": dialect, "properties": {"n": inner}, "items": inner}
             assert passes(schema, *values) == [*map(validator_for(schema)(schema).is_valid, values)]
