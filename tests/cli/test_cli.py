@@ -30,7 +30,7 @@ def test_each_command_has_its_functions_options():
     for name, command in all_commands().items():
         parameters = set(inspect.signature(getattr(evalstats, name)).parameters)
         own = {parameter.name for parameter in command.params} - {"files", "format", "json", "all", "brief", "help_all"}
-        assert own == parameters - {"data", "report", "suite", "folder"}
+        assert own == parameters - {"data", "others", "report", "suite", "folder"}
         assert command.help.count("  evalstats") == 2
 
 
