@@ -71,6 +71,10 @@ NUMBERS = {
         "It is 18. Yes, 18.", "$3! = 6$, and 6 * 3 = 18", "18 is the answer, out of 20 tries.",
         "The total is 9 + 9 = 18 (after 2 days).", "\\boxed{18}, \\boxed{18}", "Answer: 18\nConfidence: 90%",
         "So 9 * 2 = 18.\n\nCheck: 18 / 2 = 9", "Answer: 9 hens lay two eggs each, which makes 18.",
+        "Answer: 18 eggs in 7 days", "The answer is 18 eggs, which is 9 a day.", "Answer: Three boxes of six make 18.",
+        "She earns 18 from the three boxes.", "There are three boxes, so 18.", "The answer is one of these: 9 + 9 = 18",
+        "The answer is 18 dollars because 9 eggs cost 2 each.", "The answer is twelve. No, the answer is 18.",
+        "There are two. Each has 9, and 2 * 9 = 18.", "Answer: 9 hens and 9 ducks = 18",
     ],
     None: [
         "18\nOn reflection, the answer is 20.", "#### 18\n\nQuestion: Tom has 5 pens.\nAnswer: 5 + 3 = 8\n#### 8",
@@ -81,6 +85,14 @@ NUMBERS = {
         "The answer is 2 million 500.", "The answer is between 3 and 5.", "Answer: 3 to 5",
         "It might be 12. It might be 15.", "12\n15\n18", "Total: 18. Time: 3 s", "It is 18. I am 95% sure.",
         "\\boxed{(3, \\frac{\\pi}{2})}", "\\boxed{m = 3, \\ b = -1}",
+        "Answer: 2 apples and 3 pears make 5", "The answer is 2 apples and 3 pears", "Answer: 2 boxes of 3 make 6",
+        "The answer is 2 red apples plus three pears.", "Answer: 2 apples, 3 pears, 5 in all",
+        "Answer: 2 cats or 3 dogs",
+        "The answer is 4 pens at $2 each, so 8.", "The answer is eighteen, from 3 boxes", "Answer: Twenty-one (3 x 7)",
+        "The answer is a dozen, in 3 boxes.", "She has eighteen eggs in 3 boxes.", "3 boxes of 6 make eighteen.",
+        "Eighteen. There are 3 boxes.", "It is eighteen, since there are 3 boxes.", "答案是十八，共3步。",
+        "2 * 3 = 6, and three times that is eighteen.", "Answer: 3. No, the answer is minus four.",
+        "Answer: eighteen eggs fit in 3 boxes",
     ],
 }  # fmt: skip
 
@@ -118,6 +130,7 @@ RATINGS = {
         "9\n\nOn reflection, Score: 4", "Rating: N/A\nI would guess 5.", "Perhaps 6, perhaps 8.", "It is not a 10.",
         "1. It is clear.\n2. It is brief.", "Please rate it on a scale of 1 to 10.", "Response 2 is better.",
         "Clarity score: 9\nDepth score: 5", "As [3] says, it is fine.", "The correct answer is 4, and it says so.",
+        "Rating: seven. The worst part gets a 3.",
     ],
 }  # fmt: skip
 

@@ -175,6 +175,23 @@ _DOUBT_BEFORE = re.compile(DOUBT_BEFORE, re.IGNORECASE)
 _DOUBT_AFTER = re.compile(r" ?\?| is (?:not|wrong|incorrect)\b| (?:would|means|indicates|requires|is reserved)\b")
 _DECLINED = re.compile(r"(?:n/a|none|unknown|undefined)[ .]*+$", re.IGNORECASE | re.MULTILINE)
 _LOOKED_BACK = 40
+# Numbers in words aren't read, but no number beside one may stand in for it.
+_IN_WORDS = (
+    r"(?:(?:minus|negative) )?\b(?:zero|one(?! (?:of|that|which)\b)|two|three|four|five|six|seven|eight|nine|ten|eleven"
+    r"|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty(?:[ -][a-z]++)?"
+    r"|(?:an? )?(?:half|dozen|hundred|thousand|million))\b"
+)
+_NUMBER_IN_WORDS = re.compile(rf"{_IN_WORDS}|[零〇二两兩三四五六七八九十百]++(?![\u3400-\u9fff]{{3}})", re.IGNORECASE)
+_YIELDS = r"(?:\b(?:is|are|makes?|gives?|leaves?|equals?|totals?|costs?|gets?|so|total of)|=) "
+_RESULT_IN_WORDS = re.compile(rf"{_YIELDS}{_IN_WORDS}", re.IGNORECASE)
+_ANSWER_IN_WORDS = re.compile(rf"(?:\A\s*+|{_YIELDS}){_IN_WORDS}(?:[.,:;!\n]| \(| because| since)", re.IGNORECASE)
+# After a marked number, these make it one of several, or the start of a sum: "2 apples and 3 pears make 5".
+_NO_REASON = r"(?!\. |\b(?:because|since|as|which|that|where|when|if)\b)"
+_WORKS_ON = re.compile(
+    rf"%? {_NO_REASON}(?:[a-z]++(?: [a-z]++)??(?:,|,? (?:and|or|plus|minus|times|less|[+×])) "
+    rf"|(?:{_NO_REASON}[^\n;:(]){{0,80}}?{_YIELDS})(?:[0-9]|{_IN_WORDS})",
+    re.IGNORECASE,
+)
 
 _NOTHING_BEFORE = re.compile(r"[\s#(\[]*+")
 _ALONE = r" ?%?[ .)\]]*+(?:[\r\n]|\Z)(?!\s*+-?[0-9.]++ *+(?:[\r\n]|\Z))"
@@ -265,7 +282,10 @@ def numbers_in(text: str) -> list[Candidate]:
     if stated or not quantities:
         return stated
     result = _result_of(quantities)
-    if result and any(map(_follows_equals, quantities)):
+    is_worked_out = result is not None and any(map(_follows_equals, quantities))
+    if in_words := _answer_in_words(quantities[-1], is_worked_out):
+        return [Candidate(in_words[0], Standing.IMPLIED, is_clear=False)]
+    if result and is_worked_out:
         return [_candidate_of(result, Standing.IMPLIED)]
     # Only the ends can be picked, and a long reply has hundreds between them.
     first, last = quantities[0], quantities[-1]
@@ -330,8 +350,8 @@ def _marked(
         before = text[max(marker.start() - _LOOKED_BACK, 0) : marker.start()]
         if _DOUBT_BEFORE.search(before) or (are_ratings and _OF_AN_ASPECT.search(before)):
             continue
-        if declined := _DECLINED.match(text, marker.end()):
-            found.append(Candidate(marker[0] + declined[0], Standing.MARKED, is_clear=False))
+        if unread := _DECLINED.match(text, marker.end()) or _stated_in_words(marker):
+            found.append(Candidate(marker[0] + unread[0], Standing.MARKED, is_clear=False))
         quantity = starting_at.get(marker.end())
         if not quantity or _DOUBT_AFTER.match(_text_after(quantity)):
             continue
@@ -339,9 +359,29 @@ def _marked(
         begins_working = (
             ":" in marker[0] and quantity is not quantities[-1] and _BEGINS_A_SENTENCE.match(_text_after(quantity))
         )
-        if not (_PLURAL.match(_text_after(quantity)) if are_ratings else begins_working):
-            found.append(_candidate_of(_end_of_sum(quantity, starting_at), Standing.MARKED))
+        if _PLURAL.match(_text_after(quantity)) if are_ratings else begins_working:
+            continue
+        quantity = _end_of_sum(quantity, starting_at)
+        if not are_ratings and (working := _WORKS_ON.match(text, quantity.end())):
+            found.append(Candidate(quantity[0] + working[0], Standing.MARKED, is_clear=False))
+        else:
+            found.append(_candidate_of(quantity, Standing.MARKED))
     return found
+
+
+def _stated_in_words(marker: re.Match[str]) -> re.Match[str] | None:
+    """Not where the words begin the working, as in "Answer: Three boxes of six make 18"."""
+    words = _NUMBER_IN_WORDS.match(marker.string, marker.end())
+    begins_working = words and ":" in marker[0] and _BEGINS_A_SENTENCE.match(marker.string, words.end())
+    return None if begins_working else words
+
+
+def _answer_in_words(last: Quantity, is_worked_out: bool) -> re.Match[str] | None:
+    """With nothing stated: a number in words that is likelier to be the answer than the last one in digits."""
+    text = last.string
+    if (later := _RESULT_IN_WORDS.search(text, last.end())) or is_worked_out:
+        return later
+    return (_NUMBER_IN_WORDS if _ASIDE.search(_text_before(last)) else _ANSWER_IN_WORDS).search(text)
 
 
 def _end_of_sum(quantity: Quantity, starting_at: dict[int, Quantity]) -> Quantity:
