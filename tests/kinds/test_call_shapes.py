@@ -380,6 +380,21 @@ def test_an_argument_is_no_stop_reason(key):
     assert fate([CALL], {"tool_calls": [CALL], key: {"city": "Austin"}}) == "right"
 
 
+@pytest.mark.parametrize("key", ["state", "status"])
+@pytest.mark.parametrize("beside", [{}, {"user_id": 7}, {"type": "home"}, {"text": "Hi"}, {"message": "Hi"}])
+def test_a_word_that_is_no_ending_is_not_taken_for_one(key, beside):
+    arguments = {key: "California", **beside}
+    assert fate([{"f": arguments}], [{"name": "f", "arguments": arguments}]) == "right"
+    assert {fate([], pred) for pred in (arguments, [arguments], {"content": arguments})} == {"unmatched"}
+
+
+@pytest.mark.parametrize(
+    "pred", [{"state": "FAILED"}, {"status": 503}, {"status": "timed_out", "text": ""}, {"status": "new", "output": []}]
+)
+def test_a_state_that_is_about_the_request_is_a_missing_answer(pred):
+    assert fate([], pred) == "missing"
+
+
 @pytest.mark.parametrize(
     ("gold", "expected"),
     [

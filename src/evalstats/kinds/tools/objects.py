@@ -10,17 +10,22 @@ from evalstats.base.cells import container_in, is_missing, text_of
 from evalstats.base.names import fits_pattern
 from evalstats.kinds.tools import shapes
 from evalstats.kinds.tools.calls import Call, UnfinishedError, UnreadError, call_of
-from evalstats.matching.replies.endings import REASON_KEYS, Ending, endings_in, folded
+from evalstats.matching.replies.endings import REASON_KEYS, REASONS, Ending, endings_in, folded
 from evalstats.matching.values.equality import canonical_text
 
 _TYPE_KEYS = ("type", "partkind", "blocktype", "kind")
 _ABOUT_CALLS = re.compile(r"tool|call|func|invo[ck]|action|command|arg(?:s|ument)", re.IGNORECASE)
 _LISTS_OF_CALLS = ("toolcalls", "tooluses", "toolscalled", "output")
 _INTERACTION_KEYS = ("input", "tools", "systeminstruction", "generationconfig", "responseformat", "outputtext")
+_TEXT_KEYS = ("type", "text", "content", "message", "data")
 _UNFINISHED_CALL = ("incomplete", "in_progress", "input-streaming", "partial-call")
 # How the names of SDKs' wrappers end, and those of tools seldom do.
 _LIKE_A_WRAPPER = re.compile(r"(?:call|use|content|result|response|part|invocation|function|data)s?$", re.IGNORECASE)
 _LIKE_A_TOOL = re.compile(r"[{(]|^functions\.")
+# A state with one of these in it is about a request, where "California" is not.
+_LIKE_A_FAILURE = re.compile(
+    r"fail|error|cancel|abort|expired|timed?out|incomplete|progress|pending|queued|running|blocked|^[45][0-9][0-9]$"
+)
 _Fields = dict[str, Any]
 
 
@@ -172,6 +177,9 @@ class Walk:
                 copies.append(self._calls({"type": "message", **item}))
             elif _is_in(key, shapes.HOLDERS):
                 copies.append(self._in_holder(key, item))
+            elif isinstance(item, str) and _is_data(key, fields):
+                # It could still be a failure in a word that isn't known here.
+                self.unknown.append({key: item})
             elif key not in ("invalidtoolcalls", *REASON_KEYS) or _is_data(key, fields):
                 self._set_aside(key, item)
         if not (is_known or copies) and any(fields.values()):
@@ -243,6 +251,12 @@ def _is_data(key: str, fields: _Fields) -> bool:
     if isinstance(fields[key], list) or (isinstance(fields[key], dict) and "type" not in fields[key]):
         return True
     others = [other for other in fields if other != key and not other.endswith("id")]
+    word = folded(text_of(fields[key]))
+    if word not in REASONS and not _LIKE_A_FAILURE.search(word):
+        # Text under one of these is as often another argument.
+        others = [other for other in others if other not in _TEXT_KEYS or not isinstance(fields[other], str)]
+        if not others:
+            return True
     of_a_reply = f"role type object error* {shapes.HOLDERS} {shapes.VERSIONS}"
     return bool(others) and not any(_is_in(other, of_a_reply) for other in others)
 
