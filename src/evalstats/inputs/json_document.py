@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -15,6 +16,7 @@ from evalstats.base import limits
 from evalstats.base.cells import text_of, too_deep
 from evalstats.base.decoding import LongLineError
 from evalstats.base.errors import InputError, WhichRowsError
+from evalstats.base.numbers import number_in
 from evalstats.base.paths import value_at
 from evalstats.base.wording import counted, listed, quoted
 from evalstats.inputs.folder import suffix_of
@@ -24,9 +26,17 @@ from evalstats.inputs.source import Source
 from evalstats.inputs.system_lists import systems_table
 from evalstats.inputs.table import OneObject, Request, RowBlock, RowTable, Table, list_table
 from evalstats.model.notes import Note
+from evalstats.model.roles import USUAL_NAMES
 
-_SEARCH_DEPTH = 4
+_SEARCH_DEPTH, _MOST_TOTALS = 4, 1000
 _ROW_A_LINE = (".jsonl", ".ndjson")
+# The name of a figure for a whole run. With a number after it, as in count_17, it is more likely an id.
+_TOTAL = re.compile(
+    r"(?<![a-z0-9])(?:(?:total|count|n|num|acc|accuracy|f1|precision|recall|loss|mean|avg|average|rate|std|stderr|em"
+    r"|exact.?match|auc|auroc|mcc|kappa|mae|mse|rmse|r2|wer|cer|chrf|meteor|bertscore|perplexity|ppl|mrr|map|ndcg)"
+    r"(?![a-z0-9]|[-_ ][0-9])|bleu|rouge|[a-z]+@[0-9])"
+)
+_OF_AN_ITEM = {name for role in ("id", "gold", "pred") for name in (role, *USUAL_NAMES[role])}
 
 
 class NotOneValueError(InputError):
@@ -125,7 +135,7 @@ def object_table(document: dict[str, Any], data: bytes, name: str, request: Requ
         return _split_table(document, name)
 
     fitting = [path for path, rows in lists.items() if request.fits(keys_of(rows))]
-    if len(fitting) != 1 and request.is_keyed(document):
+    if len(fitting) != 1 and not _are_totals(document) and request.is_keyed(document):
         return Entries(document, data, name, True)
     if not fitting and (request.fits(list(document)) or not lists):
         if len(data) > limits.LINE_BYTES:
@@ -139,6 +149,31 @@ def object_table(document: dict[str, Any], data: bytes, name: str, request: Requ
         remedy = "Pick one with --rows PATH. If each list holds the attempts at one item, use --repeats."
         raise WhichRowsError(f"the rows could be in any of {listed(choices, 25)}", remedy, file=name)
     return list_table(name, lists[choices[0]])
+
+
+def refuse_totals(table: Table) -> Table:
+    """For a file that is given alone. In a folder, such an object may be one item, or a summary to pass over."""
+    is_one_object = isinstance(table, OneObject) and suffix_of(Path(table.name)) not in _ROW_A_LINE
+    if is_one_object and _are_totals(table.first_row() or {}):
+        remedy = (
+            "Save a row for each item, with its grade or with gold and the answer. If it is one, put [ ] around it."
+        )
+        raise InputError("it holds only totals, and no items", remedy, file=table.name)
+    return table
+
+
+def _are_totals(document: dict[str, Any]) -> bool:
+    """
+    >>> _are_totals({"eval/BLEU": 31.2, "rougeL": 0.4}), _are_totals({"q1": 0.8, "q2": 0.7})
+    (True, False)
+    """
+    if len(document) > _MOST_TOTALS:
+        return False
+    if any(isinstance(value, list | dict) or key.lower() in _OF_AN_ITEM for key, value in document.items()):
+        return False
+    numbers = [key for key, value in document.items() if number_in(value, takes_percent=True) is not None]
+    totals = [key for key in numbers if _TOTAL.search(key.lower())]
+    return bool(totals) and 2 * len(totals) >= len(numbers)
 
 
 def table_at(document: Any, data: bytes, name: str, request: Request) -> Table:
