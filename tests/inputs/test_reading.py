@@ -143,6 +143,37 @@ def test_an_object_that_may_hold_columns_is_refused(saved, content):
         score(saved(content))
 
 
+@pytest.mark.parametrize("options", [{}, {"score": "*"}])
+@pytest.mark.parametrize(
+    "content",
+    [
+        '{"accuracy": 0.8, "f1": 0.7}',
+        '{"bleu": 31.2, "rouge-1": 0.4}',
+        '{"exact_match": 0.8, "MRR": 0.7, "hits@10": 0.3}',
+        '{"score": 0.8, "f1": 0.7}',
+        '{"correct": 80, "total": 100}',
+        '{"model": "small", "test/accuracy": "80%"}',
+    ],
+)
+def test_an_object_of_totals_is_refused(saved, content, options):
+    with pytest.raises(InputError, match="only totals"):
+        score(saved(content), **options)
+
+
+@pytest.mark.parametrize(
+    ("content", "items"),
+    [('{"count_1": 0.8, "count_2": 0.7}', 2), ('{"id": 1, "score": 0.8, "f1": 0.7}', 1), ('{"score": 0.8}', 1)],
+)
+def test_an_object_of_items_is_not_taken_for_totals(saved, content, items):
+    assert score(saved(content)).systems[0].rows.scored == items
+
+
+def test_in_a_folder_an_object_of_scores_is_an_item(tmp_path):
+    for name, value in (("a", 0.2), ("b", 0.6)):
+        (tmp_path / f"{name}.json").write_text(f'{{"score": {value}, "f1": 0.7}}')
+    assert points(score(tmp_path))["mean"] == pytest.approx(0.4)
+
+
 @pytest.mark.parametrize(("name", "form"), [("run.json", "[{}]"), ("run.jsonl", "{}")])
 def test_brackets_or_the_name_say_that_an_object_is_one_row(tmp_path, name, form):
     (tmp_path / name).write_text(form.format('{"gold": ["a", "b"], "pred": ["b", "a"]}'))

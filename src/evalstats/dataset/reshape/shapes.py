@@ -18,7 +18,7 @@ from evalstats.dataset.reshape.references import ReferencesTable
 from evalstats.dataset.reshape.wide import WideTable
 from evalstats.inputs.detect import open_table
 from evalstats.inputs.folder import is_folder, text_files
-from evalstats.inputs.json_document import Entries
+from evalstats.inputs.json_document import Entries, refuse_totals
 from evalstats.inputs.plain_text import from_files
 from evalstats.inputs.table import Request, Table
 from evalstats.kinds.contract.scorer import Scorer
@@ -85,7 +85,7 @@ class Shaper:
             table = data.table
             self.used_options |= {"rows", "sheet"}
         elif not is_folder(data):
-            table = open_one(data)
+            table = refuse_totals(open_one(data))
         elif request.bare_column and (files := text_files(data, self._inputs)):
             table = from_files(Path(data), files, request.bare_column)
         else:
