@@ -4,7 +4,7 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
 from decimal import Decimal
 from functools import cache
@@ -108,6 +108,11 @@ def list_in(cell: Any) -> list[Any] | None:
     return None
 
 
+def collection_in(cell: Any) -> list[Any] | dict[str, Any] | None:
+    """As `container_in`, or else a list of bare words."""
+    return list_in(cell) if (found := container_in(cell)) is None else found
+
+
 def lone_value(cell: Any) -> Any:
     """What is in a list of one, as a model with one output gives it. Any other cell as it is.
 
@@ -160,13 +165,16 @@ def plain(value: Any, depth: int = 0) -> Any:
     return plain(vars(value), depth + 1) if has_no_text and getattr(value, "__dict__", None) else str(value)
 
 
+def with_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
+    """The same lists and objects, with everything else in them changed."""
+    if isinstance(value, dict):
+        return {key: with_leaves(item, change) for key, item in value.items()}
+    return [with_leaves(item, change) for item in value] if isinstance(value, list) else change(value)
+
+
 def finite(value: Any) -> Any:
     """With null for the NaN that a row may hold and JSON may not."""
-    if isinstance(value, dict):
-        return {key: finite(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [finite(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    return with_leaves(value, lambda leaf: None if isinstance(leaf, float) and not math.isfinite(leaf) else leaf)
 
 
 def plain_cells(cells: list[Any]) -> list[Any]:

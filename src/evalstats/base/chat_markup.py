@@ -4,7 +4,7 @@ import json
 import re
 
 from evalstats.base.cells import unfenced
-from evalstats.base.json_text import parse_cell
+from evalstats.base.json_text import parse_whole
 
 _TAG = r"(?:seed:)?think|thinking|thoughts?|reasoning|reflection|scratchpad"
 
@@ -107,6 +107,6 @@ def unknown_token_in(text: str) -> str | None:
     ('<|mull|>40', None, None)
     """
     found = _UNKNOWN.search(text) if "<" in text or "◁" in text or text.startswith(("thought", "to=")) else None
-    if not found or found[0] == text.strip() or ((parsed := parse_cell(text)) and parsed.is_strict):
+    if not found or found[0] == text.strip() or parse_whole(text):
         return None
     return text[found.start() :]

@@ -24,9 +24,6 @@ class TextBlock(NamedTuple):
     first_line: int
     data: bytes
 
-    def line_at(self, offset: int) -> int:
-        return self.first_line + self.data.count(b"\n", 0, offset)
-
 
 class LongLineError(InputError):
     def __init__(self, file: str, line: int) -> None:
@@ -89,7 +86,5 @@ class _Converter:
         if decoded.original_encoding not in (_UTF8, _WINDOWS) or decoded.unicode_markup is None:
             cause = "the text is in no known encoding"
             raise InputError(cause, _SAVE_AS_UTF8, file=self._name, line=self._first_windows_line)
-        if decoded.original_encoding == _UTF8 and "\ufeff" not in text:
-            return data
         # Files joined with cat bring a byte-order mark each.
         return decoded.unicode_markup.replace("\n\ufeff", "\n").encode()

@@ -9,10 +9,10 @@ from operator import is_
 from typing import Any
 
 from evalstats.base.cells import SCALARS, container_in, key_of, unfenced
-from evalstats.base.names import fits_pattern
+from evalstats.base.names import fits_pattern, words_of
+from evalstats.base.paths import SELECTOR
 
 HIDDEN = "[hidden]"
-_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # How a credential's name ends, without what stands between its words.
 _CREDENTIAL = re.compile(
     r"(?:(?:api|access|secret|private|subscription|account|license|signing|encryption|auth|app)key(?:id)?"
@@ -37,13 +37,7 @@ _VALUE = re.compile(
 _HEADER_OR_ADDRESS = re.compile(
     r"(?i:authorization|api-key|cookie(?=: \S+=)): ([^\n]++)|://[^\s/:@]*+:([^\s/@]++)(?=@)"
 )
-_SELECTOR = re.compile(r"\[([^\[\]=]++)=([^\]]*+)\]")
 _MOST_SPELLINGS = 64
-
-
-@lru_cache(maxsize=2**12)
-def _words_of(name: str) -> tuple[str, ...]:
-    return tuple(word.lower() for word in _WORDS.findall(name))
 
 
 @lru_cache(maxsize=2**12)
@@ -52,17 +46,17 @@ def names_a_credential(name: str) -> bool:
     >>> [names_a_credential(name) for name in ("x-api-key", "clientSecret", "total_tokens", "secretary")]
     [True, True, False, False]
     """
-    return bool(_CREDENTIAL.search("".join(_words_of(name))))
+    return bool(_CREDENTIAL.search("".join(words_of(name))))
 
 
 def is_credential(name: str, value: Any) -> bool:
     """A verdict such as leaked_secret is none, nor a count such as api_tokens."""
-    last = _words_of(name)[-1:]
+    last = words_of(name)[-1:]
     if names_a_credential(name):
         return not isinstance(value, bool) and not (last == ("tokens",) and not isinstance(value, list | dict))
     if not last or last[0] not in _MAY_BE_CREDENTIAL or not isinstance(value, str) or not _OPAQUE.fullmatch(value):
         return False
-    return last[0] != "key" or bool(_PROVIDERS_KEY.match(value)) or any(map(_PROVIDER.fullmatch, _words_of(name)))
+    return last[0] != "key" or bool(_PROVIDERS_KEY.match(value)) or any(map(_PROVIDER.fullmatch, words_of(name)))
 
 
 def without_credentials_in(text: str, is_hidden: Callable[[str], object] = lambda _: False) -> str:
@@ -86,7 +80,7 @@ def without_credentials_in(text: str, is_hidden: Callable[[str], object] = lambd
 
 
 def _may_name_a_credential(name: str) -> bool:
-    return names_a_credential(name) or not set(_words_of(name)[-1:]).isdisjoint(_MAY_BE_CREDENTIAL)
+    return names_a_credential(name) or not set(words_of(name)[-1:]).isdisjoint(_MAY_BE_CREDENTIAL)
 
 
 def _may_hold_keys(text: str) -> bool:
@@ -98,7 +92,7 @@ class Hider:
 
     def __init__(self, patterns: Sequence[str] = ()) -> None:
         self._patterns = list(patterns)
-        self._selectors = {(key, value) for pattern in patterns for key, value in _SELECTOR.findall(pattern)}
+        self._selectors = {(key, value) for pattern in patterns for key, value in SELECTOR.findall(pattern)}
         # Collects what is hidden, while `found` runs.
         self._found: list[tuple[str, Any]] | None = None
         self.pattern_for = lru_cache(maxsize=2**12)(self._pattern_for)

@@ -84,7 +84,7 @@ def parse_cell(
     """
     if not isinstance(cell, str):
         return Parsed(cell, True) if is_json(cell) else None
-    if whole := _parsed(cell):
+    if whole := parse_whole(cell):
         return whole
     found = _values_in(cell)
     # When the reply ends in a broken object, a value that it only mentions before that must not stand in.
@@ -134,7 +134,7 @@ def _in_fence(fence: re.Match[str]) -> Iterator[_Found]:
 
 def _whole_body(fence: re.Match[str]) -> Parsed | None:
     # In a fence that never closes, 12 could be the start of 123.
-    return _parsed(fence["body"]) if fence["end"] else None
+    return parse_whole(fence["body"]) if fence["end"] else None
 
 
 def _in_prose(text: str, offset: int, limit: int, first_fence: int = 0) -> Iterator[_Found]:
@@ -143,7 +143,7 @@ def _in_prose(text: str, offset: int, limit: int, first_fence: int = 0) -> Itera
     while opening := _OPENING.search(prose, position):
         start = opening.start()
         end = end_of_span(prose, start) or len(prose)
-        if found := _parsed(prose[start:end]):
+        if found := parse_whole(prose[start:end]):
             is_announced = prose[position:start].rstrip(" \t").endswith(("\n", ":")) or not start
             is_slight = bool(_SLIGHT.fullmatch(prose, start, end)) and not is_announced
             is_citation = isinstance(found.value, list) and 0 < offset + start < first_fence
@@ -173,7 +173,8 @@ def is_json(value: Any, depth: int = 0) -> bool:
     return not isinstance(value, float) or math.isfinite(value)
 
 
-def _parsed(text: str) -> Parsed | None:
+def parse_whole(text: str) -> Parsed | None:
+    """None unless the text is JSON as it stands."""
     try:
         value = _decode(text)
     except (ValueError, RecursionError):

@@ -2,6 +2,7 @@
 
 import re
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 _NAME_PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _ID = re.compile(r"(id|uid|uuid|qid|idx|index|key|hash|unnamed|row|line)")
@@ -21,12 +22,17 @@ _REMARK = re.compile(r"(reason|reasoning|explanation|rationale|critique|feedback
 OF_RUN = re.compile(r"(model|system|run|provider|version|time|timestamp|date)s?")
 
 
+@lru_cache(maxsize=2**12)
+def words_of(name: str) -> tuple[str, ...]:
+    return tuple(word.lower() for word in _NAME_PARTS.findall(name))
+
+
 def has_word(name: str, words: re.Pattern[str]) -> bool:
     """
     >>> has_word("meta.judgeReason", OF_ANSWER), has_word("season", OF_ANSWER)
     (True, False)
     """
-    return any(words.fullmatch(part.lower()) for part in _NAME_PARTS.findall(name))
+    return any(map(words.fullmatch, words_of(name)))
 
 
 def is_named_as_grading(name: str) -> bool:
@@ -39,8 +45,8 @@ def is_named_as_grading(name: str) -> bool:
 
 
 def is_named_as_id(name: str) -> bool:
-    parts = _NAME_PARTS.findall(name)
-    return bool(_ID.fullmatch(parts[-1].lower())) if parts else not name.strip("#_ ")
+    words = words_of(name)
+    return bool(_ID.fullmatch(words[-1])) if words else not name.strip("#_ ")
 
 
 def is_named_as_answer(name: str) -> bool:
@@ -49,8 +55,8 @@ def is_named_as_answer(name: str) -> bool:
 
 def is_named_as_output(name: str) -> bool:
     """The model's own text, as opposed to what was said or measured of it."""
-    parts = _NAME_PARTS.findall(name)
-    return bool(parts and _OF_OUTPUT.fullmatch(parts[-1].lower())) and not has_word(name, OF_ITEM)
+    words = words_of(name)
+    return bool(words and _OF_OUTPUT.fullmatch(words[-1])) and not has_word(name, OF_ITEM)
 
 
 def fits_pattern(name: str, pattern: str) -> bool:

@@ -147,7 +147,8 @@ def number_in(cell: Any, *, takes_percent: bool = False) -> float | None:
     number = number_of(cell)
     if number is not None or not isinstance(cell, str) or len(cell.strip()) > _LONGEST_NUMBER:
         return number
-    if _has_superscript(cell):
+    # Normalising would turn a superscript into a plain digit.
+    if any(character.isdigit() and not character.isdecimal() for character in cell):
         return None
     text, scale = normalised(cell), 1
     if takes_percent and text.endswith("%"):
@@ -160,11 +161,6 @@ def number_in(cell: Any, *, takes_percent: bool = False) -> float | None:
 
 def _ungrouped(text: str) -> str | None:
     return re.sub(r"[, '’]", "", text) if _GROUPED.fullmatch(text) else None
-
-
-def _has_superscript(text: str) -> bool:
-    """Normalising would turn it into a plain digit."""
-    return any(character.isdigit() and not character.isdecimal() for character in text)
 
 
 def amount_in(cell: Any) -> float | None:
@@ -209,7 +205,6 @@ def _size_of(text: str, is_money: bool) -> Fraction | None:
     if power := _POWER.fullmatch(text):
         size, base = _size_of(power[1] or "1", is_money), Fraction(power[2])
         return size * base ** int(power[3]) if size is not None and base else None
-
     if fraction := _FRACTION.fullmatch(text):
         whole, numerator, denominator = map(int, fraction.groups("0"))
         return whole + Fraction(numerator, denominator) if denominator else None

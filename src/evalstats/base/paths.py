@@ -11,8 +11,8 @@ from evalstats.base.json_text import parse_cell, with_breaks_escaped
 from evalstats.base.numbers import verdict_or_number
 
 _INDEX = re.compile(r"-?[0-9]{1,9}")
-_SELECTOR = re.compile(r"\[([^\[\]=]++)=([^\]]*+)\]")
-_BETWEEN_STEPS = re.compile(rf"\.|(?<=.)(?={_SELECTOR.pattern})")
+SELECTOR = re.compile(r"\[([^\[\]=]++)=([^\]]*+)\]")
+_BETWEEN_STEPS = re.compile(rf"\.|(?<=.)(?={SELECTOR.pattern})")
 _NOTHING = object()
 
 
@@ -74,7 +74,7 @@ def _step(value: Any, path: str) -> tuple[Any, str | None]:
         for step, rest in splits(path):
             if _INDEX.fullmatch(step) and -len(value) <= int(step) < len(value):
                 return value[int(step)], rest
-            if selector := _SELECTOR.fullmatch(step):
+            if selector := SELECTOR.fullmatch(step):
                 return _only_item(value, selector[1].strip(), selector[2].strip()), rest
     return _NOTHING, None
 
@@ -95,10 +95,9 @@ def _embedded(text: str, path: str) -> Any:
     answer = without_harmless_tokens(after_reasoning(text) or "")
     if unknown_token_in(answer):
         return None
-
     if answer is not text and (whole := container_in(answer)) is not None:
         return whole
-    enters_a_list = _SELECTOR.match(path) or _INDEX.fullmatch(step := path.partition(".")[0]) or step == "*"
+    enters_a_list = SELECTOR.match(path) or _INDEX.fullmatch(step := path.partition(".")[0]) or step == "*"
     expected = list if enters_a_list else dict
     # Two values that agree at the path are one answer, however their other keys differ.
     wanted = partial(value_at, path=path, into_text=True)

@@ -16,6 +16,7 @@ _ITEM_AND_GAP = re.compile(rf"""({_STRING}|[\w.+-]++|[\])}}])(\s++(?=[\w.+'"\[({
 _NUMPY_WRAPPER = re.compile(r"(?:np\.)?array|np\.(?:u?int|float|bool|str)[0-9_]*")
 _ONLY_VERDICTS = re.compile(r"\[(?:True|False|[, ])*+\]")
 _NAMES = {"nan": None, "inf": float("inf"), "np.True_": True, "np.False_": False}
+_UNREADABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
 def printed_value(text: str) -> Any:
@@ -30,12 +31,10 @@ def printed_value(text: str) -> Any:
             return json.loads(text.lower())
     _check_length(text, "a list or dict")
     with_commas = _ITEM_AND_GAP.sub(lambda item: f"{item[1]}," if item[2] else item[1], text)
-    try:
-        # The parser warns of escapes that it doesn't know.
-        with warnings.catch_warnings(action="ignore"):
-            return _value_of(ast.parse(with_commas, mode="eval").body)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
+    # The parser warns of escapes that it doesn't know.
+    with suppress(*_UNREADABLE), warnings.catch_warnings(action="ignore"):
+        return _value_of(ast.parse(with_commas, mode="eval").body)
+    return None
 
 
 def printed_calls(text: str) -> list[tuple[str, dict[str, Any] | None]] | None:
@@ -45,12 +44,9 @@ def printed_calls(text: str) -> list[tuple[str, dict[str, Any] | None]] | None:
     ([('maps.route', {'#1': 'Oslo', 'by': 'rail'}), ('wait', None)], None)
     """
     _check_length(text, "a call")
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            statements = ast.parse(text).body
-        return [call for statement in statements for call in _calls_of(statement)]
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
+    with suppress(*_UNREADABLE), warnings.catch_warnings(action="ignore"):
+        return [call for statement in ast.parse(text).body for call in _calls_of(statement)]
+    return None
 
 
 def _calls_of(node: ast.AST) -> list[tuple[str, dict[str, Any] | None]]:

@@ -50,7 +50,6 @@ class Delimited(Grid):
         self._source = source
         self._delimiter = delimiter
         self._is_spaced = spaced
-        self._is_one_column = len(self._names) == 1
         self._has_decimal_commas: set[str] = set()
         self._has_plain_numbers: set[str] = set()
         # Each column's first number such as 1.250, and its first such as 1,250, with their lines.
@@ -61,14 +60,14 @@ class Delimited(Grid):
     def blocks(self, keys: Sequence[str]) -> Iterator[RowBlock]:
         yield from super().blocks(keys)
         # Semicolons speak for a decimal comma, but 980 or 0.5 beside 1,250 speaks against it.
-        for key in sorted(self._ambiguous_commas.keys() & self._has_plain_numbers - self._has_decimal_commas):
-            raise self._ambiguous(*self._ambiguous_commas[key])
+        if doubtful := self._ambiguous_commas.keys() & (self._has_plain_numbers - self._has_decimal_commas):
+            raise self._ambiguous(*self._ambiguous_commas[min(doubtful)])
 
     def is_blank(self, row: list[Any]) -> bool:
         if self._delimiter == "|" and _MARKDOWN_RULE.fullmatch("|".join(row)):
             return True
         # In a file of one column, "" is how an empty cell differs from an empty line.
-        return not "".join(row).strip() and not (self._is_one_column and row == [""])
+        return not "".join(row).strip() and not (len(self._names) == 1 and row == [""])
 
     def _not_blank(self, rows: list[list[Any]]) -> list[bool]:
         # Usually every row starts with a filled cell, which is much quicker to check.

@@ -54,12 +54,8 @@ def open_table(data: Any, name: str, request: Request) -> Table:
 def _file_table(source: Source, request: Request) -> Table:
     if source.magic == _PARQUET:
         return Parquet(source, request.keeps_nulls)
-    if source.magic == _ZIP:
-        return _zip(source, request)
-    if source.magic == _OLD_EXCEL:
-        from evalstats.inputs.spreadsheet import spreadsheet_table
-
-        return spreadsheet_table(source, request)
+    if source.magic in (_ZIP, _OLD_EXCEL):
+        return _workbook_or_log(source, request)
     head = _head(source)
     if table := _json(source, head, request):
         return table
@@ -75,14 +71,14 @@ def _file_table(source: Source, request: Request) -> Table:
     return from_lines(source, head, request) or delimited_table(source, head, request)
 
 
-def _zip(source: Source, request: Request) -> Table:
+def _workbook_or_log(source: Source, request: Request) -> Table:
     from evalstats.inputs.archive import Archive
 
     with open(source.path, "rb") as file:
-        archive = Archive(source.name, file)
-        if log := inspect_ai.from_archive(archive):
+        archive = Archive(source.name, file) if source.magic == _ZIP else None
+        if archive and (log := inspect_ai.from_archive(archive)):
             return log
-        if not _WORKBOOK_MEMBERS & archive.members.keys():
+        if archive and not _WORKBOOK_MEMBERS & archive.members.keys():
             raise InputError("this zip file is no workbook and no Inspect log", "Unpack it first.", file=source.name)
         from evalstats.inputs.spreadsheet import spreadsheet_table
 
@@ -126,11 +122,11 @@ def _object(source: Source, request: Request, notes: list[Note]) -> Table:
 
 def _head(source: Source) -> bytes:
     """The first lines, enough to see where a first row ends."""
-    start = b"".join(block.data for block in islice(source.text(lambda _: None, whole_lines=False), 1))
+    start = b"".join(block.data for block in islice(source.text(whole_lines=False), 1))
     if start.strip(b"[ \t\n") and _JSON_ARRAY.match(start):
         return start
     try:
-        return b"".join(block.data for block in islice(source.text(lambda _: None), 2))
+        return b"".join(block.data for block in islice(source.text(), 2))
     except LongLineError as error:
         # A whole JSON document may stand on one line.
         if _XML.match(start) or (error.line == 1 and _JSON_OBJECT.match(start)):

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from evalstats.base.cells import SCALARS, plain, plain_cells, text_of
+from evalstats.base.cells import SCALARS, plain, plain_cells, text_of, with_leaves
 from evalstats.base.errors import InputError
 from evalstats.inputs.source import Source
 from evalstats.inputs.table import WHOLE_ROW, RowBlock, Table, list_table
@@ -77,9 +77,7 @@ class Frame(Table):
 
 
 def _widened(cell: Any, bits: int) -> Any:
-    if isinstance(cell, list):
-        return [_widened(item, bits) for item in cell]
-    return _shortest_float(cell, bits) if isinstance(cell, float) else cell
+    return with_leaves(cell, lambda leaf: _shortest_float(leaf, bits) if isinstance(leaf, float) else leaf)
 
 
 def _widened_array(cell: Any) -> Any:

@@ -23,8 +23,7 @@ from evalstats.inputs.folder import suffix_of
 from evalstats.inputs.jsonl import syntax_error
 from evalstats.inputs.nesting import array_cuts, first_too_deep
 from evalstats.inputs.source import Source
-from evalstats.inputs.system_lists import systems_table
-from evalstats.inputs.table import OneObject, Request, RowBlock, RowTable, Table, list_table
+from evalstats.inputs.table import OneObject, Profile, Request, RowBlock, RowTable, Table, list_table
 from evalstats.model.notes import Note
 from evalstats.model.roles import USUAL_NAMES
 
@@ -37,6 +36,9 @@ _TOTAL = re.compile(
     r"(?![a-z0-9]|[-_ ][0-9])|bleu|rouge|[a-z]+@[0-9])"
 )
 _OF_AN_ITEM = {name for role in ("id", "gold", "pred") for name in (role, *USUAL_NAMES[role])}
+# The column that says which of the lists a row is from.
+_LIST = "(list)"
+_SELECTED = re.compile(r".*\[[^\[\]=]+=([^\]]*)\]")
 
 
 class NotOneValueError(InputError):
@@ -48,7 +50,7 @@ def too_large(name: str) -> InputError:
     return InputError(cause, "Save the rows as JSONL or CSV, which have no such limit.", file=name)
 
 
-def read_whole(source: Source, notify: Callable[[Note], None]) -> bytes:
+def read_whole(source: Source, notify: Callable[[Note], None] = lambda _: None) -> bytes:
     if source.is_larger_than(limits.DOCUMENT_BYTES):
         raise too_large(source.name)
     whole = io.BytesIO()
@@ -111,18 +113,15 @@ class JsonArray(Table):
 class Entries(RowTable):
     """An object that is keyed by id, as rows of `key` and `value`."""
 
-    def __init__(self, document: dict[str, Any], data: bytes, name: str, is_whole_file: bool) -> None:
+    def __init__(self, document: dict[str, Any], data: bytes, name: str) -> None:
         super().__init__(name, lambda: enumerate(({"key": key, "value": document[key]} for key in document), 1))
-        self.document, self.is_whole_file = document, is_whole_file
+        self.document = document
         # A parser keeps the last of equal keys, and would drop the other rows without a word.
         json.loads(data, object_pairs_hook=self._refuse_repeated_keys)
 
     def _refuse_repeated_keys(self, pairs: list[tuple[str, Any]]) -> None:
-        if (
-            len(pairs) > len(self.document)
-            and (keys := Counter(key for key, _ in pairs)).keys() == self.document.keys()
-        ):
-            cause = f"the id {quoted(keys.most_common(1)[0][0])} is a key more than once"
+        if len(pairs) > len(self.document) and dict(pairs).keys() == self.document.keys():
+            cause = f"the id {quoted(Counter(key for key, _ in pairs).most_common(1)[0][0])} is a key more than once"
             raise self.error(cause, "Give each id one key, with a list for its attempts.")
 
 
@@ -133,10 +132,9 @@ def object_table(document: dict[str, Any], data: bytes, name: str, request: Requ
     lists = dict(_lists_of_objects(document, "", _SEARCH_DEPTH))
     if _is_split(document) and not request.fits(list(document)):
         return _split_table(document, name)
-
     fitting = [path for path, rows in lists.items() if request.fits(keys_of(rows))]
     if len(fitting) != 1 and not _are_totals(document) and request.is_keyed(document):
-        return Entries(document, data, name, True)
+        return Entries(document, data, name)
     if not fitting and (request.fits(list(document)) or not lists):
         if len(data) > limits.LINE_BYTES:
             raise LongLineError(name, 1)
@@ -181,10 +179,10 @@ def table_at(document: Any, data: bytes, name: str, request: Request) -> Table:
     request.used.add("rows")
     rows = value_at(document, request.rows or "")
     if isinstance(rows, dict):
-        return _split_table(rows, name) if _is_split(rows) else Entries(rows, data, name, False)
+        return _split_table(rows, name) if _is_split(rows) else Entries(rows, data, name)
     if isinstance(rows, list):
         return list_table(name, rows)
-    if systems := systems_table(document, request.rows or "", name):
+    if systems := _systems_table(document, request.rows or "", name):
         return systems
     remedy = "Write [KEY=VALUE].PATH for a list in the array's item that has this value."
     if isinstance(document, dict):
@@ -218,12 +216,11 @@ def _split_table(value: dict[str, Any], name: str) -> Table:
         for place, row in enumerate(rows):
             if not isinstance(row, list) or len(row) != len(columns):
                 cause = f"the row is not a list of {counted(len(columns), 'cell')}"
-                raise table.error(cause, "Give it one for each of the columns.", place + 1)
+                raise InputError(cause, "Give it one for each of the columns.", file=name, line=place + 1, unit="row")
             label = {"index": value["index"][place]} if has_index else {}
             yield place + 1, label | dict(zip(columns, row, strict=True))
 
-    table = RowTable(name, numbered)
-    return table
+    return RowTable(name, numbered)
 
 
 def keys_of(rows: Iterable[Any]) -> list[str]:
@@ -236,3 +233,34 @@ def _lists_of_objects(value: dict[str, Any], prefix: str, depth: int) -> Iterato
             yield prefix + key, item
         elif isinstance(item, dict) and depth:
             yield from _lists_of_objects(item, f"{prefix}{key}.", depth - 1)
+
+
+def _systems_table(document: Any, paths: str, name: str) -> Table | None:
+    """For --rows A,B. None where that is only one path."""
+    lists = {path: value_at(document, path) for path in map(str.strip, paths.split(","))}
+    if len(lists) < 2:
+        return None
+    for path, rows in lists.items():
+        if not isinstance(rows, list) or not rows:
+            raise InputError(f"there is no list of rows at {path}", "Give --rows a list for each system.", file=name)
+
+    def numbered() -> Iterator[tuple[int, Any]]:
+        for system, rows in zip(_system_names(list(lists)), lists.values(), strict=True):
+            for place, row in enumerate(rows, 1):
+                yield place, row | {_LIST: system} if isinstance(row, dict) else row
+
+    return RowTable(name, numbered, profile=Profile(system_column=_LIST, orders_systems=True))
+
+
+def _system_names(paths: Sequence[str]) -> list[str]:
+    """What tells each path from the others.
+
+    >>> _system_names(["runs.plain.rows", "runs.steps.rows"]), _system_names(["[model=a].rows", "[model=b].rows"])
+    (['plain', 'steps'], ['a', 'b'])
+    """
+    # A dot before a digit is part of a version, as in gpt-4.1.
+    steps = [re.split(r"\.(?![0-9])", path) for path in paths]
+    shared = set(steps[0]).intersection(*steps)
+    names = [".".join(step for step in own if step not in shared) for own in steps]
+    names = [selected[1] if (selected := _SELECTED.fullmatch(name)) else name for name in names]
+    return names if all(names) and len(set(names)) == len(names) else list(paths)

@@ -52,7 +52,7 @@ class JsonLines(Table):
                 first_line, held = block.first_line, []
             elif held and (boundary := BETWEEN_ROWS.search(block.data)):
                 yield TextBlock(first_line, b"".join([*held, block.data[: boundary.end()]]))
-                first_line, held = block.line_at(boundary.end()), []
+                first_line, held = block.first_line + block.data.count(b"\n", 0, boundary.end()), []
                 block = block._replace(data=block.data[boundary.end() :])
             elif sum(map(len, held)) > limits.LINE_BYTES + limits.MIB:
                 raise LongLineError(self.name, first_line)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 
 from evalstats.base.cells import VERDICTS
@@ -12,7 +11,7 @@ from evalstats.base.wording import quoted
 from evalstats.inputs.delimited import DELIMITERS, delimited_table
 from evalstats.inputs.folder import DATA_SUFFIXES, suffix_of
 from evalstats.inputs.source import Source
-from evalstats.inputs.table import Request, Row, RowTable, Table
+from evalstats.inputs.table import Profile, Request, Row, RowTable, Table
 from evalstats.model.notes import Code
 
 _NAME = re.compile(r'"?[^\W\d][\w.-]*(?: [\w.-]+)?"?|')
@@ -38,8 +37,7 @@ def from_lines(source: Source, head: bytes, request: Request) -> Table | None:
             for line, text in enumerate(block.data.decode().split("\n")[:-1], block.first_line):
                 yield line, {column: text}
 
-    table = RowTable(source.name, rows, "line")
-    table.profile = replace(table.profile, is_plain_text=True)
+    table = RowTable(source.name, rows, "line", Profile(is_plain_text=True))
     table.notify(Code.PLAIN_TEXT.note(f"{source.name} has no header, so each of its lines is an item, from the first."))
     return table
 

@@ -58,7 +58,7 @@ class Source:
             with open(self.path, "rb") as file:
                 start = file.read(_START_BYTES)
                 self.checksum, self._size = checksum_of(file, start), file.tell()
-        self.magic = start[:4]
+        self.magic, self._is_gzipped = start[:4], start.startswith(b"\x1f\x8b")
         self._start = start if keeps_start else b""
 
     def _spool(self, pipe: BinaryIO) -> None:
@@ -68,23 +68,19 @@ class Source:
         with open(handle, "wb") as spool:
             shutil.copyfileobj(pipe, spool)
 
-    @property
-    def is_gzipped(self) -> bool:
-        return self.magic.startswith(b"\x1f\x8b")
-
     def _bytes(self) -> io.BufferedReader:
         return io.BufferedReader(_FromStart(self.path, self._start, self._size))
 
-    def text(self, notify: Callable[[Note], None], whole_lines: bool = True) -> Iterator[TextBlock]:
+    def text(self, notify: Callable[[Note], None] = lambda _: None, whole_lines: bool = True) -> Iterator[TextBlock]:
         with self._explaining_failures(), self._bytes() as file:
-            stream = gzip.GzipFile(fileobj=file) if self.is_gzipped else file
+            stream = gzip.GzipFile(fileobj=file) if self._is_gzipped else file
             for block in text_blocks(stream, self.name, lambda text: notify(Code.ENCODING.note(text)), whole_lines):
                 progress.announce(f"Reading {self.name}", file.tell() / max(self._size, 1))
                 yield block
 
     def is_larger_than(self, limit: int) -> bool:
         """Once unpacked; found without holding the bytes."""
-        if not self.is_gzipped:
+        if not self._is_gzipped:
             return self._size > limit
         with self._explaining_failures(), self._bytes() as file, gzip.open(file) as stream:
             return stream.seek(limit + 1) > limit

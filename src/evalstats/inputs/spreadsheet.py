@@ -63,7 +63,7 @@ class Sheet(Grid):
             yield self._lines[block], [plain_cells(row) for row in self._rows[block]]
 
 
-def spreadsheet_table(source: Source, request: Request, archive: Archive | None = None) -> Table:
+def spreadsheet_table(source: Source, request: Request, archive: Archive | None) -> Table:
     request.used.add("sheet")
     try:
         sheets = _filled_sheets(source, request, archive)
@@ -74,9 +74,7 @@ def spreadsheet_table(source: Source, request: Request, archive: Archive | None 
     if len(choices) > 1:
         cause = f"the rows could be on any of the sheets {listed(choices, 25)}"
         raise WhichRowsError(cause, "Pick one with --sheet NAME.", file=source.name)
-    if not choices:
-        return Sheet(source.name, [], Layout(), request)
-    return sheets[choices[0]]
+    return sheets[choices[0]] if choices else Sheet(source.name, [], Layout(), request)
 
 
 def sheet_names(source: Source) -> list[str]:

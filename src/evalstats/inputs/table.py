@@ -20,6 +20,8 @@ _FIRST_ROWS = 20
 SPENT_BEFORE_ERROR = "spent_before_error"
 
 Row = dict[str, Any]
+# Gives each row with its line, from the start, whenever it is called.
+ReadRows = Callable[[], Iterable[tuple[int, Any]]]
 
 
 class RowBlock(NamedTuple):
@@ -159,12 +161,9 @@ class Table(ABC):
 
 
 class RowTable(Table):
-    """A table over anything that can yield (line, dict) pairs again and again."""
-
-    def __init__(self, name: str, read: Callable[[], Iterable[tuple[int, Any]]], unit: str = "row") -> None:
-        super().__init__(name)
-        self._read = read
-        self.unit = unit
+    def __init__(self, name: str, read: ReadRows, unit: str = "row", profile: Profile | None = None) -> None:
+        super().__init__(name, profile)
+        self._read, self.unit = read, unit
 
     def blocks(self, keys: Sequence[str]) -> Iterator[RowBlock]:
         numbered = iter(self._read())

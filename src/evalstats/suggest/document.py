@@ -48,9 +48,9 @@ class Figure:
 def document_in(source: Source) -> Any:
     """None unless the file is one JSON value."""
     with suppress(InputError):
-        start = next(source.text(lambda _: None, whole_lines=False), None)
+        start = next(source.text(whole_lines=False), None)
         if start and start.data.lstrip()[:1] in (b"{", b"["):
-            return json_document.parse(json_document.read_whole(source, lambda _: None), source.name)
+            return json_document.parse(json_document.read_whole(source), source.name)
     return None
 
 

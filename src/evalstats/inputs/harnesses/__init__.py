@@ -166,7 +166,7 @@ def _harbor_job(job: Path, fits: Callable[[Sequence[str]], bool]) -> Table | Non
 
 
 def _object_at(path: Path) -> Row:
-    found = json_document.parse(json_document.read_whole(Source(path), lambda _: None), str(path))
+    found = json_document.parse(json_document.read_whole(Source(path)), str(path))
     if not isinstance(found, dict):
         raise InputError("this is not one JSON object, as a result is", "Move it out of the folder.", file=str(path))
     return found

@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from evalstats.base.paths import value_at
 from evalstats.inputs.harnesses.log import validated
 from evalstats.inputs.log_reader import Form, LogReader
 from evalstats.inputs.table import Row
@@ -13,7 +14,7 @@ _OPENAI_KEYS = {"id", "custom_id", "response", "error"}
 _HTTP_OK = 200
 
 
-class _Part(Struct):
+class Part(Struct):
     type: str = ""
     text: str | None = None
 
@@ -21,7 +22,7 @@ class _Part(Struct):
 class _Message(Struct):
     type: str = ""
     phase: str | None = None
-    content: str | list[_Part] | None = None
+    content: str | list[Part] | None = None
 
     @property
     def text(self) -> str:
@@ -92,18 +93,12 @@ _ANTHROPIC_ENDINGS = ("succeeded", "errored", "canceled", "expired")
 
 
 class _AnthropicMessage(Struct):
-    content: list[_Part] = []
+    content: list[Part] = []
 
 
 class _AnthropicResult(Struct):
     type: str
     message: _AnthropicMessage | None = None
-
-    @property
-    def answer(self) -> str | None:
-        if self.type != "succeeded" or self.message is None:
-            return None
-        return "".join(block.text or "" for block in self.message.content if block.type == "text") or None
 
 
 class _AnthropicRequest(Struct):
@@ -112,18 +107,15 @@ class _AnthropicRequest(Struct):
 
 
 def _is_anthropic_row(row: Row) -> bool:
-    result = row.get("result")
-    return (
-        row.keys() == {"custom_id", "result"} and isinstance(result, dict) and result.get("type") in _ANTHROPIC_ENDINGS
-    )
+    return row.keys() == {"custom_id", "result"} and value_at(row, "result.type") in _ANTHROPIC_ENDINGS
 
 
 def _anthropic_rows(row: Row) -> list[Row]:
     request = validated(row, _AnthropicRequest)
-    result = request.result
-    has_reply = result.type == "succeeded" and result.message is not None
-    reply = row["result"]["message"] if has_reply else {"error": result.type}
-    return [{**row, "id": request.custom_id, "pred": result.answer, WHOLE_REPLY: reply}]
+    if request.result.type != "succeeded" or request.result.message is None:
+        return [{**row, "id": request.custom_id, "pred": None, WHOLE_REPLY: {"error": request.result.type}}]
+    answer = "".join(part.text or "" for part in request.result.message.content if part.type == "text")
+    return [{**row, "id": request.custom_id, "pred": answer or None, WHOLE_REPLY: row["result"]["message"]}]
 
 
 ANTHROPIC = LogReader("Anthropic Message Batches output", _is_anthropic_row, _anthropic_rows, form=Form.JSON)

@@ -17,12 +17,8 @@ from evalstats.inputs.table import OneObject, Row, Table
 # An instance's status is the first of these lists that holds it. None is a missing answer.
 _SWE_STATUSES = {"resolved": True, "unresolved": False, "empty_patch": False, "error": None, "incomplete": None}
 _EVALPLUS_STATUSES = {
-    "pass": True,
-    "success": True,
-    "fail": False,
-    "failed": False,
-    "timeout": False,
-    "timed out": False,
+    **dict.fromkeys(("pass", "success"), True),
+    **dict.fromkeys(("fail", "failed", "timeout", "timed out"), False),
 }
 _NEARLY_ONE = 1 - 1e-6
 _REWARD = directions.HIGHER._replace(missing_is_zero=True)

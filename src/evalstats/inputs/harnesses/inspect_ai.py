@@ -4,6 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from math import comb
 from statistics import fmean, median, mode
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -14,12 +15,13 @@ from evalstats.base.cells import is_missing, key_of, text_of
 from evalstats.base.numbers import number_of, verdict_or_number
 from evalstats.base.paths import value_at
 from evalstats.base.wording import counted, listed, quoted
+from evalstats.inputs.harnesses.batches import Part
 from evalstats.inputs.harnesses.directions import HIGHER, HIGHER_SHARE, INSPECT, UNKNOWN, looked_up, shared_by
 from evalstats.inputs.harnesses.log import (
+    NO_SAMPLES,
     SYSTEM,
     Log,
     default_columns,
-    no_samples,
     only_item,
     system_names,
     validated,
@@ -125,13 +127,8 @@ class _Header(Struct):
     samples: list[Any] | None = None
 
 
-class _Part(Struct):
-    type: str = ""
-    text: str | None = None
-
-
 class _Message(Struct):
-    content: str | list[_Part] = ""
+    content: str | list[Part] = ""
 
     @property
     def text(self) -> str:
@@ -223,7 +220,7 @@ def _kept(record: Any, origin: Table, position: int | None = None) -> _Kept:
 
 def _log(origin: Table, header: _Header, kept: list[_Kept]) -> Table:
     if not kept:
-        raise no_samples(origin, "Let the run finish, and don't give it --no-log-samples.")
+        raise origin.error(NO_SAMPLES, "Let the run finish, and don't give it --no-log-samples.")
     samples = [sample for sample, _ in kept]
     systems = _systems(samples)
     names = system_names(systems)
@@ -270,9 +267,9 @@ def _log(origin: Table, header: _Header, kept: list[_Kept]) -> Table:
 def _reduced(samples: list[_Sample], reduce: _Reducer) -> dict[tuple[int | str, str, str], float | None]:
     """For each sample, scorer and key."""
     epochs = defaultdict(list)
-    for sample in (sample for sample in samples if not sample.error):
+    for sample in samples:
         for scorer, metric, value in _scores([sample]):
-            if (number := _number(value)) is not None:
+            if not sample.error and (number := _number(value)) is not None:
                 epochs[sample.id, scorer, metric].append(number)
     return {key: reduce(scores) for key, scores in epochs.items()}
 
@@ -363,13 +360,18 @@ def _why_partial(header: _Header, logged: int) -> str | None:
 
 
 def _declared(header: _Header, kept: list[_Kept]) -> dict[str, str]:
-    """Only columns that every sample has."""
+    """The clusters that a task's metrics name, and the groups whose mean is the headline of every scorer."""
+    reported = header.results.scores if header.results else []
     metrics = [header.eval.metrics, *(scorer.metrics for scorer in header.eval.scorers or ())]
-    declared = _declarations(metrics, header.results.scores if header.results else [])
+    parameters = [metric.params for figures in reported for metric in figures.metrics.values()]
+    cluster = next(_clusters_in([metrics, parameters]), None)
+    groups = {figures.headline.averaged_over for figures in reported if figures.headline}
+    columns = {"cluster": cluster and f"metadata.{cluster}", "average_over": groups.pop() if len(groups) == 1 else None}
+    # Only columns that every sample has.
     return {
         option: column
-        for option, column in declared.items()
-        if not any(is_missing(value_at(original, column)) for _, original in kept)
+        for option, column in columns.items()
+        if column and not any(is_missing(value_at(original, column)) for _, original in kept)
     }
 
 
@@ -388,17 +390,6 @@ def _remark_on_differences(log: Log, header: _Header, samples: list[_Sample], re
         _remark_on_figures(log, own, "score" if reducer == _MEAN else _REDUCED)
 
 
-def _declarations(metrics: list[Any], reported: list[_Figures]) -> dict[str, str]:
-    """The clusters that a task's metrics name, and the groups whose mean is the headline of every scorer."""
-    parameters = [metric.params for figures in reported for metric in figures.metrics.values()]
-    cluster = next(_clusters_in([metrics, parameters]), None)
-    declared = {"cluster": f"metadata.{cluster}"} if cluster else {}
-    groups = {figures.headline.averaged_over for figures in reported if figures.headline}
-    if len(groups) == 1 and (column := groups.pop()):
-        declared["average_over"] = column
-    return declared
-
-
 def _remark_on_figures(log: Log, reported: list[_Figures], default: str) -> None:
     """Compares the header's figures with the rows, and names the options that explain a difference.
 
@@ -407,8 +398,7 @@ def _remark_on_figures(log: Log, reported: list[_Figures], default: str) -> None
     systems: dict[tuple[str, str], list[Row]] = defaultdict(list)
     for _, row in log.rows():
         systems[row["scorer"], row["metric"] or row["scorer"]].append(row)
-    sentences = []
-    advice: list[list[str]] = []
+    sentences, advice = [], []
     for figures in reported:
         rows = systems.get((figures.scorer or figures.name, figures.name))
         if rows and (difference := _difference(figures, rows, default, log.profile.declared.get("average_over"))):
@@ -432,12 +422,13 @@ def _difference(figures: _Figures, rows: list[Row], default: str, declared: str 
     for column in default, "logged_score":
         mean = _mean(rows, column, over)
         if mean is not None and math.isclose(mean, value, rel_tol=1e-6, abs_tol=1e-9):
-            options = [f"--score {column}"] * (column != default) + [f"--average-over {over}"] * (over != declared)
+            options = [f"--score {column}"] if column != default else []
+            options += [f"--average-over {over}"] if over != declared else []
             unscored = [row for row in rows if row[column] is None]
             # The note on how the log was read already names --invalid skip.
             if not options and all(row.get("error") for row in unscored):
                 return None
-            options += ["--invalid skip"] * bool(unscored)
+            options += ["--invalid skip"] if unscored else []
             return f"{start}, which {' '.join(options)} gives.", options
     return f"{start}, which is not the mean of the scores as they are read here.", []
 
@@ -463,20 +454,16 @@ def _majority(scores: Sequence[float]) -> float | None:
     return mode(scores) if scores.count(mode(scores)) > len(scores) / 2 else None
 
 
-def _at_least(k: int, right: int, epochs: int) -> float | None:
-    return float(right >= k)
-
-
-def _pass_at(k: int, right: int, epochs: int) -> float | None:
-    return 1 - comb(epochs - right, k) / comb(epochs, k) if epochs >= k else None
-
-
-def _pass_k(k: int, right: int, epochs: int) -> float | None:
-    return comb(right, k) / comb(epochs, k) if epochs >= k else None
-
-
 _OF_SCORES: dict[str, _Reducer] = {"max": max, "min": min, "median": median, "mode": mode, "majority": _majority}
-_OF_COUNTS = {"at_least": _at_least, "pass_at": _pass_at, "pass_k": _pass_k}
+
+
+def _of_counts(name: str, k: int, scores: Sequence[float]) -> float | None:
+    right, epochs = sum(score >= 1 for score in scores), len(scores)
+    if name == "at_least":
+        return float(right >= k)
+    if epochs < k:
+        return None
+    return 1 - comb(epochs - right, k) / comb(epochs, k) if name == "pass_at" else comb(right, k) / comb(epochs, k)
 
 
 def _reducer_named(name: str) -> _Reducer | None:
@@ -485,9 +472,8 @@ def _reducer_named(name: str) -> _Reducer | None:
     >>> _reducer_named("pass_at_2")([1, 0, 0, 0])
     0.5
     """
-    if match := re.fullmatch(rf"({'|'.join(_OF_COUNTS)})_([0-9]{{1,6}})", name):
-        of_counts, k = _OF_COUNTS[match[1]], int(match[2])
-        return lambda scores: of_counts(k, sum(score >= 1 for score in scores), len(scores))
+    if match := re.fullmatch(r"(at_least|pass_at|pass_k)_([0-9]{1,6})", name):
+        return partial(_of_counts, match[1], int(match[2]))
     return _OF_SCORES.get(name)
 
 

@@ -20,7 +20,7 @@ _NOT_RUN = ("notrun", "skipped", "disabled", "suppressed")
 
 
 def from_xml(source: Source) -> Table:
-    text = read_whole(source, lambda _: None).decode()
+    text = read_whole(source).decode()
     try:
         if "<!ENTITY" in text.partition("<testsuite")[0]:
             raise InputError("the XML declares entities, which aren't read", "Remove them.", file=source.name)
@@ -49,9 +49,8 @@ def _row(suite: ElementTree.Element, case: ElementTree.Element) -> Row:
     said = (case.get("result") if case.get("status", "run") == "run" else None) or case.get("status", "")
     found = next((child for name in _STATUSES if (child := case.find(name)) is not None), None)
     status = "skipped" if said.lower() in _NOT_RUN else "passed" if said.lower() in _PASSED else said
-    status = (
-        found.tag if found is not None else next((child.tag for child in case if child.tag not in _HARMLESS), status)
-    )
+    unknown = (child.tag for child in case if child.tag not in _HARMLESS)
+    status = next(unknown, status) if found is None else found.tag
     columns = {
         "id": "::".join(filter(None, [case.get("classname"), case.get("name")])),
         "suite": suite.get("name"),

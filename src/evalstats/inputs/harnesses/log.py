@@ -17,7 +17,17 @@ from evalstats.base.numbers import number_of
 from evalstats.base.wording import clipped, listed
 from evalstats.inputs.harnesses.directions import HIGHER, UNKNOWN, looked_up
 from evalstats.inputs.log_reader import LogReader, NamedScores
-from evalstats.inputs.table import BLOCK_ROWS, SPENT_BEFORE_ERROR, OneObject, Profile, Row, RowBlock, RowTable, Table
+from evalstats.inputs.table import (
+    BLOCK_ROWS,
+    SPENT_BEFORE_ERROR,
+    OneObject,
+    Profile,
+    ReadRows,
+    Row,
+    RowBlock,
+    RowTable,
+    Table,
+)
 from evalstats.model.notes import Code
 from evalstats.model.roles import LoggedScore, is_name_of_a_score
 
@@ -26,17 +36,16 @@ Shape = TypeVar("Shape")
 SYSTEM = "system"
 _OUR_COLUMNS = ("id", "gold", "pred", "input", SYSTEM)
 _LONGEST_ID = 60
+NO_SAMPLES = "the log has no samples"
 
 
 class Log(RowTable):
     """The plain rows that `read` makes of the records in `origin`."""
 
-    def __init__(
-        self, origin: Table, harness: str, read: Callable[[], Iterable[tuple[int, Row]]], profile: Profile
-    ) -> None:
-        super().__init__(origin.name, read, origin.unit)
+    def __init__(self, origin: Table, harness: str, read: ReadRows, profile: Profile) -> None:
+        super().__init__(origin.name, read, origin.unit, replace(profile, is_log=True))
         # The notes are shared and not copied, since reading the origin may add to them.
-        self.profile, self.notes = replace(profile, is_log=True), origin.notes
+        self.notes = origin.notes
         self._withheld: dict[str, tuple[str, str]] = {}
         self._message = f"{self.name}:"
         self.remark(f"read as {harness}.")
@@ -106,10 +115,6 @@ def _malformed(fault: str, origin: Table | None, line: int | None) -> InputError
     cause = f"the log is not as its harness writes it ({clipped(fault, 160)})"
     remedy = "Export it again, or save the scores as plain rows."
     return origin.error(cause, remedy, line) if origin else InputError(cause, remedy)
-
-
-def no_samples(origin: Table, remedy: str) -> InputError:
-    return origin.error("the log has no samples", remedy)
 
 
 def only_item(value: Any) -> Any:
@@ -249,7 +254,7 @@ class _FirstPass:
         ]
         self.scores = {name: _logged(named, name, found) for name, found in types.items() if name not in self.left_out}
         if not self.scores:
-            raise no_samples(origin, f"It is {reader.name}, but has no verdict or number for an item.")
+            raise origin.error(NO_SAMPLES, f"It is {reader.name}, but has no verdict or number for an item.")
 
 
 def _logged(named: NamedScores, name: str, types: set[str]) -> LoggedScore:

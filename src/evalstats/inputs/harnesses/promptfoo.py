@@ -16,11 +16,12 @@ from evalstats.base.wording import counted, numbered, quoted
 from evalstats.inputs.grid import Grid, names_in
 from evalstats.inputs.harnesses.directions import HIGHER, looked_up
 from evalstats.inputs.harnesses.log import (
+    NO_SAMPLES,
     SYSTEM,
     Log,
     checksum,
     default_columns,
-    no_samples,
+    has,
     short_id,
     system_names,
     validated,
@@ -98,10 +99,6 @@ class _Summary(Struct):
     table: Any = None
 
 
-def _is_row(row: Row) -> bool:
-    return row.keys() >= _ALWAYS
-
-
 def _is_document(document: Row) -> bool:
     summary = _summary_in(document)
     has_stats = all(value_at(summary, f"stats.{key}") is not None for key in ("successes", "failures", "tokenUsage"))
@@ -127,7 +124,7 @@ def _read_document(file: Table) -> Table:
 def _read_rows(origin: Table, repeat: int | None = None, total: int = 0) -> Log:
     records = [(line, row, validated(row, _Result, origin, line)) for line, row in origin.rows()]
     if not records:
-        raise no_samples(origin, "Check that the config has tests, and let the run finish.")
+        raise origin.error(NO_SAMPLES, "Check that the config has tests, and let the run finish.")
     # Results stand in the order in which they finished, which must not decide which system is first.
     records.sort(key=lambda record: (record[2].test_idx, record[2].prompt_idx))
     results = [result for *_, result in records]
@@ -422,4 +419,4 @@ def _result_of_columns(heading: str, output: str, own: Row) -> Row:
 
 
 DOCUMENT = LogReader("promptfoo results", _is_document, form=Form.DOCUMENT, read=_read_document)
-ROWS = LogReader("promptfoo results", _is_row, form=Form.JSON, read=_read_rows)
+ROWS = LogReader("promptfoo results", has(*_ALWAYS), form=Form.JSON, read=_read_rows)

@@ -7,7 +7,7 @@ from msgspec import Struct
 from evalstats.base.paths import value_at
 from evalstats.base.wording import counted
 from evalstats.inputs.harnesses.directions import HIGHER
-from evalstats.inputs.harnesses.log import Log, default_columns, no_samples, validated
+from evalstats.inputs.harnesses.log import NO_SAMPLES, Log, default_columns, validated
 from evalstats.inputs.log_reader import Form, LogReader
 from evalstats.inputs.table import Profile, Row, Table, list_table
 from evalstats.model.notes import Code, Note
@@ -77,7 +77,7 @@ def _read_document(file: Table) -> Table:
     origin = list_table(file.name, report.cases + report.failures, "case")
     records = [(position, row, validated(row, _Case, origin, position)) for position, row in origin.rows()]
     if not records:
-        raise no_samples(origin, "Check that the dataset has cases.")
+        raise origin.error(NO_SAMPLES, "Check that the dataset has cases.")
     cases = [case for *_, case in records]
     # The cases in which the task raised have no results at all.
     finished = cases[: len(report.cases)]
@@ -91,9 +91,9 @@ def _read_document(file: Table) -> Table:
         list(dict.fromkeys(f"{group}.{name}" for case in finished for name in getattr(case, group)))
         for group in _RESULTS
     )
-    defaults = default_columns("id", "gold", "pred") | dict(
-        zip(["score"], ["score"] if has_score else scores, strict=False)
-    )
+    defaults = default_columns("id", "gold", "pred")
+    if has_score or scores:
+        defaults["score"] = "score" if has_score else scores[0]
     profile = Profile(
         defaults,
         has_attempts=any(case.source_case_name for case in cases),
