@@ -54,18 +54,16 @@ class PluginKind(ReplyOptions, GoldAndPred, RowKind):
             return Outcome(MISSING if is_missing(pred) else UNMATCHED, None if found is None else self._checked(found))
 
     def _checked(self, given: Mapping[str, float]) -> Statistics:
-        found = {}
+        plugin, found = type(self).__name__, {}
         for metric in self.metrics:
             for name in statistics_in(metric):
                 value = plain(given.get(name))
                 if not isinstance(value, int | float) or not abs(value) < LARGEST:
-                    raise plugin_error(
-                        type(self).__name__, f"the statistic {name} is {clipped(repr(value))}, and no number"
-                    )
+                    raise plugin_error(plugin, f"the statistic {name} is {clipped(repr(value))}, and no number")
                 found[name] = value
             if isinstance(metric, Mean) and not _is_possible(metric, *map(found.__getitem__, statistics_in(metric))):
                 values = " over ".join(f"{found[name]:g}" for name in statistics_in(metric))
-                raise plugin_error(type(self).__name__, f"{metric.name} can't be {values}, as it is declared")
+                raise plugin_error(plugin, f"{metric.name} can't be {values}, as it is declared")
         return found
 
     def metrics_of(self, statistics: Collection[Any]) -> Sequence[Mean | Formula]:
@@ -83,12 +81,9 @@ class PluginKind(ReplyOptions, GoldAndPred, RowKind):
     def settings(self) -> dict[str, Any]:
         """It is asked for before any row is read, so the metrics are checked here too."""
         with blaming(type(self).__name__):
-            names = [
-                metric.name
-                for metric in self.metrics
-                if isinstance(metric, Mean | Formula) and metric.bounds[0] < metric.bounds[1]
-            ]
-            if not 0 < len(set(names)) == len(self.metrics):
+            declared = [metric for metric in self.metrics if isinstance(metric, Mean | Formula)]
+            names = {metric.name for metric in declared if metric.bounds[0] < metric.bounds[1]}
+            if not 0 < len(names) == len(self.metrics):
                 raise plugin_error(type(self).__name__, "metrics must list a Rate, Mean or Formula for each name, once")
         return {"options": plain(super().settings)}
 
@@ -108,15 +103,8 @@ def plugin_kind(command: str) -> type[PluginKind]:
         raise plugin_error(command, "it is no subclass of evalstats.extend.Kind that has the method statistics")
     own = [field for field in fields(kind) if field.name not in {inherited.name for inherited in fields(PluginKind)}]
     shared = (SharedOptions, PrintOptions, OutputOptions, MistakeOptions)
-    taken = {
-        *dir(PluginKind),
-        "kind",
-        "input",
-        "files",
-        "data",
-        "help",
-        *(option.name for group in shared for option in fields(group)),
-    }
+    taken = {*dir(PluginKind), "kind", "input", "files", "data", "help"}
+    taken |= {option.name for group in shared for option in fields(group)}
     if clashing := [field.name for field in own if field.name in taken and field.name != "metrics"]:
         raise plugin_error(command, f"its option {clashing[0]} has a name that evalstats uses")
     return kind

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from evalstats.base.cells import container_in, is_missing, text_of
+from evalstats.base.cells import container_in, is_missing, text_of, with_leaves
 from evalstats.base.errors import InputError
 from evalstats.base.json_text import parse_cell
 from evalstats.base.wording import counted, quoted
@@ -32,11 +32,7 @@ FAILURES = {
 
 def _without_nan(value: Any) -> Any:
     """pandas writes SQL's NULL as NaN."""
-    if isinstance(value, list):
-        return [_without_nan(item) for item in value]
-    if isinstance(value, dict):
-        return {key: _without_nan(item) for key, item in value.items()}
-    return None if value != value else value
+    return with_leaves(value, lambda leaf: None if leaf != leaf else leaf)
 
 
 def _rows_in(cell: Any) -> list[Any] | None:
@@ -167,9 +163,7 @@ class Sets(GoldAndPred, RowKind):
         """For two sets that have the same rows, but not row for row."""
         if self.ordered:
             is_in_order = self._are_in_order(expected, given)
-            return (
-                Outcome(ANSWERED, {"set_match": 1, "duplicates": 1}) if is_in_order else Outcome(ANSWERED, {"order": 1})
-            )
+            return Outcome(ANSWERED, {"set_match": 1, "duplicates": 1} if is_in_order else {"order": 1})
         is_as_often = self.duplicates or (
             len(expected) == len(given) and not any(self._matching.leftovers(expected, given, one_to_one=True))
         )

@@ -11,7 +11,6 @@ from evalstats.base.cells import check_entries, container_in, is_missing, text_o
 from evalstats.base.errors import InputError
 from evalstats.base.numbers import amount_in, number_of
 from evalstats.base.wording import clipped, counted
-from evalstats.kinds.answers import meaning
 from evalstats.kinds.answers.matching import Answer, Fit, Normalised, as_squad, safely
 from evalstats.kinds.contract.detection import finder_for
 from evalstats.kinds.contract.kind import Description, Detected, GoldAndPred, Reading, VoteOptions
@@ -52,6 +51,7 @@ def _tolerance(value: Any, option: Option) -> float | str:
     return text if text.endswith("%") else size
 
 
+_LATEX = re.compile(r"\\[A-Za-z]{2,}|[\^_]\{")
 _QUOTED_FIRST = re.compile(r"""\s*[\[{]\s*["']""")
 
 
@@ -109,7 +109,9 @@ class Answers(VoteOptions, AbstainOptions, ReplyOptions, GoldAndPred, RowKind):
         if self.math and (self.squad or self.tolerance):
             raise InputError("--math has its own way to compare", "Leave out --squad and --tolerance.")
         if self.math:
-            meaning.require_library()
+            from evalstats.kinds.answers.meaning import require_library
+
+            require_library()
 
     @property
     def reading(self) -> Reading:
@@ -129,7 +131,7 @@ class Answers(VoteOptions, AbstainOptions, ReplyOptions, GoldAndPred, RowKind):
             except InputError:
                 # Scoring says on which line it is.
                 return ()
-        plain = [texts for texts in accepted if not any(map(meaning.is_latex, texts))]
+        plain = [texts for texts in accepted if not any(map(_LATEX.search, texts))]
         latex = len(accepted) - len(plain)
         are_numbers = all(amount_in(text) is not None for texts in plain for text in texts)
         # Of MATH-500's gold, about a third is LaTeX and most of the rest plain numbers.
@@ -155,9 +157,11 @@ class Answers(VoteOptions, AbstainOptions, ReplyOptions, GoldAndPred, RowKind):
         return found._replace(vote=found.vote if self.vote else None)
 
     def _by_meaning(self, accepted: list[str], pred: Any) -> Outcome:
+        from evalstats.kinds.answers.meaning import judged
+
         if is_missing(pred):
             return Outcome(MISSING)
-        verdicts = [meaning.judged(gold, text_of(pred)) for gold in accepted]
+        verdicts = [judged(gold, text_of(pred)) for gold in accepted]
         if any(verdict.is_same for verdict in verdicts):
             return Outcome(ANSWERED, _RIGHT | {"by meaning": text_of(pred).strip() not in accepted}, vote="")
         if isinstance(pred, list | dict):
@@ -179,9 +183,8 @@ class Answers(VoteOptions, AbstainOptions, ReplyOptions, GoldAndPred, RowKind):
         if not accepted:
             return Outcome(ANSWERED, {"needless_answer": 1}, vote=vote)
         best = Fit(*map(max, zip(*map(answer.fit, golds), strict=True)))
-        return Outcome(
-            ANSWERED, best._asdict() | ({} if best.exact_match else {_failure(answer, golds, best): 1}), vote=vote
-        )
+        failure = {} if best.exact_match else {_failure(answer, golds, best): 1}
+        return Outcome(ANSWERED, best._asdict() | failure, vote=vote)
 
     def _of_blank(self, accepted: list[str]) -> Outcome:
         if not accepted:

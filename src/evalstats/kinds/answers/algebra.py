@@ -76,11 +76,8 @@ def verified(gold: Formula, answer: Formula, factor: Fraction) -> tuple[bool | N
     try:
         if factor != 1:
             given = _right_side(given) * sympy.Rational(factor.numerator, factor.denominator)
-        if (
-            expected.free_symbols == given.free_symbols
-            or isinstance(expected, sympy.Set)
-            or isinstance(given, sympy.Set)
-        ):
+        has_a_set = isinstance(expected, sympy.Set) or isinstance(given, sympy.Set)
+        if expected.free_symbols == given.free_symbols or has_a_set:
             expected, given = _as_set(expected, gold.is_either), _as_set(given, answer.is_either)
         if _same(expected, given):
             return True, ""
@@ -174,14 +171,12 @@ def _same_expression(gold: Any, answer: Any, is_rounded: bool) -> bool:
     # simplify misses many identities, and is slow to give up. Formulas that differ do so at almost any point.
     chance, variables = random.Random(0), sorted(difference.free_symbols, key=str)
     sizes = {variable: chance.sample(_SIZES, len(_SIZES)) for variable in variables}
-    points = (
-        {
-            variable: sympy.Rational(round(sizes[variable][turn] * chance.uniform(5e4, 15e4)), 100_003)
-            for variable in variables
-        }
-        for turn in range(len(_SIZES))
-    )
-    return all(_is_zero(difference, point) for point in points)
+
+    def point(turn: int) -> dict[Any, Any]:
+        numerators = {variable: round(sizes[variable][turn] * chance.uniform(5e4, 15e4)) for variable in variables}
+        return {variable: sympy.Rational(numerator, 100_003) for variable, numerator in numerators.items()}
+
+    return all(_is_zero(difference, point(turn)) for turn in range(len(_SIZES)))
 
 
 def _is_zero(value: Any, point: dict[Any, Any] | None = None) -> bool:

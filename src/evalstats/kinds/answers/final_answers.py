@@ -129,9 +129,8 @@ def _formulas_in(words: list[str]) -> list[slice]:
         if place < len(words) and (is_value[place] or is_variable or _SIGN_OR_VARIABLE.fullmatch(word)):
             start = place if start is None else start
         elif start is not None:
-            joins = word in ("and", "or") and any(
-                is_value[place + 1 : place + 2] + [word == "=" for word in words[place + 2 : place + 3]]
-            )
+            value_follows = any(is_value[place + 1 : place + 2]) or words[place + 2 : place + 3] == ["="]
+            joins = word in ("and", "or") and value_follows
             if not (joins or (word and not words[place - 1].endswith(",") and _continues_a_value(word))):
                 runs += [slice(start, place)] if any(is_value[start:place]) or _is_algebra(words[start:place]) else []
                 start = None

@@ -168,11 +168,8 @@ def _is_unit(text: str, value: str, letters_are_units: bool | None) -> bool:
         variables = re.sub(rf"{FUNCTIONS}|pi|(?<=\d)e(?=[-+\d])", "", _COMMAND.sub("", value.rpartition("=")[2]))
         if re.search(r"[A-Za-z]", variables) or letters_are_units is False:
             return False
-        return (
-            letters_are_units
-            or len(words[0]) > 1
-            or (text.startswith(" ") and not re.search(r"(?:pi|π|\\frac.*)\Z", value))
-        )
+        is_set_off = text.startswith(" ") and not re.search(r"(?:pi|π|\\frac.*)\Z", value)
+        return letters_are_units or len(words[0]) > 1 or is_set_off
     return True
 
 

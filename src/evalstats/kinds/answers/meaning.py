@@ -6,15 +6,15 @@ from fractions import Fraction
 from functools import lru_cache
 from importlib.util import find_spec
 from itertools import permutations
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from evalstats.base import limits
+from evalstats.base.bounded import OutOfTimeError, bounded
 from evalstats.base.errors import InputError
+from evalstats.kinds.answers import units
+from evalstats.kinds.answers.final_answers import final_answer, opening_answer
+from evalstats.kinds.answers.formulas import Formula, formula_of, words_in
 
-if TYPE_CHECKING:
-    from evalstats.kinds.answers.formulas import Formula
-
-_LATEX = re.compile(r"\\[A-Za-z]{2,}|[\^_]\{")
 _DECIMAL = re.compile(r"-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,2})?")
 _CLOCK = re.compile(r"\d\d?:\d\d")
 _OPTION_LETTER = re.compile(r"(?:\\text\w*\{)?\(([A-E])\)[}\\ ]+[\d\\](?!.*\([A-E]\))")
@@ -37,15 +37,11 @@ def require_library() -> None:
         raise InputError("--math needs math-verify", "Install evalstats with its extra: pip install '.[math]'.")
 
 
-def is_latex(text: str) -> bool:
-    return _LATEX.search(text) is not None
-
-
 def _plain_form(text: str) -> str:
     return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(text.split()))
 
 
-def number_key(number: complex) -> str:
+def _number_key(number: complex) -> str:
     """To six decimals, or six digits if it is small, as decimals are compared."""
     parts = (float(f"{part:.6g}") if abs(part) < 0.1 else round(part, 6) for part in (number.real, number.imag))
     return " ".join(f"{part + 0:.15g}" for part in parts)
@@ -53,9 +49,6 @@ def number_key(number: complex) -> str:
 
 def judged(gold: str, reply: str) -> Verdict:
     """Either may be a whole worked solution."""
-    from evalstats.kinds.answers.final_answers import final_answer, opening_answer
-    from evalstats.kinds.answers.formulas import formula_of, words_in
-
     if _plain_form(gold) == _plain_form(reply):
         return _RIGHT
     if "\\boxed" in gold or not (words_in(gold) or formula_of(gold)):
@@ -72,8 +65,6 @@ def judged(gold: str, reply: str) -> Verdict:
 
 @lru_cache(maxsize=4096)
 def compared(gold: str, answer: str) -> Verdict:
-    from evalstats.kinds.answers.formulas import words_in
-
     if _plain_form(gold) == _plain_form(answer):
         return _RIGHT
     gold_words, words = words_in(gold), words_in(answer)
@@ -93,10 +84,8 @@ def compared(gold: str, answer: str) -> Verdict:
     return _with_units(expected, given)
 
 
-def _formulas(*texts: str) -> "list[Formula | None]":
+def _formulas(*texts: str) -> list[Formula | None]:
     """Each side shows how to read the other: whether 200,100 is a list, and whether the m of 5m is a unit."""
-    from evalstats.kinds.answers.formulas import formula_of
-
     formulas = [formula_of(text) for text in texts]
     one, other = formulas
     if not (one and other):
@@ -113,9 +102,7 @@ def _formulas(*texts: str) -> "list[Formula | None]":
     return [formula_of(text, letters_are_units=False) for text in texts] if is_variable else formulas
 
 
-def _with_units(gold: "Formula", answer: "Formula") -> Verdict:
-    from evalstats.kinds.answers import units
-
+def _with_units(gold: Formula, answer: Formula) -> Verdict:
     if gold.unit.startswith("_") and answer.unit.startswith("_"):
         factor = Fraction(1) if gold.unit == answer.unit else None
     else:
@@ -128,18 +115,16 @@ def _with_units(gold: "Formula", answer: "Formula") -> Verdict:
     return verdict if verdict.is_same is None else Verdict(False, f"{verdict.key} {answer.unit}")
 
 
-def _by_value(gold: "Formula", answer: "Formula", factor: Fraction) -> Verdict:
+def _by_value(gold: Formula, answer: Formula, factor: Fraction) -> Verdict:
     if factor == 1 and _plain_form(gold.latex) == _plain_form(answer.latex) and gold.is_either == answer.is_either:
         return _RIGHT
     if all(_DECIMAL.fullmatch(formula.latex) for formula in (gold, answer)):
         value = Fraction(Decimal(answer.latex)) * factor
         is_same = Fraction(Decimal(gold.latex)) == value
-        return _RIGHT if is_same else Verdict(False, number_key(float(answer.latex) * factor))
+        return _RIGHT if is_same else Verdict(False, _number_key(float(answer.latex) * factor))
     # As ratios, 4:30 and 2:15 are equal.
     if all(_CLOCK.fullmatch(formula.latex) for formula in (gold, answer)):
         return _RIGHT if gold.latex.lstrip("0") == answer.latex.lstrip("0") else Verdict(False, answer.latex)
-    from evalstats.base.bounded import OutOfTimeError, bounded
-
     try:
         # After a comparison that ran out there is a new process, whose loading must not count against the next.
         bounded(_SECONDS_TO_LOAD, _load)
@@ -158,8 +143,8 @@ def _load() -> None:
     algebra.prepare()
 
 
-def _verified(gold: "Formula", answer: "Formula", factor: Fraction) -> tuple[bool | None, str]:
+def _verified(gold: Formula, answer: Formula, factor: Fraction) -> tuple[bool | None, str]:
     from evalstats.kinds.answers import algebra
 
     is_same, key = algebra.verified(gold, answer, factor)
-    return is_same, number_key(key) if isinstance(key, complex) else key
+    return is_same, _number_key(key) if isinstance(key, complex) else key

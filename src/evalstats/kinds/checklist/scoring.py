@@ -6,8 +6,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from evalstats.base.cells import is_missing
-from evalstats.kinds.checklist import Checklist
-from evalstats.kinds.checklist.criteria import Criterion, status_of_all
+from evalstats.kinds.checklist import Checklist, Criterion, status_of_all
 from evalstats.kinds.contract.row_kind import NO_GOLD
 from evalstats.kinds.contract.row_scorer import Record, RowScorer
 from evalstats.kinds.contract.scorer import Records, Scorecard

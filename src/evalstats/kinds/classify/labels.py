@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from evalstats.base.arrays import Bools, Ints
+from evalstats.base.arrays import Floats, Ints
 from evalstats.base.wording import listed, quoted
 from evalstats.kinds.contract.scorer import SystemRows
 from evalstats.model.metric import Metric
 from evalstats.model.notes import Code, Note
-from evalstats.model.results import LARGEST_MATRIX, Confusion, ConfusionCell, ConfusionMatrixResult
+from evalstats.model.results import LARGEST_MATRIX, THIN_LABEL, Confusion, ConfusionCell, ConfusionMatrixResult
 from evalstats.stats.core.measures import Ratio
 from evalstats.stats.core.settings import Settings
 from evalstats.stats.intervals.estimate import estimate_share
@@ -33,15 +33,21 @@ def rates_of_labels(names: Sequence[str], precision: str, recall: str, n_counts_
             yield Ratio(metric, sums.right(index), out_of(index), "exact", transform, zero_if_empty=True)
 
 
-def listed_where(names: Sequence[str], where: Bools) -> str:
-    return listed([quoted(names[index]) for index in np.flatnonzero(where).tolist()])
-
-
-def long_tail_note(units: str, sounder: str) -> Note:
-    return Code.LONG_TAIL.note(
-        f"Many labels have under 5 {units}, so the macro averages depend on the size of the set. Their intervals are "
-        f"for what other sets of this size would score, and a larger set would score differently. Trust {sounder} more."
-    )
+def label_notes(names: Sequence[str], totals: Floats, are_tags: bool = False) -> list[Note]:
+    sums, notes = LabelSums(len(names)), []
+    gold = sums.gold_totals(totals).tolist()
+    if thin := [quoted(name) for name, count in zip(names, gold, strict=True) if 0 < count < THIN_LABEL]:
+        message = f"Thin labels have under {THIN_LABEL} gold {'tags' if are_tags else 'items'}"
+        remedy = "Add items that have them." if are_tags else "About 40 items each would give ±15 points."
+        notes.append(Code.THIN_LABELS.note(f"{message}, so their own scores say little: {listed(thin)}. {remedy}"))
+    if sums.has_long_tail(totals):
+        units, sounder = ("gold tags", "f1_micro") if are_tags else ("items", "accuracy")
+        message = (
+            f"Many labels have under 5 {units}, so the macro averages depend on the size of the set. Their intervals "
+            "are for what other sets of this size would score, and a larger set would score differently."
+        )
+        notes.append(Code.LONG_TAIL.note(f"{message} Trust {sounder} more."))
+    return notes
 
 
 def matrix_with_limits(

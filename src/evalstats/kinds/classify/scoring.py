@@ -8,20 +8,11 @@ import numpy as np
 from evalstats.base.arrays import Floats, Ints
 from evalstats.base.wording import listed, quoted
 from evalstats.kinds.classify import Classify
-from evalstats.kinds.classify.labels import (
-    MACRO_F1,
-    cell_of,
-    confusion_of,
-    listed_where,
-    long_tail_note,
-    rates_of_labels,
-)
+from evalstats.kinds.classify.labels import MACRO_F1, cell_of, confusion_of, label_notes, rates_of_labels
 from evalstats.kinds.contract.kind import Description
 from evalstats.kinds.contract.scorer import Part, Records, Reducer, Scorecard, Scorer, SystemRows
 from evalstats.matching.labels import Labeller
 from evalstats.model.metric import Metric, baseline_of
-from evalstats.model.notes import Code, Note
-from evalstats.model.results import THIN_LABEL
 from evalstats.model.roles import Columns, Role
 from evalstats.model.statuses import ANSWERED, MISSING, UNASKED, UNMATCHED, is_not_found
 from evalstats.stats.core.measures import Measure, Ratio
@@ -60,13 +51,11 @@ Record = tuple[str | None, str | None]
 class LabelScorer(Scorer[Classify]):
     def __init__(self, options: Classify) -> None:
         super().__init__(options)
-        self._roles = options.gold_and_pred()
         self.labeller = labeller = Labeller(options.exact)
-        self._finds_letters = options.find == "choice"
         self.given = labeller.given(None if options.labels is None else [*map(options.reader.renamed, options.labels)])
 
     def roles(self, columns: Columns) -> list[Role]:
-        return self._roles
+        return self.kind.gold_and_pred()
 
     def reducer(self, columns: Mapping[Role, str]) -> Reducer:
         return self._record
@@ -85,7 +74,7 @@ class LabelScorer(Scorer[Classify]):
         labeller, records = self.labeller, counted.values
         found, notes = labeller.label_set((gold, count) for (gold, _), count in counted if gold is not None)
         labels = {key: found.get(key, given) for key, given in self.given.items()} or found
-        index = labeller.index(labels, self._finds_letters)
+        index = labeller.index(labels, takes_bare_letters=self.kind.find == "choice")
         gold = np.array([NO_LABEL if gold is None else index[labeller.key(gold)] for gold, _ in records])
         places = (labeller.place_of(answer, index.get) for _, answer in records)
         predicted = np.array([NO_LABEL if place is None else place for place in places])
@@ -115,9 +104,8 @@ class LabelCard(Scorecard):
         self.sums.add_several(self._labels.features(gold, predicted))
         conditions = [gold == NO_LABEL, np.array([answer is None for answer in answers]), predicted == NO_LABEL]
         status = np.select(conditions, [UNASKED, MISSING, UNMATCHED], ANSWERED)
-        unmatched_means = (
-            f"no label fits, of {listed([*map(quoted, names[:4])], 4, len(names))} (--extract and --map can help)"
-        )
+        some = listed([*map(quoted, names[:4])], 4, len(names))
+        unmatched_means = f"no label fits, of {some} (--extract and --map can help)"
         self.parts = [Part(Ratio(_ACCURACY, RIGHT, ITEMS, "exact"), status, unmatched_means, answers.__getitem__)]
 
     def labels_of(self, record: int) -> tuple[str, str | None] | None:
@@ -147,20 +135,7 @@ class LabelCard(Scorecard):
     def describe(self, rows: SystemRows, settings: Settings) -> Description:
         confusion = confusion_of(self.names, self.gold, self.predicted, rows, settings)
         details = {"baseline_label": self.names[self._commonest(rows.sample.totals)]}
-        return Description(self._label_notes(rows.totals), details, confusion)
-
-    def _label_notes(self, totals: Floats) -> list[Note]:
-        sums, names = self._labels, self.names
-        gold, notes = sums.gold_totals(totals), []
-        if (thin := (gold > 0) & (gold < THIN_LABEL)).any():
-            message = (
-                f"Thin labels have under {THIN_LABEL} gold items, so their own scores say little: "
-                f"{listed_where(names, thin)}. About 40 items each would give ±15 points."
-            )
-            notes.append(Code.THIN_LABELS.note(message))
-        if sums.has_long_tail(totals):
-            notes.append(long_tail_note("items", "accuracy"))
-        return notes
+        return Description(label_notes(self.names, rows.totals), details, confusion)
 
 
 SCORER = LabelScorer

@@ -121,9 +121,8 @@ def inference_note(scale: Scale) -> Note:
         "pass_threshold": f"passing at {text_of(scale.threshold)}",
     }
     guessed = ", ".join(parts[part] for part in scale.inferred)
-    return Code.INFERRED_RUBRIC.note(
-        f"Inferred from the scores of {scale.name}: {guessed}. --rubric FILE can set that."
-    )
+    message = f"Inferred from the scores of {scale.name}: {guessed}. --rubric FILE can set that."
+    return Code.INFERRED_RUBRIC.note(message)
 
 
 # A metric's name and its score, for each that the row holds; or the name of a metric that the rubric lacks.
@@ -156,13 +155,12 @@ class RubricScorer(Scorer[Ordinal]):
         super().__init__(options)
         self.rubric = options.rubric_metrics
         self._by_fold = {name.strip().casefold(): name for name in self.rubric}
-        self.picks = options.score
 
     def _in_rubric(self, name: str) -> str | None:
         return name if name in self.rubric or not self.rubric else self._by_fold.get(name.strip().casefold())
 
     def roles(self, columns: Columns) -> list[Role]:
-        picks = self.picks
+        picks = self.kind.score
         wide = [_role_of(name, name) for name in self.rubric if columns.has(name)]
         if wide and not picks:
             return wide
@@ -180,7 +178,7 @@ class RubricScorer(Scorer[Ordinal]):
         column, equals, metric = pick.rpartition("=")
         if not equals or (columns.has(pick) and (not columns.has(column) or column.count("[") > column.count("]"))):
             column = pick
-            only = next(iter(self.rubric)) if len(self.rubric) == len(self.picks) == 1 else pick
+            only = next(iter(self.rubric)) if len(self.rubric) == len(self.kind.score) == 1 else pick
             metric = self._in_rubric(pick) or self._in_rubric(pick.rpartition(".")[2]) or only
         name = self._in_rubric(metric)
         if name is None:
@@ -244,7 +242,7 @@ class RubricCard(Scorecard):
             for scale in self.scales
         }
         self.notes = [inference_note(scale) for scale in self.scales if scale.inferred]
-        if not scorer.picks and (unscored := [name for name in scorer.rubric if name not in names]):
+        if not scorer.kind.score and (unscored := [name for name in scorer.rubric if name not in names]):
             self.headline += [f"pass_rate[{name}]" for name in unscored]
             self.notes.append(Code.RUBRIC_METRIC_ABSENT.note(f"Not scored, though in the rubric: {listed(unscored)}."))
         if strangers:

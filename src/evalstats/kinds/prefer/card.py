@@ -57,9 +57,7 @@ def battle_card(records: Records) -> Scorecard:
         raise InputError(f"--against {against} names no system", f"The systems are {listed(names, 12)}.")
     if len(names) <= 2:
         return _Duel(records, names)
-    arena = _Arena(records, names)
-    arena.check_options(records.options)
-    return arena
+    return _Arena(records, names)
 
 
 class _BattleCard(Scorecard):
@@ -101,12 +99,8 @@ class _BattleCard(Scorecard):
         if not self._is_swapped:
             return []
         notes, result = [], estimates(rows.sample, [self._position()], settings)[_POSITION.name]
-
-        if (
-            result.ci_lower is not None
-            and result.ci_upper is not None
-            and not result.ci_lower <= 0.5 <= result.ci_upper
-        ):
+        lower, upper = result.ci_lower, result.ci_upper
+        if lower is not None and upper is not None and not lower <= 0.5 <= upper:
             rate = result.point_estimate or 0.0
             message = (
                 f"Position bias: whichever system is shown {'first' if rate > 0.5 else 'second'} wins "
@@ -118,7 +112,8 @@ class _BattleCard(Scorecard):
                 else "That favours the systems that stood there more often; judge every battle in both orders."
             )
             notes.append(Code.POSITION_BIAS.note(message))
-        if self._seems_judged_twice(rows):
+        is_telling = rows.sample.design.has_single_rows and rows.totals[self._battles] >= _TELLING_BALANCE
+        if is_telling and self._is_balanced(rows):
             message = (
                 "Both orders are equally common, as if each prompt was judged twice. If so the intervals are too "
                 "narrow: give --id COLUMN --repeats, or --cluster COLUMN."
@@ -130,21 +125,15 @@ class _BattleCard(Scorecard):
         met = self._schedule.table(rows.totals[self._matchup_sums].reshape(2, -1)[0])
         return np.array_equal(met, met.T)
 
-    def _seems_judged_twice(self, rows: SystemRows) -> bool:
-        is_telling = rows.sample.design.has_single_rows and rows.totals[self._battles] >= _TELLING_BALANCE
-        return bool(is_telling and self._is_balanced(rows))
-
 
 class _Duel(_BattleCard):
     def __init__(self, counted: Records, names: list[str]) -> None:
         super().__init__(records := counted.values, names)
         sides = ((battle.first, battle.second) for battle in records if {battle.first, battle.second} == {*names})
         opponent, subject = next(sides, ("", ""))
-        pinned = [
-            source.pinned["win_rate_of"] for source in counted.inputs if source.pinned.get("win_rate_of") in names
-        ]
+        pinned = [source.pinned.get("win_rate_of") for source in counted.inputs]
         against = counted.options.against
-        is_turned = against == subject if against in names else opponent in pinned
+        is_turned = against == subject if against in names else opponent in names and opponent in pinned
         self._opponent, self._subject = (subject, opponent) if is_turned else (opponent, subject)
         if self._is_swapped and against not in names:
             choices = " or ".join(f"--against {shlex.quote(name)}" for name in names)
@@ -158,12 +147,8 @@ class _Duel(_BattleCard):
         }
         metric = Metric("win_rate", _WIN_RATE.format(self._subject))
         self._win_rate = duels.win_rate(metric, points[self._subject], self._battles)
-        self._own_rates = [
-            duels.win_rate(
-                Metric(name_of("win_rate", name), _WIN_RATE.format(name), is_detail=True), points[name], self._battles
-            )
-            for name in names
-        ]
+        own = {name: Metric(name_of("win_rate", name), _WIN_RATE.format(name), is_detail=True) for name in names}
+        self._own_rates = [duels.win_rate(own[name], points[name], self._battles) for name in names]
         self.headline, self.parts = [metric.name], [self._part(self._win_rate)]
         self.settings["win_rate_of"] = self._subject
 
@@ -209,6 +194,7 @@ class _Arena(_BattleCard):
             for place in np.argsort(-strengths, kind="stable").tolist()
         ]
         self.headline = [self._ratings[0].metric.name]
+        self._check_options(records.options)
 
     def _refuse_unlinked(self, battles: Floats) -> None:
         groups = bradley_terry.groups_that_met(battles)
@@ -217,7 +203,7 @@ class _Arena(_BattleCard):
             cause = f"{counted(len(groups), 'group')} of systems never met, so no scale holds them all: {listed(shown)}"
             raise InputError(cause, "Add battles between the groups, or rate one group at a time with --where.")
 
-    def check_options(self, options: SharedOptions) -> None:
+    def _check_options(self, options: SharedOptions) -> None:
         if options.average_over:
             cause = "--average-over has no sound method for the ratings of three or more systems"
             raise InputError(cause, "Use --by for a rating in each group.")

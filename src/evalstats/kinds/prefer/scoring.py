@@ -19,22 +19,10 @@ from evalstats.model.statuses import ANSWERED, MISSING, UNMATCHED
 # What the two systems are called when no column names them.
 _UNNAMED = ("a", "b")
 _SIDE_NOUNS = ("model", "system", "response", "output", "answer", "assistant")
-_TIES = (
-    "tie",
-    "tied",
-    "draw",
-    "equal",
-    "same",
-    "both",
-    "neither",
-    "tie (bothbad)",
-    "bothbad",
-    "both_bad",
-    "both bad",
-    "tie (inconsistent)",
-)
+_TIES = ("tie", "tied", "draw", "equal", "same", "both", "neither")
+_ARENA_TIES = ("tie (bothbad)", "bothbad", "both_bad", "both bad", "tie (inconsistent)")
 # The second side's points for each word that means a side or a tie.
-_POINTS = dict.fromkeys(_TIES, 0.5) | {
+_POINTS = dict.fromkeys(_TIES + _ARENA_TIES, 0.5) | {
     word: points
     for points, marks, words in ((0.0, "a1", ("left", "first")), (1.0, "b2", ("right", "second")))
     for word in (marks[0], *words, *(f"{noun}{gap}{mark}" for noun in _SIDE_NOUNS for gap in "_ " for mark in marks))
@@ -47,11 +35,7 @@ _SAY_WHICH = "Say which with --winner-is side or --winner-is name."
 
 # The same few names come back in every pairing.
 _folded = lru_cache(maxsize=2**12)(normalised)
-
-
-@lru_cache(maxsize=2**12)
-def _name_in(text: str) -> str:
-    return name_in(text)
+_name_in = lru_cache(maxsize=2**12)(name_in)
 
 
 def _name(cell: Any) -> str:
@@ -60,12 +44,9 @@ def _name(cell: Any) -> str:
 
 class BattleScorer(Scorer[Prefer]):
     def roles(self, columns: Columns) -> list[Role]:
-        kind = self.kind
-        sides = (
-            Role(Purpose.ANSWER, side, getattr(kind, side), required=False, is_verbatim=True)
-            for side in ("first", "second")
-        )
-        return [Role(Purpose.ANSWER, "winner", kind.winner), *sides]
+        first = Role(Purpose.ANSWER, "first", self.kind.first, required=False, is_verbatim=True)
+        second = Role(Purpose.ANSWER, "second", self.kind.second, required=False, is_verbatim=True)
+        return [Role(Purpose.ANSWER, "winner", self.kind.winner), first, second]
 
     def reducer(self, columns: Mapping[Role, str]) -> Reducer:
         if len(columns) == 2:

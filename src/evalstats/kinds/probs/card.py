@@ -72,7 +72,7 @@ class ProbabilityCard(Scorecard):
 
     def __init__(self, options: Probs, scores: ScoredRecords, is_positive: Bools) -> None:
         super().__init__()
-        self._options, self._target, self._scores = options, options.parsed_target(), scores.values
+        self._kind, self._target, self._scores = options, options.parsed_target(), scores.values
         self._is_valid: Bools = scores.status == ANSWERED
         self._is_positive, self._is_in_prose = is_positive & self._is_valid, scores.is_in_prose & self._is_valid
         self._is_stray = is_stray(self._scores)
@@ -82,9 +82,7 @@ class ProbabilityCard(Scorecard):
         self._are_probabilities = options.as_ != "score" and not self._is_stray.any() and not is_under_zero
         if self._are_probabilities:
             self._scores = self._scores.clip(0, 1)
-        self.classes = [
-            is_positive for is_positive in (False, True) if (self._is_valid & (self._is_positive == is_positive)).any()
-        ]
+        self.classes: list[bool] = np.unique(self._is_positive[self._is_valid]).tolist()
 
         self._distinct, self._levels = levels_of(self._scores[self._is_valid], self._is_positive[self._is_valid])
         self._items, item_score = self.sums.add(self._is_valid), self.sums.add(np.zeros(len(is_positive)))
@@ -115,12 +113,12 @@ class ProbabilityCard(Scorecard):
         if self._are_probabilities:
             yield self._mean(_BRIER, (self._scores - self._is_positive) ** 2)
             yield self._log_loss()
-            yield CalibrationError(_ECE, *ordered, int(self._options.bins))
+            yield CalibrationError(_ECE, *ordered, int(self._kind.bins))
         for metric in _RATES:
             if self._target:
                 yield ChosenRate(metric, *ordered, self._target)
-            elif self._options.threshold is not None:
-                terms = rate_terms(metric.name, self._is_positive, self._scores >= self._options.threshold)
+            elif self._kind.threshold is not None:
+                terms = rate_terms(metric.name, self._is_positive, self._scores >= self._kind.threshold)
                 count, out_of = (self.sums.add(term * self._is_valid) for term in terms)
                 yield Ratio(metric, count, out_of, "exact", f1_of_jaccard if metric.name == "f1" else None)
 
@@ -140,8 +138,8 @@ class ProbabilityCard(Scorecard):
 
     def cut(self, curve: Curve) -> tuple[float, str]:
         """The threshold by which an item is a mistake, and where it comes from."""
-        if self._options.threshold is not None:
-            return float(self._options.threshold), "given"
+        if self._kind.threshold is not None:
+            return float(self._kind.threshold), "given"
         if self._target and (place := chosen_place(curve, self._target)) is not None:
             return curve.threshold_at(place), "target"
         if self._are_probabilities or not curve.has_both_classes:
@@ -163,14 +161,14 @@ class ProbabilityCard(Scorecard):
         if curve.has_both_classes:
             details |= {"thresholds": thresholds(curve, threshold), "curves": curves(curve)}
         if self._are_probabilities:
-            details["bins"] = bins(curve, int(self._options.bins))
+            details["bins"] = bins(curve, int(self._kind.bins))
         if rows.sample.design.weighted:
-            details |= weighted_details(details, self.curve(rows.weights), int(self._options.bins))
+            details |= weighted_details(details, self.curve(rows.weights), int(self._kind.bins))
         return Description([*self._target_notes(threshold, source), *self._score_notes(rows, curve)], details)
 
     def _refuse_strays(self, rows: SystemRows) -> None:
         """A few numbers outside 0 to 1, or one whole number that recurs there, may be codes for errors."""
-        if self._options.as_ or not (strays := rows.count(self._is_stray)):
+        if self._kind.as_ or not (strays := rows.count(self._is_stray)):
             return
         occurs = self._is_valid & (rows.counts > 0)
         values, others = np.unique(self._scores[occurs & self._is_stray]), self._scores[occurs & ~self._is_stray]
@@ -190,7 +188,7 @@ class ProbabilityCard(Scorecard):
         if not self._target:
             return []
         if source != "target":
-            message = f"No threshold gives {self._options.target}, so there are no rates. Ask for less."
+            message = f"No threshold gives {self._kind.target}, so there are no rates. Ask for less."
             return [Code.TARGET_OUT_OF_REACH.note(message)]
         limit = f"{self._target.name}.ci_{'upper' if self._target.name == 'fpr' else 'lower'}"
         message = (
@@ -205,8 +203,6 @@ class ProbabilityCard(Scorecard):
             message = f"In {counted(count, 'answer')} that counted as wrong, gold stands among other words."
             notes.append(Code.GOLD_IN_PROSE.note(f"{message} --find or --extract takes an answer out of prose."))
         if curve.has_both_classes and curve.negatives @ curve.recall < _CLEARLY_REVERSED * curve.all_negatives:
-            remedy = (
-                "Is it a measure of doubt?" if self._options.pred else "If that is meant, name them with --positive."
-            )
+            remedy = "Is it a measure of doubt?" if self._kind.pred else "If that is meant, name them with --positive."
             notes.append(Code.SCORES_REVERSED.note(f"Negative items tend to score higher than positive ones. {remedy}"))
         return notes

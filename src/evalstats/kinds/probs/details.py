@@ -11,13 +11,15 @@ _POINTS = 200
 _RECALLS = (0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 1.0)
 
 
-def at_threshold(curve: Curve, threshold: float) -> dict[str, Any]:
+def _flagged(curve: Curve, threshold: float) -> tuple[float, float]:
+    """The positives and the negatives that score this much or more."""
     place = int(np.searchsorted(curve.scores, threshold))
-    return {
-        "value": threshold,
-        "true_positives": round(curve.positives[place:].sum()),
-        "false_positives": round(curve.negatives[place:].sum()),
-    }
+    return float(curve.positives[place:].sum()), float(curve.negatives[place:].sum())
+
+
+def at_threshold(curve: Curve, threshold: float) -> dict[str, Any]:
+    hits, alarms = _flagged(curve, threshold)
+    return {"value": threshold, "true_positives": round(hits), "false_positives": round(alarms)}
 
 
 def thresholds(curve: Curve, in_use: float) -> list[dict[str, Any]]:
@@ -55,8 +57,7 @@ def weighted_details(details: dict[str, Any], curve: Curve, bin_count: int) -> d
     """The curves with weights, and beside each count of rows the shares that it would otherwise give."""
 
     def with_rates(cut: dict[str, Any]) -> dict[str, Any]:
-        place = int(np.searchsorted(curve.scores, cut["value"]))
-        hits, alarms = float(curve.positives[place:].sum()), float(curve.negatives[place:].sum())
+        hits, alarms = _flagged(curve, cut["value"])
         return cut | {"rates": rates_of(hits, alarms, curve.all_positives, curve.all_negatives)}
 
     found: dict[str, Any] = {"threshold": with_rates(details["threshold"])}

@@ -13,7 +13,7 @@ from scipy.special import expit
 from evalstats.base.arrays import Floats
 from evalstats.base.cells import SCALARS, VERDICTS, container_in, lone_value, normalised, text_of
 from evalstats.base.errors import InputError
-from evalstats.base.numbers import inequality_in, number_or_text, numbers_of, satisfies
+from evalstats.base.numbers import Inequality, inequality_in, number_or_text, numbers_of, satisfies
 from evalstats.base.wording import listed, quoted
 from evalstats.kinds.contract.kind import GOLD, PRED
 from evalstats.kinds.contract.scorer import Input, Records, Reducer, Scorecard, Scorer
@@ -91,9 +91,8 @@ class ProbabilityScorer(Scorer[Probs]):
         labels = self.kind.labels
         keys = self._keys(labels or len(held))
         if len(keys) != len(held):
-            raise InputError(
-                f"the list has {len(held):,} classes, and --labels has {len(keys):,}", "Name each, in order."
-            )
+            cause = f"the list has {len(held):,} classes, and --labels has {len(keys):,}"
+            raise InputError(cause, "Name each, in order.")
         if (key := self._class_of(gold)) not in keys:
             cause = f"gold is {quoted(gold)}, which is none of the list's classes"
             raise InputError(cause, "They count from 0, unless --labels names them, in order.")
@@ -110,10 +109,9 @@ class ProbabilityScorer(Scorer[Probs]):
             raise InputError("some rows have one score, and others one for each class", "Give every row the same form.")
         if self.kind.as_ == "score":
             raise InputError("--as score is for one score a row, and there are more", "For scores, give --logits.")
-        for name in (name for name in ("positive", "threshold", "target") if getattr(self.kind, name) is not None):
-            raise InputError(
-                f"--{name} is for two classes, and there are more", "For one class, give its path as --prob."
-            )
+        if given := [name for name in ("positive", "threshold", "target") if getattr(self.kind, name) is not None]:
+            cause = f"--{given[0]} is for two classes, and there are more"
+            raise InputError(cause, "For one class, give its path as --prob.")
         return ClassesCard(scores, [gold is not None for gold in golds], int(self.kind.bins))
 
     def _of_answer(self, gold: Any, prob: Any, pred: Any) -> Record:
@@ -158,16 +156,12 @@ class ProbabilityScorer(Scorer[Probs]):
             ]
         elif self.kind.pred is None and float not in types and any(str(score)[0] in "[{" for score in scores):
             raise InputError("no row holds probabilities that add up to 1", "For scores, give --logits.")
-        spellings = sorted(value for value in distinct if value is not None)
-        for spelling in spellings if self.kind.pred is None else ():
+        spellings = sorted(value for value in distinct if value is not None) if self.kind.pred is None else []
+        for spelling in spellings:
             self._spelling(spelling)
         # Each class, with the first of its spellings.
-        classes = (
-            {self._class_of(spelling): spelling for spelling in reversed(spellings)} if self.kind.pred is None else {}
-        )
-        positives = (
-            {spelling for spelling in spellings if self._class_of(spelling) == self._positive} if classes else {_RIGHT}
-        )
+        classes = {self._class_of(spelling): spelling for spelling in reversed(spellings)}
+        positives = {gold for gold in spellings if self._class_of(gold) == self._positive} if classes else {_RIGHT}
         is_positive = np.fromiter(map(positives.__contains__, golds), bool, len(golds))
         is_in_prose = np.array([gold == _IN_PROSE for gold in golds]) if not classes else np.False_
         found = _scores_of(scores, golds, are_valid=types == {float} and None not in distinct)
@@ -178,27 +172,9 @@ class ProbabilityScorer(Scorer[Probs]):
         card = ProbabilityCard(self.kind, found._replace(is_in_prose=is_in_prose), is_positive)
         if len(card.classes) == 1:
             raise self._one_class_error(card.classes[0], classes)
-        if self.kind.target and records.options.weight:
-            remedy = "Choose a threshold without the weights, and give it as --threshold with them."
-            raise InputError("--target has no sound interval with --weight", remedy)
-        if self.kind.target:
-            records.refuse_related("--target")
-            self._refuse_idle_gates(records.options.require)
+        if target := self.kind.parsed_target():
+            _check_target(target, records)
         return card
-
-    def _refuse_idle_gates(self, gates: Sequence[str]) -> None:
-        """Flagging every item meets any recall, and flagging none any fpr."""
-        target = self.kind.parsed_target()
-        if target is None or target.name == "precision":
-            return
-        for text in gates:
-            gate = inequality_in(text)
-            if not gate or (gate.name, gate.operator[0]) != (target.name, target.operator[0]):
-                continue
-            if satisfies(target.threshold, f"{gate.operator[0]}=", gate.threshold):
-                limit = f"{gate.name}.ci_{'upper' if gate.name == 'fpr' else 'lower'}"
-                remedy = f"Gate on {limit} or on another rate, or give --threshold X in place of --target."
-                raise InputError(f"--require {text} tests nothing, since --target is chosen to meet it", remedy)
 
     def _one_class_error(self, is_positive: bool, classes: Mapping[str | bool, str]) -> InputError:
         if self.kind.pred is not None:
@@ -209,6 +185,22 @@ class ProbabilityScorer(Scorer[Probs]):
             return InputError(f"no gold is {quoted(self.kind.positive)}", remedy)
         cause = f"gold has only one class: every scored item is {'positive' if is_positive else 'negative'}"
         return InputError(cause, "Scores are judged by how they tell two classes apart, so add items of the other.")
+
+
+def _check_target(target: Inequality, records: Records) -> None:
+    if records.options.weight:
+        remedy = "Choose a threshold without the weights, and give it as --threshold with them."
+        raise InputError("--target has no sound interval with --weight", remedy)
+    records.refuse_related("--target")
+    # Flagging every item meets any recall, and flagging none any fpr.
+    for text in records.options.require if target.name != "precision" else ():
+        gate = inequality_in(text)
+        if not gate or (gate.name, gate.operator[0]) != (target.name, target.operator[0]):
+            continue
+        if satisfies(target.threshold, f"{gate.operator[0]}=", gate.threshold):
+            limit = f"{gate.name}.ci_{'upper' if gate.name == 'fpr' else 'lower'}"
+            remedy = f"Gate on {limit} or on another rate, or give --threshold X in place of --target."
+            raise InputError(f"--require {text} tests nothing, since --target is chosen to meet it", remedy)
 
 
 def _scores_of(scores: list[Any], golds: list[Any], are_valid: bool) -> ScoredRecords:
@@ -236,7 +228,7 @@ def _refuse_confidence(scores: Floats, classes: int, inputs: Sequence[Input]) ->
         return
     for source in inputs:
         taken = {column.casefold() for column in source.columns.values()}
-        for name in (name for name in _OF_ANSWERS if name not in taken and source.every_column.has(name)):
+        if name := next((name for name in _OF_ANSWERS if name not in taken and source.every_column.has(name)), None):
             cause = (
                 f"{source.columns[_PROB]} is never under {whole / classes:.2g}, "
                 f"so it could be the confidence in {name}, and not the chance of the positive class"

@@ -102,19 +102,13 @@ def _threshold_table(report: Report, system: System) -> TableBlock:
     def cells(cut: dict[str, Any]) -> list[Cell]:
         hits, alarms = cut["true_positives"], cut["false_positives"]
         is_in_use = cut["value"] == system.details["threshold"]["value"]
-        texts = [
-            _number(cut["value"]),
-            f"{hits + alarms:,}",
-            *(UNDEFINED if rate is None else percent(rate) for rate in _rates(system, cut).values()),
-            "*" * is_in_use,
-        ]
+        rates = (UNDEFINED if rate is None else percent(rate) for rate in _rates(system, cut).values())
+        texts = [_number(cut["value"]), f"{hits + alarms:,}", *rates, "*" if is_in_use else ""]
         return [Text(text, "strong" if is_in_use else "plain") for text in texts]
 
     taken = "kept" if _is_confidence(report) else "flagged"
-    columns = [
-        *(Header(title, True) for title in ("threshold", f"rows {taken}", "precision", "recall", "fpr")),
-        Header(""),
-    ]
+    titles = ("threshold", f"rows {taken}", "precision", "recall", "fpr")
+    columns = [*(Header(title, True) for title in titles), Header("")]
     positive, negative = _nouns(report)
     caption = (
         f"A row is {taken} when it scores the threshold or more. Recall is the share of {positive}s that are {taken}, "
@@ -128,15 +122,10 @@ def _threshold_table(report: Report, system: System) -> TableBlock:
 def _bin_table(report: Report, system: System, medium: Medium) -> TableBlock:
     by_size = sorted(system.details["bins"], key=lambda band: -band["rows"])
     fullest, caption = first_few(by_size, medium, "fullest", "bins")
-    rows = [
-        [
-            f"{full['low']:.3g} to {full['high']:.3g}",
-            f"{full['rows']:,}",
-            percent(full["mean_probability"]),
-            percent(_share_positive(full)),
-        ]
-        for full in sorted(fullest, key=lambda band: band["low"])
-    ]
+    rows = []
+    for band in sorted(fullest, key=lambda band: band["low"]):
+        shares = map(percent, (band["mean_probability"], _share_positive(band)))
+        rows.append([f"{band['low']:.3g} to {band['high']:.3g}", f"{band['rows']:,}", *shares])
     said, found = _calibration_titles(report)
     columns = [Header("bin"), *(Header(title, True) for title in ("rows", said, found))]
     caption = f"The scores can be taken at face value where the last two columns agree. {caption}"

@@ -12,8 +12,7 @@ from evalstats.base.numbers import number_of
 from evalstats.base.wording import counted, percent
 from evalstats.kinds.contract.kind import Description, GoldAndPred, Reading
 from evalstats.kinds.contract.row_kind import Mean, Outcome, RowKind
-from evalstats.kinds.rank.query import Query, metrics_at
-from evalstats.kinds.rank.rankings import ListedRanking, judgments_in, ranking_in, without_result
+from evalstats.kinds.rank.query import ListedRanking, Query, judgments_in, metrics_at, ranking_in, without_result
 from evalstats.layout.tables import shown
 from evalstats.layout.words import Failures, Words, lead_in
 from evalstats.model.notes import Code, Note
@@ -125,9 +124,8 @@ class Rank(GoldAndPred, RowKind):
         query = Query(judgments, ranking, self.relevant_from)
         values = query.values(self.at)
         failure = {query.failure(self._cutoff): 1} if values[f"ndcg@{self._cutoff}"] < 1 else {}
-        return Outcome(
-            ANSWERED, {name: value for name, value in (values | failure | query.counts(max(self.at))).items() if value}
-        )
+        statistics = values | failure | query.counts(max(self.at))
+        return Outcome(ANSWERED, {name: value for name, value in statistics.items() if value})
 
     def gold_key(self, cell: Any) -> str | None:
         grades = judgments_in(cell).grades

@@ -1,13 +1,22 @@
-"""One query's ranking against its judgments, by trec_eval's conventions."""
+"""One query's ranking and judgments, in every form that a cell may hold them, scored by trec_eval's conventions."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterable, Sequence
-from math import log2
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from math import isnan, log2
+from typing import Any, NamedTuple
 
+from evalstats.base import limits
+from evalstats.base.cells import collection_in, container_in, is_missing, text_of
+from evalstats.base.errors import InputError
+from evalstats.base.json_text import parse_cell
+from evalstats.base.numbers import LARGEST, verdict_or_number
+from evalstats.base.wording import quoted
 from evalstats.kinds.contract.row_kind import Mean, Rate
-from evalstats.kinds.rank.rankings import Judgments, Ranking
 
+# Of an object in a ranking; the first that it has counts.
+_ID_KEYS = ("id", "_id", "doc_id", "docid", "docno", "document_id", "corpus_id", "chunk_id", "passage_id", "pid")
 _AT_A_CUTOFF = {
     "ndcg": "The grades in the top {}, discounted by rank, as a part of the best possible.",
     "recall": "The share of a query's relevant ids that are in the top {}.",
@@ -23,6 +32,149 @@ _OF_THE_WHOLE_LIST = {
 }
 # What names a chunk of a document, or a file's type.
 _SUFFIX = re.compile(r"(?:#|::|[_:-]chunk).*|\.[a-z]{2,4}\Z", re.DOTALL)
+
+
+class ListedRanking:
+    """A repeated id takes a place, and has the rank of its first."""
+
+    def __init__(self, ids: list[str]) -> None:
+        self._ids, self.size, self.has_repeats = ids, len(ids), len(set(ids)) < len(ids)
+
+    def top(self, depth: int) -> list[str]:
+        return self._ids[:depth]
+
+    def ranks(self, wanted: Collection[str]) -> dict[str, int]:
+        """From 1, and in that order, for those of the ids that it has."""
+        found: dict[str, int] = {}
+        for rank, name in enumerate(self._ids, 1):
+            if name in wanted:
+                found.setdefault(name, rank)
+        return found
+
+    def ties(self, depth: int) -> Iterable[list[str]]:
+        return ()
+
+
+class ScoredRanking:
+    """The highest first, and equal scores by id descending. Few ranks matter, so ties are ordered when asked for."""
+
+    def __init__(self, scores: dict[str, float]) -> None:
+        self._scores, self.size, self.has_repeats = scores, len(scores), False
+        self._rising_ids, self._rising_scores = [*reversed(scores)], [*reversed(scores.values())]
+        # Most come best first, which leaves these nothing to do.
+        self._rising_ids.sort(key=scores.__getitem__)
+        self._rising_scores.sort()
+        self._groups: dict[float, list[str]] = {}
+
+    def _group(self, score: float) -> list[str]:
+        """The ids that have this score, ascending."""
+        if score not in self._groups:
+            start, end = bisect_left(self._rising_scores, score), bisect_right(self._rising_scores, score)
+            self._groups[score] = sorted(self._rising_ids[start:end])
+        return self._groups[score]
+
+    def _top_groups(self, depth: int) -> Iterator[list[str]]:
+        return map(self._group, dict.fromkeys(reversed(self._rising_scores[-depth:])))
+
+    def top(self, depth: int) -> list[str]:
+        return [name for group in self._top_groups(depth) for name in reversed(group)][:depth]
+
+    def ranks(self, wanted: Collection[str]) -> dict[str, int]:
+        found, rising = {}, self._rising_scores
+        for name in filter(self._scores.__contains__, wanted):
+            score = self._scores[name]
+            below = bisect_left(rising, score)
+            if below + 1 < self.size and rising[below + 1] == score:
+                below += bisect_left(self._group(score), name)
+            found[self.size - below] = name
+        return {found[rank]: rank for rank in sorted(found)}
+
+    def ties(self, depth: int) -> Iterable[list[str]]:
+        """The groups of ids with one score that begin at this rank or above."""
+        return (group for group in self._top_groups(depth) if len(group) > 1)
+
+
+Ranking = ListedRanking | ScoredRanking
+
+
+class Judgments(NamedTuple):
+    grades: dict[str, float]
+    # A plain list says that all else is irrelevant; grades leave the rest unjudged.
+    is_graded: bool = False
+
+
+def judgments_in(cell: Any) -> Judgments:
+    if is_missing(cell):
+        return Judgments({})
+    found, remedy = _container(cell), 'Give a list of relevant ids, such as ["a"], or {"a": 2, "b": 0}.'
+    if isinstance(found, dict):
+        grades = _numbers_in(found)
+        if len(grades) < len(found) or max(map(abs, grades.values()), default=0) >= LARGEST:
+            name = next(name for name in found if abs(grades.get(name, LARGEST)) >= LARGEST)
+            raise InputError(f"gold's grade for {quoted(name)} is not a number", remedy)
+        return Judgments(grades, is_graded=True)
+    if found is None or not all(ids := list(map(_id_of, found))):
+        raise InputError(f"gold is not a list of ids: {quoted(text_of(cell))}", remedy)
+    return Judgments(dict.fromkeys(ids, 1.0))
+
+
+def ranking_in(cell: Any) -> Ranking | None:
+    """None when the cell holds no ranking."""
+    found = _container(cell)
+    if isinstance(found, dict):
+        scores = _numbers_in(found)
+        return ScoredRanking(scores) if len(scores) == len(found) else None
+    if found is None:
+        return None
+    return ListedRanking(ids) if all(ids := _ids_of(found)) else None
+
+
+def _container(cell: Any) -> list[Any] | dict[str, Any] | None:
+    """Only a whole cell or a code fence: out of prose, "[3] > [1] > [2]" would be read as [3]."""
+    found = collection_in(cell)
+    if found is None and isinstance(cell, str) and cell.lstrip().startswith("```") and (parsed := parse_cell(cell)):
+        found = container_in(parsed.value)
+    if found and len(found) > limits.RANKED_IDS:
+        raise InputError(*limits.TOO_MANY_IDS)
+    # As Python prints a dict, its keys may be numbers.
+    if isinstance(found, dict) and found is not cell:
+        return {text_of(name): value for name, value in found.items()}
+    return found
+
+
+def _numbers_in(found: dict[str, Any]) -> dict[str, float]:
+    """The entries whose values are numbers, or spell them."""
+    with suppress(TypeError, OverflowError):
+        if not isnan(sum(found.values())):
+            return found
+    numbers = {name: value if type(value) is float else verdict_or_number(value) for name, value in found.items()}
+    return {name: number for name, number in numbers.items() if number is not None and not isnan(number)}
+
+
+def _id_of(value: Any) -> str:
+    """Empty for what can't be an id."""
+    return text_of(value) if type(value) in (str, int, float) else ""
+
+
+def _ids_of(results: list[Any]) -> list[str]:
+    return results if set(map(type, results)) == {str} else list(map(_id_of_result, results))
+
+
+def _id_of_result(result: Any) -> str:
+    if not isinstance(result, dict):
+        return _id_of(result)
+    holders = (holder for holder in (result, result.get("metadata")) if isinstance(holder, dict))
+    return next(filter(None, (_id_of(holder.get(key)) for holder in holders for key in _ID_KEYS)), "")
+
+
+def without_result(cell: Any, name: str) -> list[Any] | dict[str, Any] | None:
+    """None when the ranking lacks that id."""
+    found = _container(cell) if not isinstance(cell, str) or name in cell else None
+    if isinstance(found, dict):
+        return {other: score for other, score in found.items() if other != name} if name in found else None
+    if not found or name not in (ids := _ids_of(found)):
+        return None
+    return [result for result, other in zip(found, ids, strict=True) if other != name]
 
 
 def metrics_at(cutoffs: Sequence[int]) -> list[Mean]:
@@ -106,7 +258,7 @@ class Query:
             "with_results": bool(ranking.size),
             "meeting_gold": bool(self._ranks),
             "nearly_meeting_gold": not self._ranks and _are_spelt_apart(ranking.top(cutoff), grades),
-            "with_repeats": ranking.has_repeats(),
+            "with_repeats": ranking.has_repeats,
             "with_deciding_ties": self._has_deciding_tie(max([cutoff, *self.relevant_ranks[:1]])),
             "top_results": len(top),
             # TREC marks a document that was pooled but never judged with a grade below 0.

@@ -31,10 +31,8 @@ class Raters(GoldlessReplyOptions, Kind):
 
     def __post_init__(self) -> None:
         if self.rater and (self.rater_in or self.score):
-            cause = (
-                f"--rater is for a column for each rater, and --{'score' if self.score else 'rater-in'} for a row each"
-            )
-            raise InputError(cause, "Give one of them.")
+            other = "--score" if self.score else "--rater-in"
+            raise InputError(f"--rater is for a column for each rater, and {other} for a row each", "Give one of them.")
 
     @property
     def reading(self) -> Reading:

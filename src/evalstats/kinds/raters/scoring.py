@@ -63,11 +63,11 @@ class RatingScorer(Scorer[Raters]):
         return Gathering(_RATINGS, name_and_value=(name, score))
 
     def reducer(self, columns: Mapping[Role, str]) -> Reducer:
-        def record(cell: Gathered) -> Record:
-            keys = ((rater, self._key(rating)) for rater, rating in cell.items())
-            return tuple(sorted((rater, key) for rater, key in keys if key is not None))
+        return self._record
 
-        return record
+    def _record(self, cell: Gathered) -> Record:
+        keys = ((rater, self._key(rating)) for rater, rating in cell.items())
+        return tuple(sorted((rater, key) for rater, key in keys if key is not None))
 
     def evidence_in(self, record: Record) -> list[str]:
         return [rater for rater, _ in record]
@@ -183,10 +183,8 @@ class _RatingCard(Scorecard):
 
     def describe(self, rows: SystemRows, settings: Settings) -> Description:
         rated = {rater: round(rows.totals[column]) for rater, column in zip(self._raters, self._rated, strict=True)}
-        details = {
-            "raters": {rater: items for rater, items in rated.items() if items},
-            "disputes": self._disputes(rows),
-        }
+        rated = {rater: items for rater, items in rated.items() if items}
+        details = {"raters": rated, "disputes": self._disputes(rows)}
         if not (single := rows.totals[self._single]):
             return Description([], details)
         lines = rows.first_places(self._is_single)

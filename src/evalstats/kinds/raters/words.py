@@ -52,11 +52,9 @@ def _rater_table(report: Report, system: System, medium: Medium) -> TableBlock:
 
     raters, caption = tables.first_few(sorted(items, key=agreement), medium, "furthest", "raters")
     interval = tables.result_columns(report, [])[1]
-    columns = [
-        Header("rater"),
-        Header("items", True),
-        *(header for stem in stems for header in (Header(stem, True), interval)),
-    ]
+    columns = [Header("rater"), Header("items", True)]
+    for stem in stems:
+        columns += [Header(stem, True), interval]
     rows = [[rater, f"{items[rater]:,}", *(cell for stem in stems for cell in cells(stem, rater))] for rater in raters]
     meaning = "mae is the distance from the others' mean; a bias above 0 rates higher. " if are_numbers else ""
     return TableBlock("Each rater against the rest, furthest first", columns, rows, (meaning + caption).strip())

@@ -37,9 +37,8 @@ Record = tuple[float | None, float | str | None]
 def _truth(cell: Any) -> float | None:
     cell = lone_value(cell)
     if isinstance(truth := number_or_text(cell), str) and not has_no_value(cell):
-        raise InputError(
-            f"gold is {quoted(text_of(cell))}, not a number", "Write it plainly, or empty it to skip the row."
-        )
+        cause = f"gold is {quoted(text_of(cell))}, not a number"
+        raise InputError(cause, "Write it plainly, or empty it to skip the row.")
     return None if isinstance(truth, str) else truth
 
 
@@ -68,11 +67,9 @@ class _NumberCard(Scorecard):
     def __init__(self, records: Sequence[Record]) -> None:
         super().__init__()
         status = np.array([status_of(given, truth is not None) for truth, given in records])
-        numbers = np.array(
-            [record if is_valid else (0, 0) for record, is_valid in zip(records, status == ANSWERED, strict=True)],
-            float,
-        )
-        self._pairs = pairs = NumberPairs(self.sums, numbers[:, 0], numbers[:, 1], status == ANSWERED)
+        is_valid = status == ANSWERED
+        numbers = np.array([record if is_valid[place] else (0, 0) for place, record in enumerate(records)], float)
+        self._pairs = pairs = NumberPairs(self.sums, numbers[:, 0], numbers[:, 1], is_valid)
         mae = pairs.mae(_MAE)
         self._measures: list[Measure] = [mae, *pairs.squared(_RMSE, _R2), pairs.bias(_BIAS)]
         self._measures += [pairs.pearson(_PEARSON), pairs.by_rank(Spearman, _SPEARMAN)]

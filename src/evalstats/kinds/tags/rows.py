@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from evalstats.base.cells import is_missing, text_of
 from evalstats.base.errors import InputError
 from evalstats.base.wording import clipped
-from evalstats.kinds.tags import Tags, bio
-from evalstats.kinds.tags.cells import Tag, tags_in, value_in
+from evalstats.kinds.tags import Tags
+from evalstats.kinds.tags.cells import Tag, Token, lenient, marks_ends, strict, tags_in, tokens_in, value_in
 from evalstats.matching.labels import Labeller
 from evalstats.model.statuses import ANSWERED, MISSING, UNASKED, UNMATCHED
 
@@ -84,16 +84,16 @@ class RowReader:
         if expected is None:
             remedy = 'Give a tag for each token, such as ["B-city", "I-city", "O"], or leave out --bio.'
             raise InputError(f"gold is not a sequence of BIO tags: {clipped(text_of(gold))}", remedy)
-        marks_ends = bio.marks_ends(expected)
-        tags = self._entities(expected, needs_ends or marks_ends)
+        gold_marks_ends = marks_ends(expected)
+        tags = self._entities(expected, needs_ends or gold_marks_ends)
         if given is None or len(given) != len(expected):
-            return Row(UNMATCHED, tags, {}, marks_ends)
-        answer = self._entities(given, needs_ends or marks_ends or bio.marks_ends(given))
-        return Row(ANSWERED, tags, answer, marks_ends)
+            return Row(UNMATCHED, tags, {}, gold_marks_ends)
+        answer = self._entities(given, needs_ends or gold_marks_ends or marks_ends(given))
+        return Row(ANSWERED, tags, answer, gold_marks_ends)
 
-    def _tokens(self, cell: Any, is_reply: bool) -> list[bio.Token] | None:
+    def _tokens(self, cell: Any, is_reply: bool) -> list[Token] | None:
         value = value_in(cell, is_reply)
-        tokens = bio.tokens_in(cell if value is None else value)
+        tokens = tokens_in(cell if value is None else value)
         if tokens is None:
             return None
         # B-City I-city is one entity, so a type is spelt in one way throughout.
@@ -102,8 +102,8 @@ class RowReader:
         labels = {label: spellings.setdefault(self.labeller.key(new), new) for label, new in labels.items()}
         return [(place, labels[label]) for place, label in tokens]
 
-    def _entities(self, tokens: list[bio.Token], needs_ends: bool) -> TagSet:
-        tags = bio.strict(tokens, needs_ends) if self._bio == "strict" else bio.lenient(tokens)
+    def _entities(self, tokens: list[Token], needs_ends: bool) -> TagSet:
+        tags = strict(tokens, needs_ends) if self._bio == "strict" else lenient(tokens)
         return {(self.labeller.key(tag.label), tag.span): tag for tag in tags}
 
     def _renamed(self, label: str) -> str:
@@ -144,6 +144,6 @@ def _gold_tags(cell: Any) -> list[Tag]:
     labels = {tag.label for tag in tags if not (tag.text or tag.span)}
     if len(labels) < len(tags) and labels and labels <= {"0", "1"}:
         raise InputError(f"gold looks like a 0 or 1 for each label: {shown}", "List the labels that the item has.")
-    if "O" in labels and any(label[1:2] == "-" for label in labels) and bio.tokens_in(value):
+    if "O" in labels and any(label[1:2] == "-" for label in labels) and tokens_in(value):
         raise InputError(f"gold looks like a tag for each token: {shown}", "Give --bio lenient or --bio strict.")
     return tags

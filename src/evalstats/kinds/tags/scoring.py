@@ -10,15 +10,14 @@ import numpy as np
 
 from evalstats.base.arrays import Floats, Sparse
 from evalstats.base.wording import clipped, counted, listed, quoted
-from evalstats.kinds.classify.labels import MACRO_F1, listed_where, long_tail_note, rates_of_labels
+from evalstats.kinds.classify.labels import MACRO_F1, label_notes, rates_of_labels
 from evalstats.kinds.contract.kind import GOLD, PRED, Description
 from evalstats.kinds.contract.scorer import Part, Records, Reducer, Scorecard, Scorer, SystemRows
 from evalstats.kinds.tags import Tags
 from evalstats.kinds.tags.rows import LabelCounts, Record, Row, RowReader
 from evalstats.model.inspection import Inspection
 from evalstats.model.metric import Metric
-from evalstats.model.notes import Code, Note
-from evalstats.model.results import THIN_LABEL
+from evalstats.model.notes import Code
 from evalstats.model.roles import Columns, Role
 from evalstats.model.statuses import ANSWERED, UNASKED
 from evalstats.stats.core.measures import Measure, Ratio
@@ -76,14 +75,8 @@ class TagScorer(Scorer[Tags]):
             if options.bio
             else "not a list of labels or entities like gold's (a dotted path in --pred reaches inside JSON)"
         )
-        scored = TagCard(
-            [*labels.values()],
-            records,
-            by_spelling,
-            by_key,
-            unmatched_means,
-            partial(self._reader.row, needs_ends=needs_ends),
-        )
+        row_of = partial(self._reader.row, needs_ends=needs_ends)
+        scored = TagCard([*labels.values()], records, by_spelling, by_key, unmatched_means, row_of)
         settings = {"bio": options.bio, "map": dict(options.map), "labels": scored.names if given else None}
         scored.settings = labeller.settings | {name: value for name, value in settings.items() if value}
         scored.notes = notes
@@ -162,7 +155,7 @@ class TagCard(Scorecard):
                 if times and key not in self._by_key:
                     invented[clipped(key)] += times * count
         commonest = sorted(invented, key=lambda label: (-invented[label], label))[:_MOST_INVENTED]
-        notes = self._label_notes(rows.totals)
+        notes = label_notes(self.names, rows.totals, are_tags=True)
         if invented:
             message = (
                 f"Counted as wrong: {counted(invented.total(), 'tag')} with a label that gold never has "
@@ -175,16 +168,6 @@ class TagCard(Scorecard):
     def explain(self, cells: Mapping[Role, Any]) -> dict[str, Any]:
         row = self._row_of(cells[GOLD], cells[PRED])
         return {"missing": [*map(str, row.missed)], "extra": [*map(str, row.extra)]}
-
-    def _label_notes(self, totals: Floats) -> list[Note]:
-        sums, names = self._labels, self.names
-        gold, notes = sums.gold_totals(totals), []
-        if (thin := (gold > 0) & (gold < THIN_LABEL)).any():
-            message = f"Thin labels have under {THIN_LABEL} gold tags, so their own scores say little:"
-            notes.append(Code.THIN_LABELS.note(f"{message} {listed_where(names, thin)}. Add items that have them."))
-        if sums.has_long_tail(totals):
-            notes.append(long_tail_note("gold tags", "f1_micro"))
-        return notes
 
 
 SCORER = TagScorer

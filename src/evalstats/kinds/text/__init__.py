@@ -32,7 +32,7 @@ TOKENIZERS = ("13a", "intl", "zh", "ja-mecab", "ko-mecab", "char", "none")
 
 def _metrics(value: Any, declared: Option) -> tuple[str, ...]:
     known, names = {name.lower(): name for name in METRICS}, COMMA_LIST.read(value, declared) or ("",)
-    for name in (name for name in names if name.lower() not in known):
+    if (name := next((name for name in names if name.lower() not in known), None)) is not None:
         raise InputError(f"--metrics has no {name!r}", f"{suggestion(name, METRICS)}Choose from {', '.join(METRICS)}.")
     return tuple(dict.fromkeys(known[name.lower()] for name in names))
 
@@ -112,8 +112,9 @@ class Text(ReplyOptions, GoldAndPred, RowKind):
     @cached_property
     def _measurer(self) -> "Measurer":
         from evalstats.kinds.text.measuring import Measurer
+        from evalstats.kinds.text.tokens import Splitter
 
-        return Measurer(self.metrics, self.tokenize, self.stem, self.lowercase, self.no_punctuation)
+        return Measurer(self.metrics, Splitter(self.tokenize, self.stem, self.lowercase, self.no_punctuation))
 
     def outcome(self, gold: Any, pred: Any) -> Outcome:
         if not (references := _references(gold)):

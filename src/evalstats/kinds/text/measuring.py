@@ -13,7 +13,6 @@ from evalstats.base import progress
 from evalstats.base.arrays import Floats, Ints
 from evalstats.kinds.contract.row_kind import CorpusFormula, ErrorRate, Formula, Mean
 from evalstats.kinds.text import overlaps
-from evalstats.kinds.text.overlaps import union_matches
 from evalstats.kinds.text.tokens import Splitter
 
 # An answer and its references.
@@ -41,10 +40,8 @@ class _Pairs:
     """Each answer beside each of its references."""
 
     def __init__(self, segments: Sequence[Segment]) -> None:
-        self.answers, self.references = (
-            [segment for segment, _ in segments],
-            [text for _, own in segments for text in own],
-        )
+        self.answers = [answer for answer, _ in segments]
+        self.references = [text for _, own in segments for text in own]
         self.segment = np.repeat(np.arange(len(segments)), [len(own) for _, own in segments])
         self.firsts = np.searchsorted(self.segment, np.arange(len(segments)))
 
@@ -77,8 +74,8 @@ def _overlaps(answers: list[Any], references: list[Any], order: int) -> tuple[Fl
 
 
 class Measurer:
-    def __init__(self, metrics: Sequence[str], *splitting: Any) -> None:
-        self._metrics, self._splitter = metrics, Splitter(*splitting)
+    def __init__(self, metrics: Sequence[str], splitter: Splitter) -> None:
+        self._metrics, self._splitter = metrics, splitter
 
     def declared(self) -> list[Mean | Formula]:
         return list(map(_declared, self._metrics))
@@ -124,7 +121,9 @@ class Measurer:
         if name == "rougeLsum":
             answers, references = pairs.split(lambda text: [split(line) for line in text.split("\n")])
             sizes = [sum(map(len, answer + reference)) for answer, reference in zip(answers, references, strict=True)]
-            return np.array([*map(union_matches, references, answers)], dtype=float), np.array(sizes, dtype=float)
+            return np.array([*map(overlaps.union_matches, references, answers)], dtype=float), np.array(
+                sizes, dtype=float
+            )
         answers, references = pairs.split(split)
         if name == "rougeL":
             matched = np.array([*map(LCSseq.similarity, answers, references)], dtype=float)

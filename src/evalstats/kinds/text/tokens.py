@@ -78,9 +78,8 @@ def _sacrebleus(name: str) -> Callable[[str], str]:
     try:
         tokenizer: Callable[[str], str] = BLEU(tokenize=name).tokenizer
     except (ImportError, RuntimeError):
-        raise InputError(
-            f"--tokenize {name} needs MeCab", f"Install it: pip install 'sacrebleu[{name[:2]}]'."
-        ) from None
+        remedy = f"Install it: pip install 'sacrebleu[{name[:2]}]'."
+        raise InputError(f"--tokenize {name} needs MeCab", remedy) from None
     return tokenizer
 
 

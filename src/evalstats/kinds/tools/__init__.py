@@ -25,12 +25,18 @@ from evalstats.kinds.contract.row_kind import (
 from evalstats.kinds.tools.calls import Call, UnfinishedError, UnreadError
 from evalstats.kinds.tools.checking import CallRow
 from evalstats.kinds.tools.reading import calls_in, typed_as
+from evalstats.layout import tables
+from evalstats.layout.blocks import Block, Header, Medium, Paragraph, TableBlock
+from evalstats.layout.words import Failures, Words, paths_in_words
 from evalstats.matching.replies.endings import folded
 from evalstats.matching.values.equality import ABSENT, MatchingOptions, canonical_text
 from evalstats.matching.values.meanings import refuse_unknown_paths
 from evalstats.matching.values.near_misses import near_miss_notes
+from evalstats.model.inspection import count_name
 from evalstats.model.notes import Code
 from evalstats.model.options import TEXTS, flag, option
+from evalstats.model.report import Report
+from evalstats.model.results import System
 from evalstats.model.roles import WHOLE_REPLY, Columns, Role
 from evalstats.model.statuses import ANSWERED, MISSING, UNASKED, UNMATCHED
 
@@ -56,9 +62,12 @@ FAILURES = {
     "wrong_arguments": "have wrong arguments",
     "order": "differ only in order",
 }
+_NO_TOOL = "(no call)"
+_OF_TOOLS = "The share of gold's calls that were made with every argument right."
+_OF_ARGUMENTS = "The share of gold's calls that were made with this argument right."
 
 
-def _gold_calls(cell: Any) -> list[Call]:
+def gold_calls(cell: Any) -> list[Call]:
     try:
         calls = [typed_as([], call) for call in calls_in(cell, None)]
     except UnreadError as error:
@@ -69,7 +78,7 @@ def _gold_calls(cell: Any) -> list[Call]:
     return calls
 
 
-def _is_among(call: Call, patterns: Sequence[str]) -> bool:
+def is_among(call: Call, patterns: Sequence[str]) -> bool:
     # Most providers allow no dot in a name, and some models put their namespace before it.
     name = call.name.removeprefix("functions.").replace(".", "_")
     return any(fits_pattern(name, pattern.replace(".", "_")) for pattern in patterns)
@@ -78,7 +87,7 @@ def _is_among(call: Call, patterns: Sequence[str]) -> bool:
 def _refuse_misspelt(flag_name: str, patterns: Sequence[str], tools: list[str]) -> None:
     """That a forbidden tool is never called is the hope, unless its name was mistyped."""
     for name in patterns:
-        if "*" in name or any(_is_among(Call(tool, {}), [name]) for tool in tools):
+        if "*" in name or any(is_among(Call(tool, {}), [name]) for tool in tools):
             continue
         from rapidfuzz.distance import OSA
 
@@ -86,7 +95,7 @@ def _refuse_misspelt(flag_name: str, patterns: Sequence[str], tools: list[str]) 
             given, called = folded(name), folded(tool)
             # get_user is no slip for set_user, and neither is step1 for step2.
             is_slip = OSA.distance(given, called) == 1 and given[0] == called[0] and given.isalpha() and len(given) > 3
-            if (is_slip or given == called) and not _is_among(Call(tool, {}), patterns):
+            if (is_slip or given == called) and not is_among(Call(tool, {}), patterns):
                 remedy = f"If you meant that tool, give {flag_name} {tool}. If not, give {flag_name} '{name}*'."
                 raise InputError(f"{flag_name} {name} names no tool that is called, but {quoted(tool)} is", remedy)
 
@@ -98,7 +107,7 @@ def lists_accepted_values(cell: Any) -> bool | None:
     [True, False, None]
     """
     try:
-        calls = [] if is_missing(cell) else _gold_calls(cell)
+        calls = [] if is_missing(cell) else gold_calls(cell)
     except InputError:
         return None
     lists = [value for call in calls for value in (call.arguments or {}).values()]
@@ -175,11 +184,10 @@ class Tools(MatchingOptions, GoldAndPred, RowKind):
         if forms[True]:
             yield Detected("alternatives", True, f"Gold lists accepted values in {counted(forms[True], 'row')}")
 
-    def _row(self, golds: list[Call], answers: list[Call]) -> CallRow:
-        golds, answers = self._kept(golds), self._kept(answers)
-        return CallRow(golds, answers, self.matching, self.ways, self.ordered, self.alternatives)
+    def row(self, golds: list[Call], answers: list[Call]) -> CallRow:
+        return CallRow(self._kept(golds), self._kept(answers), self, self.ordered, self.alternatives)
 
-    def _answer(self, golds: list[Call], pred: Any) -> _Answer:
+    def answer(self, golds: list[Call], pred: Any) -> _Answer:
         if is_missing(pred):
             return _Answer(MISSING if self._kept(golds) else ANSWERED, [])
         try:
@@ -189,20 +197,20 @@ class Tools(MatchingOptions, GoldAndPred, RowKind):
         return _Answer(ANSWERED, [typed_as(golds, call) for call in calls])
 
     def _kept(self, calls: list[Call]) -> list[Call]:
-        return [call for call in calls if not _is_among(call, self.ignore_tool)] if self.ignore_tool else calls
+        return [call for call in calls if not is_among(call, self.ignore_tool)] if self.ignore_tool else calls
 
     def outcome(self, gold: Any, pred: Any) -> Outcome:
         if is_missing(gold):
             return Outcome(UNASKED)
-        golds = _gold_calls(gold)
-        status, made, seen = self._answer(golds, pred)
-        row = self._row(golds, made)
+        golds = gold_calls(gold)
+        status, made, seen = self.answer(golds, pred)
+        row = self.row(golds, made)
         checked, counts = row.checked, Counter[Any](("compared", path) for path in row.in_gold.met)
         if self.forbid or self.ignore_tool:
             counts.update(("named", call.name) for call in golds + made)
             # A reply that can't be read may have called anything.
             is_unread = status != ANSWERED and not is_missing(pred)
-            counts[_FORBIDDEN.name] = is_unread or any(_is_among(call, self.forbid) for call in made)
+            counts[_FORBIDDEN.name] = is_unread or any(is_among(call, self.forbid) for call in made)
         counts.update(entry_statistics("calls", len(checked.right), len(row.golds), len(row.answers)))
         calls = ((call.name, place in checked.right) for place, call in enumerate(row.golds))
         for stem, outcomes in (("tool", calls), ("argument", row.arguments())):
@@ -240,13 +248,13 @@ class Tools(MatchingOptions, GoldAndPred, RowKind):
         if is_missing(cell):
             return None
         # Checked here too, so that a fault in a gold file is reported with that file's line.
-        calls = [canonical_text(call) for call in self._row(_gold_calls(cell), []).golds]
+        calls = [canonical_text(call) for call in self.row(gold_calls(cell), []).golds]
         return "".join(calls if self.ordered else sorted(calls))
 
     def explain(self, gold: Any, pred: Any) -> dict[str, Any]:
-        golds = _gold_calls(gold)
-        row = self._row(golds, made := self._answer(golds, pred).calls)
-        forbidden = [_written(call) for call in made if _is_among(call, self.forbid)]
+        golds = gold_calls(gold)
+        row = self.row(golds, made := self.answer(golds, pred).calls)
+        forbidden = [_written(call) for call in made if is_among(call, self.forbid)]
         right, paired = row.checked.right, set(row.checked.right.values())
         return {
             "missing": [_written(call) for place, call in enumerate(row.golds) if place not in right],
@@ -261,11 +269,48 @@ class Tools(MatchingOptions, GoldAndPred, RowKind):
         if endings := commonest(totals, "ended"):
             reasons = listed([f"{reason} ({count:,})" for reason, count in endings])
             notes.append(Code.UNFINISHED_REPLIES.note(f"Missing, as the reply ended in no normal way: {reasons}."))
-        details = {
-            "failures": {reason: totals[reason] for reason in FAILURES},
-            "taken_for": [
-                {"gold": gold, "pred": pred, "count": n} for (gold, pred), n in commonest(totals, "taken for")
-            ],
-            "invented": [{"path": path, "count": n} for path, n in commonest(totals, "invented")],
-        }
-        return Description(notes, details)
+        failures = {reason: totals[reason] for reason in FAILURES}
+        taken_for = [{"gold": gold, "pred": pred, "count": n} for (gold, pred), n in commonest(totals, "taken for")]
+        invented = [{"path": path, "count": n} for path, n in commonest(totals, "invented")]
+        return Description(notes, {"failures": failures, "taken_for": taken_for, "invented": invented})
+
+
+class CallWords(Words):
+    def remarks(self, report: Report, system: System) -> list[str]:
+        names = ("exact_match", "name_match", "forbidden_rate")
+        others = [name for name in names if name in system.metrics and name not in report.headline]
+        return [self.sentence(report, system, name) for name in others]
+
+    def blocks(self, report: Report, system: System, medium: Medium) -> list[Block]:
+        blocks, details = super().blocks(report, system, medium), system.details
+        blocks += _weakest(report, system, medium, "recall[", "tool", _OF_TOOLS)
+        blocks += _weakest(report, system, medium, "field[", "argument", _OF_ARGUMENTS)
+        if details["taken_for"]:
+            shown, caption = tables.first_few(details["taken_for"], medium.with_rows_over(4), "commonest", "mix-ups")
+            rows = [[pair["gold"] or _NO_TOOL, pair["pred"] or _NO_TOOL, f"{pair['count']:,}"] for pair in shown]
+            columns = [Header("gold"), Header("called"), Header("calls", True)]
+            blocks.append(TableBlock("Wrong, missed and unwanted tools", columns, rows, caption))
+        if details["invented"]:
+            names = paths_in_words(details["invented"])
+            blocks.append(Paragraph(f"Invented arguments, which make a call wrong: {names}."))
+        return blocks
+
+
+def _weakest(report: Report, system: System, medium: Medium, start: str, noun: str, meaning: str) -> list[Block]:
+    results = {name: result for name, result in system.metrics.items() if name.startswith(start)}
+    title = f"{noun.capitalize()}s"
+    return tables.weakest_table(
+        report, results, medium, title, noun, meaning, lambda name: {"counted": count_name(noun, name)}
+    )
+
+
+WORDS = CallWords(
+    {
+        "exact_match": "make exactly the right calls",
+        "name_match": "call the right tools",
+        "forbidden_rate": "call a forbidden tool or can't be read",
+        "call_precision": "calls are right",
+        "call_recall": "calls of gold were made",
+    },
+    Failures("answers", FAILURES, "--mistakes FILE lists the missing and extra calls.", has_links=True),
+)

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from evalstats.base.cells import is_missing, text_of
-from evalstats.base.json_text import is_json, parse_cell
+from evalstats.base.json_text import is_json, parse_whole
 
 
 class Call(NamedTuple):
@@ -28,6 +28,5 @@ def call_of(name: str, arguments: Any) -> Call:
     if is_missing(arguments):
         return Call(name, {})
     if isinstance(arguments, str):
-        parsed = parse_cell(arguments)
-        arguments = parsed.value if parsed and parsed.is_strict else None
+        arguments = parsed.value if (parsed := parse_whole(arguments)) else None
     return Call(name, arguments if isinstance(arguments, dict) and is_json(arguments) else None)

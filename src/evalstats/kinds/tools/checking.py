@@ -1,7 +1,7 @@
 """Pairs an answer's calls with gold's, and says what is wrong with each."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ from evalstats.base.errors import InputError
 from evalstats.base.wording import quoted
 from evalstats.kinds.tools.calls import Call
 from evalstats.matching.values.assignment import aligned, assigned, grouped
-from evalstats.matching.values.equality import ABSENT, Matching
+from evalstats.matching.values.equality import ABSENT, Matching, MatchingOptions
 from evalstats.matching.values.meanings import Respelling
 from evalstats.matching.values.near_misses import NearMiss, near_miss
 
@@ -166,15 +166,9 @@ def _path(call: Call, argument: str) -> str:
 
 class CallRow:
     def __init__(
-        self,
-        golds: list[Call],
-        answers: list[Call],
-        matching: Matching,
-        ways: Mapping[str, str],
-        ordered: bool,
-        alternatives: bool,
+        self, golds: list[Call], answers: list[Call], options: MatchingOptions, ordered: bool, alternatives: bool
     ) -> None:
-        self.golds, self.answers = golds, answers
+        self.golds, self.answers, matching = golds, answers, options.matching
         if alternatives:
             if plain := [call.name for call in golds if not lists_alternatives(call.arguments or {})]:
                 cause = f"an argument of {quoted(plain[0])} in gold is not a list of accepted values"
@@ -185,7 +179,7 @@ class CallRow:
             answers = [Call(names.get(call.name, call.name), call.arguments) for call in answers]
             golds = [Call(call.name, with_alternatives(call.arguments)) for call in golds]
             matching = AlternativesMatching(**vars(matching))
-        self.in_gold, self.in_answer = AlternativesRespelling(ways), AlternativesRespelling(ways)
+        self.in_gold, self.in_answer = AlternativesRespelling(options.ways), AlternativesRespelling(options.ways)
         golds = [Call(call.name, self.in_gold.of(call.arguments, owner=call.name)) for call in golds]
         answers = [Call(call.name, self.in_answer.of(call.arguments, owner=call.name)) for call in answers]
         self.checked = checked = CheckedCalls(golds, answers, matching, ordered)

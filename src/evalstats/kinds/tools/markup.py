@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
-from evalstats.base.json_text import end_of_span, parse_cell
+from evalstats.base.json_text import end_of_span, parse_whole
 from evalstats.kinds.tools.calls import Call, UnreadError, call_of
 
 _NAME = r"(?P<name>[\w.-]+?)"
@@ -109,7 +109,7 @@ def _value_of(text: str, is_text: str | None = None) -> Any:
         return Untyped(text.removesuffix("\n"))
     if is_text == "true":
         return text
-    if not ((parsed := parse_cell(f"[{text}]")) and parsed.is_strict and len(parsed.value) == 1):
+    if not ((parsed := parse_whole(f"[{text}]")) and len(parsed.value) == 1):
         raise UnreadError(text)
     return parsed.value[0]
 

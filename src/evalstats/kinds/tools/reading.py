@@ -7,7 +7,7 @@ from typing import Any
 
 from evalstats.base.cells import container_in
 from evalstats.base.chat_markup import after_reasoning, unknown_token_in, without_harmless_tokens
-from evalstats.base.json_text import is_json, parse_cell
+from evalstats.base.json_text import is_json, parse_whole
 from evalstats.base.python_text import printed_calls, printed_value
 from evalstats.kinds.tools.calls import Call, UnfinishedError, UnreadError
 from evalstats.kinds.tools.markup import Untyped, has_template_marks, is_like_a_call, marked_calls
@@ -88,8 +88,8 @@ def typed_as(golds: Sequence[Call], call: Call) -> Call:
         accepted = [item for value in expected for item in (value if isinstance(value, list) else [value])]
         if text in accepted or any(isinstance(value, str) for value in expected):
             return str(text)
-        parsed, printed = parse_cell(text), printed_value(text)
-        return parsed.value if parsed and parsed.is_strict else str(text) if printed is None else printed
+        parsed, printed = parse_whole(text), printed_value(text)
+        return parsed.value if parsed else str(text) if printed is None else printed
 
     if not any(isinstance(value, Untyped) for value in (call.arguments or {}).values()):
         return call
