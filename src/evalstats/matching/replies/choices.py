@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from evalstats.base.choosing import Candidate, Standing
-from evalstats.matching.replies.finders import DOUBT_BEFORE, HEADING, MARKER
+from evalstats.matching.replies.finders import HEADING, MARKER, follows_a_doubt
 
 _OTHER_MARKERS = (
     r"\bI(?: would| will|['’]d|['’]ll)? (?:pick|choose|select|go with)\b|<answer>|(?=\\boxed\{)"
@@ -29,7 +29,6 @@ _STATED = re.compile(
     rf"(?:(?im:(?<![a-z])(?:{MARKER})|{_OTHER_MARKERS})){_FORMATTING}(?i:option |choice |[选選][项項])?{_FORMATTING}"
     rf"(?<!{_WORD})(?P<letter>{_LETTER})(?P<another>{_ANOTHER})?"
 )
-_DOUBT_BEFORE = re.compile(DOUBT_BEFORE, re.IGNORECASE)
 # A letter that these follow is no answer.
 _DOUBT_AFTER = re.compile(r"[)\]*]*+ ?(?:\?|不|是?[错錯]|は(?:誤|間違|不)|is (?:not|wrong|incorrect)\b)")
 # As when a reply repeats the options.
@@ -60,7 +59,6 @@ _JUDGED = re.compile(
     r"\b(?:is|was|es|est|ist|è|é)\b|[).:] [^\x00-\x7f]|, |;|\([A-J]\).*\([A-J]\)|\) (?:or|and|wrong|incorrect)\b"
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<![A-J]\.) |[\n。]")
-_LOOKED_BACK = 40
 
 
 def choices_in(text: str) -> list[Candidate]:
@@ -76,7 +74,7 @@ def choices_in(text: str) -> list[Candidate]:
     # Calling another letter correct takes an opening answer back.
     standing = Standing.MARKED if opening else Standing.IMPLIED
     called_correct = [
-        _candidate(match, Standing.RIVAL if _follows_a_doubt(match) else standing)
+        _candidate(match, Standing.RIVAL if follows_a_doubt(match) else standing)
         for match in _CALLED_CORRECT.finditer(text)
     ]
     return opening + _option_line(text) + called_correct or _mentioned(text)
@@ -115,11 +113,7 @@ def _mentioned(text: str) -> list[Candidate]:
     return mentioned + [Candidate(letter, Standing.RIVAL) for letter in {*letters, *_CANDIDATE.findall(text)}]
 
 
-def _follows_a_doubt(match: re.Match[str]) -> bool:
-    return bool(_DOUBT_BEFORE.search(match.string[max(match.start() - _LOOKED_BACK, 0) : match.start()]))
-
-
 def _is_doubted(match: re.Match[str]) -> bool:
     text, end = match.string, match.end("letter")
     lists_options = match["letter"] == "A" and _NEXT_OPTION.match(text, end)
-    return bool(_follows_a_doubt(match) or _DOUBT_AFTER.match(text, end) or lists_options)
+    return bool(follows_a_doubt(match) or _DOUBT_AFTER.match(text, end) or lists_options)

@@ -35,7 +35,7 @@ MARKERS = {
 MARKER = "|".join(rf"(?:{names})[*\"']*+ ?(?:[:=]|(?:{links}):?)" for names, links in MARKERS.values())
 HEADING = r"^[*# ]*+(?:final )?answer[* ]*+$"
 # A marker that these come just before states no answer.
-DOUBT_BEFORE = (
+_DOUBT_BEFORE = (
     r"(?:wrong|incorrect[ao]?|false|falsche|mauvaise|неправильный|неверный|错误的?|錯誤的?|不"
     r"|\b(?:if|whether|unless|suppose|not|doubt)(?: that)?|(?:n['’]t|not) (?:think|believe|say)(?: that)?)"
     r"(?: the)?(?: correct| right)?[ *]*+\Z"
@@ -45,6 +45,7 @@ DOUBT_BEFORE = (
 _WRAPPERS = (("(", ")"), ("[", "]"), ("$", "$"), ("\\(", "\\)"), ("\\[", "\\]"), ("<answer>", "</answer>"))
 _WRAPPERS_AND_COMMANDS = (*_WRAPPERS, *((f"\\{name}{{", "}") for name in ("boxed", "text", "textbf", "mathrm")))
 _DEEPEST_WRAPPING = 5
+_LOOKED_BACK = 40
 
 _BOX = re.compile(r"\\(?:boxed|fbox) ?\{")
 _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
@@ -59,6 +60,14 @@ class Box(NamedTuple):
     start: int
     end: int
     content: str
+
+
+def text_before(match: re.Match[str]) -> str:
+    return match.string[max(match.start() - _LOOKED_BACK, 0) : match.start()]
+
+
+def follows_a_doubt(match: re.Match[str]) -> bool:
+    return bool(re.search(_DOUBT_BEFORE, text_before(match), re.IGNORECASE))
 
 
 def unwrapped(text: str, *, keeps_brackets: bool = False) -> str:

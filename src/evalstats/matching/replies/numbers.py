@@ -6,7 +6,7 @@ import unicodedata
 from evalstats.base.cells import text_of
 from evalstats.base.choosing import Candidate, Standing
 from evalstats.base.numbers import MULTIPLIERS, amount_in, strip_tex_formatting, with_ascii_math
-from evalstats.matching.replies.finders import DOUBT_BEFORE, HEADING, MARKER, boxed_answers
+from evalstats.matching.replies.finders import HEADING, MARKER, boxed_answers, follows_a_doubt, text_before
 
 # Those that may touch the digits, or have a power of their own.
 _UNITS = (
@@ -96,7 +96,7 @@ _GOES_ON = re.compile(
     )[ ]?-?[0-9] | ,[ ]*+(?:\\frac|\\sqrt|\\pi|\\infty|[a-z][ ]?=)""",
     re.VERBOSE | re.IGNORECASE,
 )
-# How much of the text on each side is looked at, and how much is shown.
+# How much of the text after a number is looked at, and how much of each side is shown.
 _CONTEXT, _SHOWN = 40, 12
 
 
@@ -122,24 +122,20 @@ def _quantities_in(text: str) -> list[Quantity]:
     return [match for match in _QUANTITY.finditer(text) if not _is_in_a_name(match)]
 
 
-def _text_before(match: Quantity) -> str:
-    return match.string[max(match.start() - _CONTEXT, 0) : match.start()]
-
-
 def _text_after(match: Quantity) -> str:
     return match.string[match.end() : match.end() + _CONTEXT]
 
 
 def _is_in_a_name(match: Quantity) -> bool:
-    before = _text_before(match)
+    before = text_before(match)
     name = _NAME_BEFORE.search(before) if match[0][0].isdecimal() and not before.endswith(" ") else None
     # A currency's code looks the same, as in NOK250.
-    return bool(name) and not (name and re.fullmatch("[A-Z]{3}", name[0]) and len(match[0]) > 1)
+    return name is not None and not (re.fullmatch("[A-Z]{3}", name[0]) and len(match[0]) > 1)
 
 
 def _candidate_of(match: Quantity, standing: Standing) -> Candidate:
     """One that can't be told from what touches it isn't clear. A percentage keeps its sign."""
-    before, after = _text_before(match), _text_after(match)
+    before, after = text_before(match), _text_after(match)
     is_harmless = _HARMLESS_BEFORE.search(before) and _HARMLESS_AFTER.match(after)
     is_changed = (
         _CHANGES_BEFORE.search(before)
@@ -171,10 +167,8 @@ _LEAD_IN = r"[\s(\['~≈]*+(?:(?:about|approximately|roughly|around|exactly|ther
 # With words after its number, #### begins a heading.
 _HASHES = r"#### ?(?=[-0-9][^\s]*+(?: [a-z]++)?[ .]*+$)"
 _MARKER = re.compile(rf"(?:(?<![a-z])(?:{MARKER})|{HEADING}|{_HASHES}){_LEAD_IN}", re.IGNORECASE | re.MULTILINE)
-_DOUBT_BEFORE = re.compile(DOUBT_BEFORE, re.IGNORECASE)
 _DOUBT_AFTER = re.compile(r" ?\?| is (?:not|wrong|incorrect)\b| (?:would|means|indicates|requires|is reserved)\b")
 _DECLINED = re.compile(r"(?:n/a|none|unknown|undefined)[ .]*+$", re.IGNORECASE | re.MULTILINE)
-_LOOKED_BACK = 40
 # Numbers in words aren't read, but no number beside one may stand in for it.
 _IN_WORDS = (
     r"(?:(?:minus|negative) )?\b(?:zero|one(?! (?:of|that|which)\b)|two|three|four|five|six|seven|eight|nine|ten|eleven"
@@ -310,15 +304,12 @@ def ratings_in(text: str) -> list[Candidate]:
     found = found or [
         _candidate_of(quantity, standing) for quantity in quantities if (standing := _as_rating(quantity))
     ]
-    if len(tops) != 1:
-        return found
-    over = f"/{tops.pop()}"
-    return [
-        rating._replace(value=rating.value + over)
-        if rating.value[-1:].isdecimal() and "/" not in rating.value
-        else rating
-        for rating in found
-    ]
+    return [_out_of(rating, min(tops)) for rating in found] if len(tops) == 1 else found
+
+
+def _out_of(rating: Candidate, top: str) -> Candidate:
+    is_bare = rating.value[-1:].isdecimal() and "/" not in rating.value
+    return rating._replace(value=f"{rating.value}/{top}") if is_bare else rating
 
 
 def _prepared(text: str) -> str:
@@ -336,9 +327,9 @@ def _prepared(text: str) -> str:
 
 
 def _opening(quantities: list[Quantity], then: re.Pattern[str]) -> list[Candidate]:
-    for first in quantities[:1]:
-        if _NOTHING_BEFORE.fullmatch(first.string, 0, first.start()) and then.match(first.string, first.end()):
-            return [_candidate_of(first, Standing.OPENING)]
+    first = quantities[0] if quantities else None
+    if first and _NOTHING_BEFORE.fullmatch(first.string, 0, first.start()) and then.match(first.string, first.end()):
+        return [_candidate_of(first, Standing.OPENING)]
     return []
 
 
@@ -347,8 +338,7 @@ def _marked(
 ) -> list[Candidate]:
     starting_at, found = {quantity.start(): quantity for quantity in quantities}, []
     for marker in markers.finditer(text):
-        before = text[max(marker.start() - _LOOKED_BACK, 0) : marker.start()]
-        if _DOUBT_BEFORE.search(before) or (are_ratings and _OF_AN_ASPECT.search(before)):
+        if follows_a_doubt(marker) or (are_ratings and _OF_AN_ASPECT.search(text_before(marker))):
             continue
         if unread := _DECLINED.match(text, marker.end()) or _stated_in_words(marker):
             found.append(Candidate(marker[0] + unread[0], Standing.MARKED, is_clear=False))
@@ -381,7 +371,7 @@ def _answer_in_words(last: Quantity, is_worked_out: bool) -> re.Match[str] | Non
     text = last.string
     if (later := _RESULT_IN_WORDS.search(text, last.end())) or is_worked_out:
         return later
-    return (_NUMBER_IN_WORDS if _ASIDE.search(_text_before(last)) else _ANSWER_IN_WORDS).search(text)
+    return (_NUMBER_IN_WORDS if _ASIDE.search(text_before(last)) else _ANSWER_IN_WORDS).search(text)
 
 
 def _end_of_sum(quantity: Quantity, starting_at: dict[int, Quantity]) -> Quantity:
@@ -391,7 +381,7 @@ def _end_of_sum(quantity: Quantity, starting_at: dict[int, Quantity]) -> Quantit
 
 
 def _follows_equals(quantity: Quantity) -> bool:
-    return bool(_AFTER_EQUALS.search(_text_before(quantity)))
+    return bool(_AFTER_EQUALS.search(text_before(quantity)))
 
 
 def _result_of(quantities: list[Quantity]) -> Quantity | None:
@@ -399,7 +389,7 @@ def _result_of(quantities: list[Quantity]) -> Quantity | None:
     last = quantities[-1]
     if len(quantities) == 1:
         return None
-    if not _ASIDE.search(_text_before(last)) and not _CONFIDENCE.match(_text_after(last)):
+    if not _ASIDE.search(text_before(last)) and not _CONFIDENCE.match(_text_after(last)):
         return last
     worked_out = next(filter(_follows_equals, reversed(quantities)), None)
     closing = max((end.end() for end in _SENTENCE_END.finditer(last.string, 0, last.start())), default=0)
@@ -409,7 +399,7 @@ def _result_of(quantities: list[Quantity]) -> Quantity | None:
 
 def _as_rating(quantity: Quantity) -> Standing | None:
     """None for a number that is plainly something else."""
-    before, after = _text_before(quantity), _text_after(quantity)
+    before, after = text_before(quantity), _text_after(quantity)
     if _COUNTS.match(after) or _DOUBT_AFTER.match(after) or _WITHHELD.search(before):
         return None
     if "/" in quantity[0] or _AWARDED.search(before):

@@ -38,16 +38,10 @@ class Picked(NamedTuple):
 
 def is_bare(text: str) -> bool:
     """Whether it is one word or one number, in which there is nothing to look for."""
-    return _is_a_word(text) or any(pattern.fullmatch(text) for pattern in (_JOINED_WORDS, PLAIN_NUMBER))
-
-
-def _is_a_word(text: str) -> bool:
     # 答案是B is all letters too.
-    return (
-        text.isalpha()
-        and not text.startswith("assistant")
-        and (text.isascii() or not re.search("[A-JＡ-Ｊ]", text[1:]))
-    )
+    has_letter_inside = not text.isascii() and re.search("[A-JＡ-Ｊ]", text[1:])
+    is_a_word = text.isalpha() and not text.startswith("assistant") and not has_letter_inside
+    return is_a_word or any(pattern.fullmatch(text) for pattern in (_JOINED_WORDS, PLAIN_NUMBER))
 
 
 def map_option() -> Any:
@@ -157,7 +151,7 @@ class Search(NamedTuple):
         return choose(both, self.pick, self.fits, self.key)
 
 
-def matches_of(pattern: str, flag: str, pick: str | None) -> Lister:
+def _matches_of(pattern: str, flag: str, pick: str | None) -> Lister:
     """The first match opens the reply. A later one is marked if a marker leads up to it, in the pattern or the text."""
     from evalstats.base.bounded import BoundedPattern
 
@@ -206,8 +200,8 @@ class CellReader:
         self._labels = {normalised(unwrapped(text_of(label))) for label in options.known_labels}
         self._renames = {self._key(old): new for old, new in options.map}
         self._abstentions = {self._key(text.replace("’", "'")) for text in options.abstentions}
-        for value in self._abstentions & self._renames.keys():
-            cause = f"--abstain {value} is never seen, since --map renames it"
+        if renamed := self._abstentions & self._renames.keys():
+            cause = f"--abstain {min(renamed)} is never seen, since --map renames it"
             raise InputError(cause, "Leave it out of --map, or give --abstain the new name.")
         given = {
             "extract": options.extract,
@@ -228,7 +222,9 @@ class CellReader:
     def _search_by(self, pattern: str | None, flag: str, pick: str | None) -> Search | None:
         if pattern is None:
             return None
-        return Search(matches_of(pattern, flag, pick), pick, lambda _: True, lambda text: self._key(self.renamed(text)))
+        return Search(
+            _matches_of(pattern, flag, pick), pick, lambda _: True, lambda text: self._key(self.renamed(text))
+        )
 
     @cached_property
     def _finder(self) -> Search | None:

@@ -79,7 +79,10 @@ class Matching:
         return bool(one == other)
 
     def _close(self, one: float, other: float) -> bool:
-        return bool(self.tolerance) and _is_finite(one) and _is_finite(other) and _is_within(one, other, self.tolerance)
+        if not (self.tolerance and _is_finite(one) and _is_finite(other)):
+            return False
+        # As decimals, 1.1 is within 0.1 of 1.0; as floats it is not.
+        return _EXACT.subtract(_decimal(one), _decimal(other)).copy_abs() <= _decimal(self.tolerance)
 
     def key(self, value: Any, number: Callable[[float], Hashable] = lambda number: number) -> Hashable:
         """Equal for values that are the same without any tolerance."""
@@ -170,11 +173,6 @@ def _unless_finite(number: float) -> float:
     return 0 if _is_finite(number) else number
 
 
-def _is_within(one: float, other: float, tolerance: float) -> bool:
-    # As decimals, 1.1 is within 0.1 of 1.0; as floats it is not.
-    return _EXACT.subtract(_decimal(one), _decimal(other)).copy_abs() <= _decimal(tolerance)
-
-
 def _decimal(number: float) -> Decimal:
     return Decimal(str(number))
 
@@ -226,10 +224,8 @@ def _near_links(
         is_near = (starts[:, bundle, None] <= candidates) & (candidates < ends[:, bundle, None])
         partners.append(order[first:last][is_near.all(axis=0)])
         if (count := count + len(partners[-1])) > limits.NEAR_PAIRS:
-            cause = (
-                f"more than {limits.NEAR_PAIRS:,} pairs of different rows are within --tolerance, which is the limit"
-            )
-            raise InputError(cause, "Give a smaller tolerance.")
+            cause = f"more than {limits.NEAR_PAIRS:,} pairs of different rows are within --tolerance"
+            raise InputError(f"{cause}, which is the limit", "Give a smaller tolerance.")
     return Links(
         [[golds[place] for place in bundle] for bundle in gold_bundles],
         [[answers[place] for place in bundle] for bundle in answer_bundles],

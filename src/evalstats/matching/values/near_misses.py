@@ -39,9 +39,8 @@ def near_miss(
     for path, text in sorted(gold.doubts - answer.doubts):
         if any(expected == text and given in dates_in(text) for expected, given, _ in failures):
             cause = f"gold's date {quoted(text)} could be more than one day, and the answer is one of them"
-            raise InputError(
-                cause, f"If days come first, give --compare {path}=dmy. If months do, --compare {path}=mdy."
-            )
+            remedy = f"If days come first, give --compare {path}=dmy. If months do, --compare {path}=mdy."
+            raise InputError(cause, remedy)
     # A date that both sides spell alike has matched.
     doubt = min(gold.doubts ^ answer.doubts, default=None)
     found: set[Remedy] = set()
@@ -58,10 +57,8 @@ def _options_would_match(matching: Matching, gold: Any, answer: Any, path: str, 
         return all(_options_would_match(matching, *part, found) for part in parts)
     if isinstance(gold, list) and isinstance(answer, list) and len(gold) == len(answer):
         if matching.tolerance or not replace(matching, ignore_order=True).same(gold, answer):
-            entries = zip(gold, answer, strict=True)
-            return all(
-                _options_would_match(matching, one, other, below(path, ANY_ENTRY), found) for one, other in entries
-            )
+            pairs = zip(gold, answer, strict=True)
+            return all(_options_would_match(matching, *pair, below(path, ANY_ENTRY), found) for pair in pairs)
         found.add(("--ignore-order", ""))
     elif all(value is None or value is ABSENT for value in (gold, answer)):
         if not matching.null_is_absent:
