@@ -4,12 +4,9 @@ from evalstats.model.results import GateResult
 
 
 def gate_outcome(gate: GateResult) -> str:
-    return "; ".join(filter(None, [gate.reason, gate.remark])) or _value(gate)
+    said = "; ".join(filter(None, [gate.reason, gate.remark]))
+    return said or f"the value is {gate.value:{',' if isinstance(gate.value, int) else '.4g'}}"
 
 
 def gate_line(gate: GateResult) -> str:
     return f"{gate.expression}: {gate_outcome(gate)}"
-
-
-def _value(gate: GateResult) -> str:
-    return f"the value is {gate.value:{',' if isinstance(gate.value, int) else '.4g'}}"

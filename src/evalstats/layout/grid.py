@@ -42,35 +42,28 @@ def ranked_systems(report: Report, name: str | None = None) -> list[System]:
     if len(report.systems) == 2:
         return list(report.systems)
     whole = {system.name for system in with_every_group(report.systems) if system.metrics[name].n}
-    return sorted(
-        report.systems,
-        key=lambda system: (system.name not in whole, -sign * (system.metrics[name].point_estimate or 0)),
-    )
+    scores = {system.name: sign * (system.metrics[name].point_estimate or 0) for system in report.systems}
+    return sorted(report.systems, key=lambda system: (system.name not in whole, -scores[system.name]))
 
 
 def leader_of(report: Report, name: str, by: str | None = None, value: str | None = None) -> Leader | None:
-    return next(
-        (leader for leader in report.leaders if (leader.metric, leader.by, leader.slice) == (name, by, value)), None
-    )
+    found = (leader for leader in report.leaders if (leader.metric, leader.by, leader.slice) == (name, by, value))
+    return next(found, None)
 
 
 def column_of(report: Report, name: str, title: str = "", by: str | None = None, value: str = "") -> GridColumn:
     metric = report._metrics[name]
-    found = {
-        system.name: (system.slices_by[by].get(value, {}) if by else system.metrics).get(name)
-        for system in report.systems
-    }
-    results = {
-        system: result for system, result in found.items() if result and result.n and result.point_estimate is not None
-    }
+    results = {}
+    for system in report.systems:
+        result = (system.slices_by[by].get(value, {}) if by else system.metrics).get(name)
+        if result and result.n and result.point_estimate is not None:
+            results[system.name] = result
     rivals = results.keys() if by else {system.name for system in with_every_group(report.systems)}
-    item_scores = {
-        system: metric.sign * (result.point_estimate or 0) for system, result in results.items() if system in rivals
-    }
-    if len(results) < 2 or not item_scores or metric.is_cost or not metric.direction:
+    scores = {system: metric.sign * (results[system].point_estimate or 0) for system in results if system in rivals}
+    if len(results) < 2 or not scores or metric.is_cost or not metric.direction:
         return GridColumn(title or name, metric, results, by=by)
-    most = max(item_scores.values())
-    best = [system for system, item_score in item_scores.items() if item_score >= most - 1e-12 * abs(most)]
+    most = max(scores.values())
+    best = [system for system, score in scores.items() if score >= most - 1e-12 * abs(most)]
     could_be = _could_be_best(report, name, by, value)
     near = [system for system in results if system not in best and (could_be is None or system in could_be)]
     return GridColumn(title or name, metric, results, best, near, by)

@@ -20,6 +20,8 @@ _LISTED_CONFUSIONS = 10
 _MOST_PAGE_LABELS = 24
 # Shares of a system's answers.
 _NEARLY_ALWAYS, _FAR_MORE_OFTEN = 0.85, 0.2
+# By gold's label and the answer's.
+_Examples = dict[tuple[str, str | None], TableBlock]
 
 
 def label_table(report: Report, system: System, labels: Sequence[str], medium: Medium) -> TableBlock:
@@ -58,21 +60,18 @@ def confusion_blocks(report: Report, system: System, medium: Medium, sides: tupl
     examples = _examples(report, system, mistakes[:_LINKED_CELLS]) if medium.is_page else {}
     matrix = _matrix(confusion, medium, sides, examples)
     if matrix is None:
-        shown = mistakes if medium.rows is None else mistakes[: medium.rows if medium.is_page else _LISTED_CONFUSIONS]
-        listing = [_listing(confusion, shown, len(mistakes), system.line_unit, sides, examples)] if shown else []
-        return [*listing, *(table for key, table in examples.items() if key in {(c.gold, c.pred) for c in shown})]
-    commonest = [
-        f"{clipped(cell.gold)} → {clipped(cell.pred or NO_LABEL)}, "
-        + ("once" if cell.count == 1 else f"{cell.count:,} times")
-        + (f" ({places(system.line_unit, cell.lines, _rows_in(cell, report))})" if cell.lines else "")
-        for cell in mistakes[:3]
-    ]
+        return _listing(system, mistakes, medium, sides, examples) if mistakes else []
+    commonest = []
+    for cell in mistakes[:3]:
+        rows = None if "count" in report.settings["columns"] else cell.count
+        where = f" ({places(system.line_unit, cell.lines, rows)})" if cell.lines else ""
+        commonest.append(f"{_name_of(cell)}, {'once' if cell.count == 1 else f'{cell.count:,} times'}{where}")
     sentence = f"Commonest mistake{'s' if len(commonest) > 1 else ''}: {'; '.join(commonest)}."
     return [matrix, *([Paragraph(sentence)] if commonest else []), *examples.values()]
 
 
-def _view(gold: str, pred: str | None, count: int) -> dict[str, str]:
-    return counting(count, gold=gold, pred=pred or "")
+def _name_of(cell: ConfusionCell) -> str:
+    return f"{clipped(cell.gold)} → {clipped(cell.pred or NO_LABEL)}"
 
 
 def _times_given(confusion: Confusion) -> Counter[str | None]:
@@ -91,13 +90,10 @@ def answer_counts(report: Report) -> list[Block]:
     rows: list[list[Cell]] = []
     for label in [*new.labels, None]:
         in_gold = sum(cell.count for cell in new.cells if cell.gold == label)
-        cells = [
-            Text(
-                f"{times[label]:,}",
-                rows=counting(times[label], system=name, pred=label or "") if times[label] else None,
-            )
-            for name, times in given.items()
-        ]
+        cells = []
+        for name, times in given.items():
+            view = counting(times[label], system=name, pred=label or "") if times[label] else None
+            cells.append(Text(f"{times[label]:,}", rows=view))
         if label or any(times[None] for times in given.values()):
             rows.append([label or NO_LABEL, f"{in_gold:,}" if label else "", *cells])
     columns = [Header("label"), *(Header(title, True) for title in ("gold", *given))]
@@ -116,32 +112,23 @@ def one_sided(report: Report) -> list[Paragraph]:
     if label is None or count / total < max(_NEARLY_ALWAYS, usual_share + _FAR_MORE_OFTEN):
         return []
     sentence = f"{second.name} nearly always answers {quoted(label)}: {count:,} of {total:,} times."
-    return [
-        Paragraph(
-            f"{sentence} Gold has that label {in_gold:,} times, and {first.name} gave it {before[label]:,} times."
-        )
-    ]
+    sentence += f" Gold has that label {in_gold:,} times, and {first.name} gave it {before[label]:,} times."
+    return [Paragraph(sentence)]
 
 
-def _rows_in(cell: ConfusionCell, report: Report) -> int | None:
-    return None if "count" in report.settings["columns"] else cell.count
-
-
-def _examples(report: Report, system: System, cells: list[ConfusionCell]) -> dict[tuple[str, str | None], TableBlock]:
+def _examples(report: Report, system: System, cells: list[ConfusionCell]) -> _Examples:
     lines = [line for cell in cells for line in cell.lines]
     entries = looked_up(report, lambda evidence: evidence.examples(len(lines), lines)) if lines else []
     by_line = {entry["line"]: entry for entry in entries}
     tables = {}
     for number, cell in enumerate(cells):
         if found := [by_line[line] for line in cell.lines if line in by_line]:
-            title = f"{clipped(cell.gold)} → {clipped(cell.pred or NO_LABEL)}: {counted(cell.count, 'mistake')}"
+            title = f"{_name_of(cell)}: {counted(cell.count, 'mistake')}"
             tables[cell.gold, cell.pred] = example_table(title, system.line_unit, found, anchor=f"mistakes-{number}")
     return tables
 
 
-def _matrix(
-    confusion: Confusion, medium: Medium, sides: tuple[str, str], examples: dict[tuple[str, str | None], TableBlock]
-) -> TableBlock | None:
+def _matrix(confusion: Confusion, medium: Medium, sides: tuple[str, str], examples: _Examples) -> TableBlock | None:
     grid, labels = confusion.grid, confusion.labels
     if grid is None or len(labels) > _MOST_PAGE_LABELS:
         return None
@@ -153,19 +140,14 @@ def _matrix(
         for column, (count, pred) in enumerate(zip(counts, [*labels, None], strict=False)):
             limits = "" if pred is None else f"{grid.ci_lower[row][column]:,.0f}–{grid.ci_upper[row][column]:,.0f}"
             link = examples[gold, pred].anchor if (gold, pred) in examples else None
-            view = _view(gold, pred, count) if count else None
+            view = counting(count, gold=gold, pred=pred or "") if count else None
             share = count / (sum(counts) or 1)
             tip = f"{percent(share)} of the row; interval {limits or 'not given'}"
             rows[-1].append(Heat(f"{count:,}", share, "good" if pred == gold else "bad", limits, link, tip, view))
     corner, strays = " \\ ".join(sides), [NO_LABEL] if has_strays else []
-    caption = ""
-    if medium.is_page:
-        caption = (
-            "Each count has its interval below it, and is shaded by its share of the row. Mistakes link to their rows."
-        )
-    named = TableBlock(
-        "Confusion matrix", [Header(corner), *(Header(text, True) for text in labels + strays)], rows, caption
-    )
+    legend = "Each count has its interval below it, and is shaded by its share of the row. Mistakes link to their rows."
+    columns = [Header(corner), *(Header(text, True) for text in labels + strays)]
+    named = TableBlock("Confusion matrix", columns, rows, legend if medium.is_page else "")
     headers = [*(f"({number})" for number in range(1, len(labels) + 1)), *strays]
     numbered = replace(
         named,
@@ -182,31 +164,24 @@ def _width(table: TableBlock) -> int:
 
 
 def _listing(
-    confusion: Confusion,
-    shown: list[ConfusionCell],
-    total: int,
-    unit: str,
-    sides: tuple[str, str],
-    examples: dict[tuple[str, str | None], TableBlock],
-) -> TableBlock:
-    support = dict.fromkeys(confusion.labels, 0)
-    for cell in confusion.cells:
+    system: System, mistakes: list[ConfusionCell], medium: Medium, sides: tuple[str, str], examples: _Examples
+) -> list[Block]:
+    """The commonest mistakes, and then their examples."""
+    assert system.confusion is not None
+    shown = mistakes if medium.rows is None else mistakes[: medium.rows if medium.is_page else _LISTED_CONFUSIONS]
+    support = dict.fromkeys(system.confusion.labels, 0)
+    for cell in system.confusion.cells:
         support[cell.gold] += cell.count
-    rows: list[list[Cell]] = [
-        [
-            cell.gold,
-            cell.pred or NO_LABEL,
-            Text(
-                f"{cell.count:,}",
-                "strong",
-                table.anchor if (table := examples.get((cell.gold, cell.pred))) else None,
-                _view(cell.gold, cell.pred, cell.count),
-            ),
-            percent(cell.count / support[cell.gold], 0),
-            Text(", ".join(map(str, cell.lines)), "dim"),
-        ]
-        for cell in shown
-    ]
-    columns = [*map(Header, sides), Header("times", True), Header(f"of {sides[0]}", True), Header(f"first {unit}s")]
-    caption = f"{len(shown):,} of {counted(total, 'kind')} of mistake; a matrix of {len(support):,} labels doesn't fit."
-    return TableBlock("Commonest mistakes", columns, rows, caption)
+    rows: list[list[Cell]] = []
+    linked = []
+    for cell in shown:
+        if table := examples.get((cell.gold, cell.pred)):
+            linked.append(table)
+        view = counting(cell.count, gold=cell.gold, pred=cell.pred or "")
+        times = Text(f"{cell.count:,}", "strong", table.anchor if table else None, view)
+        share, lines = percent(cell.count / support[cell.gold], 0), Text(", ".join(map(str, cell.lines)), "dim")
+        rows.append([cell.gold, cell.pred or NO_LABEL, times, share, lines])
+    columns = [*map(Header, sides), Header("times", True), Header(f"of {sides[0]}", True)]
+    caption = f"{len(shown):,} of {counted(len(mistakes), 'kind')} of mistake; "
+    caption += f"a matrix of {len(support):,} labels doesn't fit."
+    return [TableBlock("Commonest mistakes", [*columns, Header(f"first {system.line_unit}s")], rows, caption), *linked]

@@ -111,14 +111,10 @@ def weakest_table(
     views: Callable[[str], dict[str, str] | None] = lambda _: None,
 ) -> list[Block]:
     """Rates, by the names of their metrics. Among many, those that rest on next to nothing wait for --all."""
-    every = sorted(
-        filter(lambda name: results[name].n, results), key=lambda name: (results[name].point_estimate, -results[name].n)
-    )
-    names = (
-        every
-        if medium.rows is None or len(every) <= _FEW
-        else [result for result in every if _says_something(results[result])]
-    )
+    every = [name for name, result in results.items() if result.n]
+    names = every = sorted(every, key=lambda name: (results[name].point_estimate, -results[name].n))
+    if medium.rows is not None and len(every) > _FEW:
+        names = [name for name in every if _says_something(results[name])]
     few, more = first_few(names, medium.with_rows_over(2), "weakest", title.lower())
     if rare := len(every) - len(names):
         more = f"{rare:,} of {len(every):,} {title.lower()} are too rare to judge. {more or where_all_are(medium)}"

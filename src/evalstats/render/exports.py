@@ -3,13 +3,13 @@
 import csv
 import io
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from evalstats.base.cells import finite
+from evalstats.base.cells import finite, with_leaves
 from evalstats.layout.blocks import UNPRINTABLE, visible
 from evalstats.model.report import Report
-from evalstats.model.results import MetricResult, Slices, each_slice
+from evalstats.model.results import Comparison, Slices, System, each_slice
 from evalstats.model.suite_report import AnyReport, SuiteReport
 
 if TYPE_CHECKING:
@@ -26,15 +26,11 @@ def json_of(value: Any, indent: int | None = None) -> str:
 
 def json_in_a_page(value: Any) -> str:
     """Text that can't end its script element, and that a browser reads as it was."""
-    return json_of(_for_browsers(finite(value))).replace("<", "\\u003c")
+    return json_of(with_leaves(finite(value), _for_browsers)).replace("<", "\\u003c")
 
 
 def _for_browsers(value: Any) -> Any:
     """They would round a long whole number, such as an id."""
-    if isinstance(value, dict):
-        return {key: _for_browsers(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_for_browsers(item) for item in value]
     return str(value) if isinstance(value, int) and abs(value) >= 2**53 else value
 
 
@@ -53,18 +49,17 @@ def mistake_lines(report: Report) -> Iterator[str]:
 def tidy_rows(report: Report) -> Iterator[list[Any]]:
     """A row for each system, slice and metric. A difference is named as in a gate, and says what it is against."""
 
-    def rows(
-        system: str, against: str | None, whole: Mapping[str, MetricResult], slices_by: Slices[Any]
-    ) -> Iterator[list[Any]]:
-        for value, results in [(None, whole), *each_slice(slices_by)]:
+    def rows(system: str, against: str | None, own: System | Comparison) -> Iterator[list[Any]]:
+        slices_by: Slices[Any] = own.slices_by
+        for value, results in [(None, own.metrics), *each_slice(slices_by)]:
             for name, result in results.items():
                 numbers = (getattr(result, column, None) for column in _RESULT_COLUMNS)
                 yield [system, value, name if against is None else f"diff.{name}", *numbers, against]
 
     for system in report.systems:
-        yield from rows(system.name, None, system.metrics, system.slices_by)
+        yield from rows(system.name, None, system)
     for comparison in report.comparisons:
-        yield from rows(comparison.second, comparison.first, comparison.metrics, comparison.slices_by)
+        yield from rows(comparison.second, comparison.first, comparison)
     for name, value in (report.plan or {}).items():
         yield [None, None, name, value, *[None] * len(_RESULT_COLUMNS)]
 
@@ -85,12 +80,11 @@ def _history_table(report: "HistoryReport") -> tuple[list[str], list[list[Any]]]
     own, rows = (*_RESULT_COLUMNS[:4], "passed", "accepted"), []
     for name, found in report.evals.items():
         for metric, trend in found.trends.items():
-            findings = {finding.last: [finding.shape, finding.size] for finding in trend.findings}
+            findings = {change.last: (change.shape, change.size) for change in trend.findings}
             for point in trend.points:
                 run, values = report.runs[point.run], (getattr(point, column) for column in own)
-                rows.append(
-                    [name, metric, point.run + 1, run.time, run.label, *values, *findings.get(point.run, [None] * 2)]
-                )
+                finding = findings.get(point.run, (None, None))
+                rows.append([name, metric, point.run + 1, run.time, run.label, *values, *finding])
     return ["eval", "metric", "run", "time", "label", *own, "finding", "size"], rows
 
 

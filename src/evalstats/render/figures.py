@@ -40,16 +40,10 @@ class _Scale:
 
     def ticks(self) -> list[float]:
         if self.is_log:
-            powers, times = (
-                range(math.floor(self.low), math.ceil(self.high)),
-                (1, 2, 5) if self.high - self.low < 3 else (1,),
-            )
-            return [
-                it
-                for power in powers
-                for step in times
-                if self.low <= math.log10(it := step * 10.0**power) <= self.high
-            ]
+            steps = (1, 2, 5) if self.high - self.low < 3 else (1,)
+            powers = range(math.floor(self.low), math.ceil(self.high))
+            ticks = (step * 10.0**power for power in powers for step in steps)
+            return [tick for tick in ticks if self.low <= math.log10(tick) <= self.high]
         unit = 10.0 ** math.floor(math.log10((self.high - self.low) / 7))
         step = next(factor * unit for factor in (1, 2, 5, 10) if (self.high - self.low) / (factor * unit) <= 7)
         return [step * multiple for multiple in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
@@ -74,10 +68,9 @@ def _ends(span: Span, scale: _Scale) -> tuple[float, float]:
     """An interval without a limit runs to the edge."""
     if span.lower is None and span.upper is None:
         return scale.at(span.point), scale.at(span.point)
-    return (
-        scale.start if span.lower is None else scale.at(span.lower),
-        scale.end if span.upper is None else scale.at(span.upper),
-    )
+    start = scale.start if span.lower is None else scale.at(span.lower)
+    end = scale.end if span.upper is None else scale.at(span.upper)
+    return start, end
 
 
 def _x_axis(scale: _Scale, top: float, bottom: float, title: str) -> list[str]:
@@ -112,12 +105,8 @@ def _scattered(figure: Figure, top: int, paper: str) -> tuple[list[str], float]:
     parts.append(_text(-(top + up.start) / 2, 16, clipped(figure.y_title, 45), "middle", ' transform="rotate(-90)"'))
     taken = [(across.at(x.point) - 4, up.at(y.point) + 4, 8.0) for _, x, y, _ in points]
     for name, x_span, y_span, is_filled in sorted(points, key=lambda dot: not dot[3]):
-        x, y, (left, right), (low, high) = (
-            across.at(x_span.point),
-            up.at(y_span.point),
-            _ends(x_span, across),
-            _ends(y_span, up),
-        )
+        x, y = across.at(x_span.point), up.at(y_span.point)
+        (left, right), (low, high) = _ends(x_span, across), _ends(y_span, up)
         parts += [_line(left, y, right, y, 0.55), _line(x, low, x, high, 0.55), _dot(x, y, name, is_filled, paper)]
         if is_filled or len(points) <= _MOST_LABELS:
             parts += _label(clipped(name, _LONGEST_NAME), x, y, taken)

@@ -62,11 +62,8 @@ def failure_text(report: Report) -> str:
     """The failed gates, a line each, and then the whole report."""
     failed = [gate for gate in report.gates if not gate.passed]
     lines = [visible(f"FAIL {gate_line(gate)}") for gate in failed]
-    summary = (
-        lines[0]
-        if len(report.gates) == 1
-        else "\n".join([f"{len(failed)} of {len(report.gates)} gates failed", *lines])
-    )
+    heading = [f"{len(failed)} of {len(report.gates)} gates failed"] if len(report.gates) != 1 else []
+    summary = "\n".join([*heading, *lines])
     return f"{summary}\n\n{rendered(report, 'table')}"
 
 

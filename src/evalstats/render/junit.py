@@ -40,10 +40,8 @@ def _add_history(root: Element, report: HistoryReport, summary: str) -> None:
     for name, own in report.evals.items():
         for metric, trend in own.trends.items():
             case = _case(suite, "history", name, f"{metric} is steady")
-            if worse := [
-                finding_text(report, trend, finding) for finding in trend.findings if finding.is_worse is not False
-            ]:
-                message = visible(" ".join(worse))
+            if worse := [finding for finding in trend.findings if finding.is_worse is not False]:
+                message = visible(" ".join(finding_text(report, trend, finding) for finding in worse))
                 SubElement(case, "failure", message=message, type="trend").text = message
             elif not trend.was_searched:
                 SubElement(case, "skipped", message="There are too few runs to tell.")

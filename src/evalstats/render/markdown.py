@@ -2,7 +2,10 @@
 
 import html
 import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+from evalstats.base.wording import clipped
 from evalstats.layout.blocks import (
     Block,
     Cell,
@@ -20,7 +23,6 @@ from evalstats.layout.blocks import (
 from evalstats.model.suite_report import AnyReport
 from evalstats.render.figures import drawn
 from evalstats.render.sections import lay_out
-from evalstats.render.shortening import shorter_versions
 
 _PLOT_WIDTH = 15
 # A comment on GitHub holds 65,536 characters, and the action adds two lines. Bytes are never fewer than characters.
@@ -29,6 +31,7 @@ _SHORTENED = Paragraph("Shortened to fit a comment; the HTML and JSON reports ha
 _SPECIAL = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=^\d)[.)](?= )")
 # An invisible joiner keeps GitHub from making mentions, references, emoji and links of plain text.
 _LIVE = re.compile(r"@(?=[A-Za-z])|(?<![A-Za-z0-9])@(?=\d)|#(?=\d)|:(?=[\w+-]+:|//)|www(?=\.)")
+_LONGEST_CELL, _LONGEST_LINE = 120, 500
 
 
 def escaped(text: str) -> str:
@@ -45,7 +48,7 @@ def _inert(text: str) -> str:
 
 def markdown_text(report: AnyReport, show_all: bool = False, is_brief: bool = False) -> str:
     document = lay_out(report, Medium(width=140, rows=None if show_all else 20, is_comment=True, is_brief=is_brief))
-    text, versions = _text(document), shorter_versions(document)
+    text, versions = _text(document), _shorter_versions(document)
     while not show_all and len(text.encode()) > _MOST_BYTES and (shorter := next(versions, None)):
         text = _text(shorter, _SHORTENED)
     return text
@@ -87,3 +90,50 @@ def _cell(cell: Cell) -> str:
         is_marked = cell.text and (cell.tone == "good" or (cell.tone == "bad" and isinstance(cell, Text)))
         return f"**{escaped(cell.text)}**" if is_marked else escaped(cell.text)
     return escaped(cell)
+
+
+def _shorter_versions(document: Document) -> Iterator[Document]:
+    """Ever shorter ones, for a comment's limit. The answer and what failed go last."""
+    folds = [block for block in document.blocks if isinstance(block, Folded)]
+    rest = [block for block in document.blocks if not isinstance(block, Folded)]
+    for most in (10, 3) if folds else ():
+        folds_cut = [replace(fold, blocks=[_cut(block, most) for block in fold.blocks]) for fold in folds]
+        yield replace(document, blocks=[*rest, *folds_cut])
+    count = len(folds)
+    while count:
+        count = count * 3 // 4
+        left_out = Paragraph(f"The details of {len(folds) - count:,} more are left out.", "dim")
+        yield replace(document, blocks=[*rest, *folds_cut[:count], left_out])
+    for most in (400, 200, 100, 50, 25, 12, 6, 3, 1):
+        lead = [_cut_paragraph(paragraph) for paragraph in document.lead[:most]]
+        yield replace(document, lead=lead, blocks=[_cut(block, most) for block in rest[:most]])
+
+
+def _cut_paragraph(paragraph: Paragraph) -> Paragraph:
+    return replace(paragraph, text=clipped(paragraph.text, _LONGEST_LINE))
+
+
+def _cut(block: Block, most: int) -> Block:
+    if isinstance(block, Paragraph):
+        return _cut_paragraph(block)
+    if isinstance(block, Lines):
+        items = block.items if len(block.items) <= most else sorted(block.items, key=lambda item: item[0].tone != "bad")
+        kept = [(mark, clipped(text, _LONGEST_LINE)) for mark, text in items[:most]]
+        more = [(Text("…"), _more(items, most))] if len(items) > most else []
+        return Lines(clipped(block.title, _LONGEST_CELL), [*kept, *more])
+    if isinstance(block, TableBlock):
+        columns = [replace(column, title=clipped(column.title, _LONGEST_CELL)) for column in block.columns]
+        rows = [[_cut_cell(cell) for cell in row] for row in block.rows[:most]]
+        caption = f"… {_more(block.rows, most)}" if len(block.rows) > most else clipped(block.caption, _LONGEST_LINE)
+        return TableBlock(clipped(block.title, _LONGEST_CELL), columns, rows, caption)
+    return block
+
+
+def _more(items: Sequence[object], most: int) -> str:
+    return f"and {len(items) - most:,} more."
+
+
+def _cut_cell(cell: Cell) -> Cell:
+    if isinstance(cell, Text | Heat):
+        return replace(cell, text=clipped(cell.text, _LONGEST_CELL))
+    return clipped(cell, _LONGEST_CELL) if isinstance(cell, str) else cell

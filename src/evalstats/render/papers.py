@@ -75,9 +75,8 @@ def _tabular(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
 
 
 def _table(caption: str, body: Sequence[str]) -> str:
-    return "\n".join(
-        [r"\begin{table}[htbp]", r"\centering\small", rf"\caption{{{caption}}}", *body, r"\end{table}", ""]
-    )
+    start = [r"\begin{table}[htbp]", r"\centering\small", rf"\caption{{{caption}}}"]
+    return "\n".join([*start, *body, r"\end{table}", ""])
 
 
 def _folds(columns: Sequence[GridColumn], systems: Sequence[System]) -> Iterator[list[GridColumn]]:
@@ -117,10 +116,8 @@ def _grid_tables(report: Report, title: str, columns: Sequence[GridColumn]) -> I
     caption += r" $\downarrow$: lower is better." if any(column.metric.direction < 0 for column in columns) else ""
     body, height = list[str](), 0
     for fold in _folds(columns, systems):
-        header = [
-            "System",
-            *(_escaped(column.title) + r" $\downarrow$" * (column.metric.direction < 0) for column in fold),
-        ]
+        titles = (_escaped(column.title) + (r" $\downarrow$" if column.metric.direction < 0 else "") for column in fold)
+        header = ["System", *titles]
         # A table can't break across pages, so a long one becomes several.
         for start in range(0, len(systems), _MOST_ROWS // 2 - 1):
             rows = []
@@ -150,9 +147,8 @@ def tex_text(any_report: AnyReport) -> str:
     report = _scored(any_report)
     start = "% Needs \\usepackage{booktabs}; for names outside the Latin script, XeLaTeX or LuaLaTeX.\n"
     if len(report.systems) > 1:
-        return start + "\n".join(
-            table for title, own in grid.grids(report) for table in _grid_tables(report, title, own)
-        )
+        tables = (table for title, own in grid.grids(report) for table in _grid_tables(report, title, own))
+        return start + "\n".join(tables)
     results = _own_results(report)
     rows = [
         [_escaped(name), _number(result, result.result.point_estimate), _limits(result), result.fraction()]
@@ -173,11 +169,8 @@ def figure_text(any_report: AnyReport) -> str:
     caption = f"Each line is a {ci_title(report.settings['confidence_level'])}."
     if len(report.systems) > 1:
         title, marked = f"{column.title} of {len(report.systems):,} systems", (*column.best, *column.near)
-        results = {
-            system.name: column.results[system.name]
-            for system in grid.ranked_systems(report)
-            if system.name in column.results
-        }
+        names = (system.name for system in grid.ranked_systems(report))
+        results = {name: column.results[name] for name in names if name in column.results}
         end = grid.superlative(column.metric)
         caption += f" Filled dots are the {end}, and those that the items can't tell from it." if marked else ""
     elif system.slices:

@@ -40,20 +40,15 @@ def span_of(result: MetricResult) -> Span:
 def cost_figures(report: Report) -> list[Figure]:
     quality, figures = grid.column_of(report, report.headline[0]), []
     for cost in (grid.column_of(report, name) for name in grid.cost_names(report)):
+        ranked = [system for system in grid.ranked_systems(report) if system.name in cost.results]
         points = [
-            (
-                system.name,
-                span_of(cost.results[system.name]),
-                span_of(quality.results[system.name]),
-                not system.beaten_by,
-            )
-            for system in grid.ranked_systems(report)
-            if system.name in cost.results and system.name in quality.results
+            (name, span_of(cost.results[name]), span_of(quality.results[name]), not system.beaten_by)
+            for system in ranked
+            if (name := system.name) in quality.results
         ]
         caption = f"Each line is a {ci_title(report.settings['confidence_level'])}."
         if not all(is_filled for *_, is_filled in points):
             caption += " A hollow dot is clearly beaten by a system that costs no more."
-        figures += [Figure(f"{quality.title} against {cost.title}", cost.title, points, quality.title, caption)] * bool(
-            points
-        )
+        if points:
+            figures.append(Figure(f"{quality.title} against {cost.title}", cost.title, points, quality.title, caption))
     return figures

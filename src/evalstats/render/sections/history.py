@@ -46,7 +46,7 @@ def document(report: HistoryReport, medium: Medium) -> Document:
         # A page has room for every item and every run.
         medium = replace(medium, rows=None)
     evals = dict(sorted(report.evals.items(), key=lambda item: not _worsenings(item[1])))
-    blocks: list[Block] = [_summary(evals, medium)] if any(history.trends for history in evals.values()) else []
+    blocks: list[Block] = [_summary(evals, medium)] if any(own.trends for own in evals.values()) else []
     for name, own in evals.items():
         blocks += [Lines(name, items)] if (items := _remarks(report, own, medium)) else []
         blocks += [_timeline(report, name, trend) for trend in own.trends.values()] if medium.is_page else []
@@ -68,11 +68,8 @@ def _answer(report: HistoryReport, is_whole: bool = False) -> list[Paragraph]:
     start = f"from {_name(report, 0, is_whole)} to " if last else ""
     span = Paragraph(f"{counted(last + 1, 'run')}: {start}{_name(report, last, is_whole)}.")
     if worse := [name for name, own in report.evals.items() if _worsenings(own)]:
-        how = (
-            "got worse"
-            if all(finding.is_worse for name in worse for finding in _worsenings(report.evals[name]))
-            else "changed"
-        )
+        is_known = all(finding.is_worse for name in worse for finding in _worsenings(report.evals[name]))
+        how = "got worse" if is_known else "changed"
         return [Paragraph(f"{len(worse):,} of {total} {how} at some point: {listed(worse)}.", "bad"), span]
     if any(trend.was_searched for own in report.evals.values() for trend in own.trends.values()):
         return [Paragraph(f"No drift or step for the worse was found in {total}.", "good"), span]
@@ -92,14 +89,8 @@ def _tone(finding: TrendChange) -> Tone:
 
 
 def _summary(evals: dict[str, EvalHistory], medium: Medium) -> TableBlock:
-    columns = [
-        Header("eval"),
-        Header("metric"),
-        Header("first", True),
-        Header("last", True),
-        Header("runs"),
-        Header("trend", is_verdict=True),
-    ]
+    columns = [Header("eval"), Header("metric"), Header("first", True), Header("last", True)]
+    columns += [Header("runs"), Header("trend", is_verdict=True)]
     rows: list[list[Cell]] = []
     for name, own in evals.items():
         for place, trend in enumerate(own.trends.values()):
@@ -111,20 +102,19 @@ def _summary(evals: dict[str, EvalHistory], medium: Medium) -> TableBlock:
             line = _sparkline(trend.points, medium.width // 4)
             rows.append(["" if place else name, trend.subject, first, Text(last, "strong"), line, verdict])
     has_marks = any(_ACCEPTED in str(row[4]) for row in rows)
-    return TableBlock("", columns, rows, f"{_ACCEPTED} stands before an accepted change." * has_marks)
+    return TableBlock("", columns, rows, f"{_ACCEPTED} stands before an accepted change." if has_marks else "")
 
 
 def _sparkline(points: Sequence[Point], width: int) -> str:
     """On a scale at least as wide as an interval, so that noise doesn't look like a change."""
     width = min(width, len(points))
     groups = [points[len(points) * place // width : len(points) * (place + 1) // width] for place in range(width)]
-    values, last = [fmean(finding.point_estimate or 0 for finding in group) for group in groups], points[-1]
+    values, last = [fmean(point.point_estimate or 0 for point in group) for group in groups], points[-1]
     span = max(max(values) - min(values), (last.ci_upper or 0) - (last.ci_lower or 0)) or 1.0
     low = (max(values) + min(values) - span) / 2
     bars = (_BARS[round((value - low) / span * (len(_BARS) - 1))] for value in values)
-    return "".join(
-        _ACCEPTED * any(finding.accepted for finding in group) + bar for group, bar in zip(groups, bars, strict=True)
-    )
+    marks = (_ACCEPTED if any(point.accepted for point in group) else "" for group in groups)
+    return "".join(mark + bar for mark, bar in zip(marks, bars, strict=True))
 
 
 def finding_text(report: HistoryReport, trend: Trend, finding: TrendChange, is_whole: bool = False) -> str:
@@ -153,9 +143,8 @@ def _remarks(report: HistoryReport, own: EvalHistory, medium: Medium) -> list[tu
         ids = since.pop(run)
         items.append((Text("broken", "bad"), f"{counted(len(ids), 'item')} since {name(run)}: {_ids(ids, most)}"))
     if since:
-        items.append(
-            (Text("broken", "bad"), f"{sum(map(len, since.values())):,} more since other runs; --all lists them.")
-        )
+        more = sum(map(len, since.values()))
+        items.append((Text("broken", "bad"), f"{more:,} more since other runs; --all lists them."))
     if own.flaky:
         items.append((Text("flaky", "warn"), f"{counted(len(own.flaky), 'item')}: {_ids([*own.flaky], most)}"))
     if own.errors:
@@ -191,22 +180,14 @@ def _timeline(report: HistoryReport, name: str, trend: Trend) -> Timeline:
 def _runs(report: HistoryReport, medium: Medium) -> list[Block]:
     failed: dict[int, list[str]] = {run: [] for run in range(len(report.runs))}
     for name, own in report.evals.items():
-        for run in {
-            *own.errors,
-            *(point.run for trend in own.trends.values() for point in trend.points if not point.passed),
-        }:
+        runs = {point.run for trend in own.trends.values() for point in trend.points if not point.passed}
+        for run in runs.union(own.errors):
             failed[run].append(name)
     shown = list(failed)[0 if medium.rows is None else -_RUNS_SHOWN :]
     columns = [Header("run", True), Header("time (UTC)"), Header("label"), Header("failed")]
     rows: list[list[Cell]] = []
     for run in shown:
-        time, label, names = (
-            report.runs[run].time[:16].replace("T", " "),
-            report.runs[run].label,
-            listed(failed[run], 3),
-        )
-        if medium.is_page:
-            rows.append([f"{run + 1:,}", time, label, Text(", ".join(failed[run]), "bad")])
-        else:
-            rows.append([f"{run + 1:,}", time, clipped(label), Text(names, "bad")])
+        time, label = report.runs[run].time[:16].replace("T", " "), report.runs[run].label
+        names = ", ".join(failed[run]) if medium.is_page else listed(failed[run], 3)
+        rows.append([f"{run + 1:,}", time, label if medium.is_page else clipped(label), Text(names, "bad")])
     return [TableBlock("Runs" if len(shown) == len(failed) else "Latest runs", columns, rows)]

@@ -26,13 +26,10 @@ def section(report: Report, medium: Medium) -> Section:
         )
     if "discordance" in found:
         test = f"When two runs differ on {shown['discordance']} of the items, a paired test finds"
+        how_often = f"{shown.get('power')} of the time"
         if "items_needed" in found:
             needed = counted(found["items_needed"], "item")
-            sentences.append(
-                f"You need {needed}. {test} a gap of {points['gap']} with that many, {shown['power']} of the time."
-            )
+            sentences.append(f"You need {needed}. {test} a gap of {points['gap']} with that many, {how_often}.")
         if "detectable_gap" in found:
-            sentences.append(
-                f"{items} can show {points['detectable_gap']}. {test} that gap {shown['power']} of the time."
-            )
+            sentences.append(f"{items} can show {points['detectable_gap']}. {test} that gap {how_often}.")
     return [Paragraph(sentences[0], "strong"), *map(Paragraph, sentences[1:])], []

@@ -33,15 +33,8 @@ from evalstats.render.sections.links import gate_view
 
 # Notes that change what an eval's line means, and so can't wait in its details.
 _ON_COMPARING = (Code.NEW_EVAL, Code.NOT_COMPARED, Code.GATES_NOT_TESTED, Code.PAIRED_BY_POSITION)
-_ON_ITEMS = (
-    Code.ITEMS_ADDED,
-    Code.UNSHARED_ITEMS,
-    Code.ITEMS_EDITED,
-    Code.PARTIAL_RUN,
-    Code.EVIDENCE_LOST,
-    Code.KNOWN_FLAKY,
-)
-_UNFOLDED = {code.key for code in (Code.DETECTED, *_ON_COMPARING, *_ON_ITEMS)}
+_ON_ITEMS = (Code.ITEMS_ADDED, Code.UNSHARED_ITEMS, Code.ITEMS_EDITED, Code.KNOWN_FLAKY)
+_UNFOLDED = {code.key for code in (Code.DETECTED, Code.PARTIAL_RUN, Code.EVIDENCE_LOST, *_ON_COMPARING, *_ON_ITEMS)}
 _HEADLINES = 4
 _WIDE = 100
 
@@ -54,7 +47,7 @@ def document(suite: SuiteReport, medium: Medium, lay_out: Callable[[Report, Medi
         has_gates = any(report.gates for report in evals.values())
         return Document("evalstats run", [_answer(suite)], rest if has_gates else [summary, *rest], "")
     roomy = replace(medium, is_comment=not medium.is_page and medium.width >= _WIDE)
-    detailed = {name: history for name, history in evals.items() if medium.has_every_table or _needs_a_look(history)}
+    detailed = {name: report for name, report in evals.items() if medium.has_every_table or _needs_a_look(report)}
     rest += [_details(name, report, lay_out(report, roomy)) for name, report in detailed.items()]
     if len(detailed) < len(evals) and not medium.is_comment:
         rest.append(Paragraph("--all shows the details of every eval.", "dim"))
@@ -78,9 +71,8 @@ def _answer(suite: SuiteReport) -> Paragraph:
     if faults:
         return Paragraph(" ".join(faults), "bad")
     if accepted := [name for name, report in suite.evals.items() if any(gate.accepted for gate in report.gates)]:
-        return Paragraph(
-            f"Passed by --accept: {len(accepted):,} of {total} would have failed: {listed(accepted)}.", "warn"
-        )
+        text = f"Passed by --accept: {len(accepted):,} of {total} would have failed: {listed(accepted)}."
+        return Paragraph(text, "warn")
     if gates := sum(len(report.gates) for report in suite.evals.values()):
         return Paragraph(f"Passed: {counted(gates, 'gate')} held in {total}.", "good")
     return Paragraph(f"{total} scored, with no gate to test.", "strong")
@@ -97,20 +89,13 @@ def _summary(suite: SuiteReport, evals: dict[str, Report], medium: Medium) -> Ta
     levels = {report.settings["confidence_level"] for report in evals.values()}
     interval = numbers.ci_title(levels.pop()) if len(levels) == 1 else "CI"
     columns = [Header(""), Header("eval"), Header("metric"), Header("value", True), Header(interval, True)]
-    columns += [
-        Header("change", True),
-        Header("verdict", is_verdict=True),
-        Header("items"),
-        Header("gates held" if is_wide else "gates", True),
-    ]
+    columns += [Header("change", True), Header("verdict", is_verdict=True), Header("items")]
+    columns.append(Header("gates held" if is_wide else "gates", True))
     rows: list[list[Cell]] = [[Text("ERROR", "bad"), name, *[""] * 7] for name in suite.errors]
     for name, report in evals.items():
         first, *others = _results(report, medium)
-        held = (
-            f"{sum(gate.passed and not gate.accepted for gate in report.gates)}/{len(report.gates)}"
-            if report.gates
-            else ""
-        )
+        passes = sum(gate.passed and not gate.accepted for gate in report.gates)
+        held = f"{passes}/{len(report.gates)}" if report.gates else ""
         items = _items(name, report) if is_wide else ""
         rows.append([_mark(report), Text(name, link=f"eval-{name}"), *first, items, held])
         rows += [["", "", *cells, "", ""] for cells in others]
@@ -171,7 +156,7 @@ def _notes(suite: SuiteReport, evals: dict[str, Report], medium: Medium) -> list
         ]
         for message in dict.fromkeys(text.removeprefix(f"{name}: ") for text in own):
             names[message].append(name)
-    return common.numbered_notes([*messages, *(f"{', '.join(its)}: {message}" for message, its in names.items())])
+    return common.numbered_notes([*messages, *(f"{', '.join(own)}: {message}" for message, own in names.items())])
 
 
 def _weak_passes(report: Report) -> Iterator[str]:
