@@ -1,18 +1,19 @@
-"""The columns of gold and of the answers, and the kinds that can compare what they hold."""
+"""The columns of gold and of the answers, the kinds that can compare them, and how to get an answer out of prose."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from evalstats.base.cells import VERDICTS, container_in, key_of, list_in, normalised, text_of
+from evalstats.base.cells import VERDICTS, container_in, is_missing, key_of, list_in, normalised, text_of
 from evalstats.base.numbers import number_of
 from evalstats.dataset.columns.finding import candidates
 from evalstats.kinds.contract.kind import GOLD, PRED
+from evalstats.model.report import Report
 from evalstats.suggest import names
 from evalstats.suggest.paths import likely_paths
 from evalstats.suggest.sample import Sample
-from evalstats.suggest.siblings import siblings_among
 from evalstats.suggest.trial import Options
 
 # Many kinds can read one gold, so what it looks like decides which are meant.
@@ -32,7 +33,9 @@ _KINDS_OF_GOLD = {
 # Words for what is measured or said of gold or an answer, and is not that itself.
 _ABOUT = names.EXPLANATION | names.PROBABILITY | names.FLAG | names.COUNTER - {"level", "code"} | {"type", "format"}
 _MAY_BE_PREDICTED = frozenset({"score", "rating", "grade", "result", "verdict", "status", "outcome"})
+_EITHER_SIDE = (("answer",), ("answers",), ("actual",), ("actual", "answer"))
 _RANKED = frozenset({"retrieved", "ranked", "ranking", "top"})
+_MOST_LABELS, _WORDS_AROUND, _NEXT_TO_NOTHING = 12, 2, 0.1
 
 
 @dataclass(frozen=True)
@@ -51,9 +54,10 @@ class Sides:
 def sides_in(sample: Sample, gold_sample: Sample | None) -> Sides:
     own = gold_sample or sample
     golds = sorted(filter(_gold_rank, own.columns), key=_gold_rank, reverse=True)
-    others = [path for path in sample.columns if path not in golds and not _is_inside(path, golds[:1])]
+    inside_gold = (f"{golds[0]}.",) if golds else ()
+    others = [path for path in sample.columns if path not in golds and not path.startswith(inside_gold)]
     answers = sorted(filter(_answer_rank, sample.columns if gold_sample else others), key=_answer_rank, reverse=True)
-    either = [path for path in own.columns if _is_either_side(path)]
+    either = [path for path in own.columns if names.words_of(path) in _EITHER_SIDE]
     if not golds and either and (gold_sample or set(answers) - {either[0]}):
         golds = either[:1]
         answers = [path for path in answers if gold_sample or path != golds[0]]
@@ -74,15 +78,11 @@ def sides_in(sample: Sample, gold_sample: Sample | None) -> Sides:
     if gold:
         answers.sort(key=lambda path: (-_overlap(sample.columns[path], cells), -_shared_words(path, gold)))
     if gold and not answers:
-        results = [path for path in others if names.ends_in(path, frozenset({"result", "results"}))]
+        results = [path for path in others if names.ends_in(path, {"result", "results"})]
         answers = [path for path in results if _are_replies(sample.columns[path])]
     if not answers:
         answers = likely_paths(PRED, [sample.hider.cell(sample.table.first_row())])[:1]
     return Sides(gold, cells, answers, _probability_in(sample, gold))
-
-
-def _is_inside(path: str, parents: Sequence[str]) -> bool:
-    return any(path.startswith(f"{parent}.") for parent in parents)
 
 
 def _is_about_a_side(path: str) -> bool:
@@ -110,10 +110,6 @@ def _answer_rank(path: str) -> int:
     if names.has(path, names.PREDICTED):
         return 1 if names.has(path, names.INPUT - {"text"}) else 3
     return 2 * (names.ends_in(path, names.REPLY) or names.words_of(path)[:1] == ("actual",))
-
-
-def _is_either_side(path: str) -> bool:
-    return names.words_of(path) in (("answer",), ("answers",), ("actual",), ("actual", "answer"))
 
 
 def _is_the_right_choice(sample: Sample, path: str, answer: str) -> bool:
@@ -166,7 +162,7 @@ def comparisons(sample: Sample, sides: Sides) -> Iterator[tuple[str, list[Option
     if not sides.gold:
         return
     named: list[Options] = [{"gold": sides.gold, "pred": path} for path in sides.answers[:1]]
-    siblings = siblings_among(sides.answers, sample.columns, (names.PREDICTED | names.REPLY).__contains__)
+    siblings = names.siblings_among(sides.answers, sample.columns, (names.PREDICTED | names.REPLY).__contains__)
     if siblings and siblings.are_surely_systems:
         named.insert(0, {"gold": sides.gold, "wide": siblings.columns})
     elif not named and (systems := _named_as_systems(sample, sides)):
@@ -194,11 +190,8 @@ def _named_as_systems(sample: Sample, sides: Sides) -> list[str]:
     """Where no column is named as an answer: base and tuned beside gold."""
     paths = [path for path in sample.columns if path != sides.gold and not names.is_bookkeeping(path)]
     paths = [path for path in paths if not names.has(path, names.SYSTEM | names.INPUT)]
-    found = [
-        path
-        for path in paths
-        if names.has(path, names.SYSTEM_NAME - {"a", "b"}) or _overlap(sample.columns[path], sides.gold_cells)
-    ]
+    named = {path for path in paths if names.has(path, names.SYSTEM_NAME - {"a", "b"})}
+    found = [path for path in paths if path in named or _overlap(sample.columns[path], sides.gold_cells)]
     return found if len(found) > 1 and not _are_numbers(sides.gold_cells) else []
 
 
@@ -241,3 +234,44 @@ def _look_of_plain(golds: Sequence[Any], answers: Sequence[Any]) -> str:
 def _are_long(cells: Sequence[Any]) -> bool:
     """Too long to be matched exactly."""
     return sum(len(text_of(cell)) for cell in cells) > 30 * len(cells)
+
+
+def has_prose(sample: Sample, sides: Sides) -> bool:
+    """Whether many replies have more words than any gold. All rows count, since one system may be the only talker."""
+    most_words = max(len(text_of(cell).split()) for cell in sides.gold_cells) + _WORDS_AROUND
+    wordy = 0
+    for block in sample.values(sides.answers):
+        for cells in block:
+            wordy += sum(isinstance(cell, str) and len(cell.split(maxsplit=most_words)) >= most_words for cell in cells)
+    return 20 * wordy > sample.size
+
+
+def scores_next_to_nothing(report: Report) -> bool:
+    """For any one system."""
+    results = (system.metrics.get(report.headline[0]) for system in report.systems)
+    return any(result is not None and (result.point_estimate or 0) < _NEXT_TO_NOTHING for result in results)
+
+
+def extractions(gold_sample: Sample, sides: Sides) -> Iterator[Options]:
+    """The strictest first."""
+    labels = _labels_in(gold_sample, sides.gold) if sides.gold and sides.has_labels else []
+    either = "|".join(map(re.escape, labels))
+    if labels:
+        yield {"extract": rf"(?i)\[({either})\]|^({either})\W*$"}
+    yield {"find": "boxed"}
+    if all(number_of(cell) is not None for cell in sides.gold_cells):
+        yield {"find": "number"}
+    elif all(len(key_of(cell)) == 1 for cell in sides.gold_cells):
+        yield {"find": "choice"}
+    elif labels:
+        yield {"extract": rf"(?i)\b({either})\b"}
+
+
+def _labels_in(sample: Sample, gold: str) -> Sequence[str]:
+    """Of all rows, which may be sorted by label. The longest come first, since one may begin with another."""
+    labels: set[str] = set()
+    for (cells,) in sample.values([gold]):
+        labels.update(key_of(cell).lower() for cell in cells if not is_missing(cell))
+        if len(labels) > _MOST_LABELS:
+            return []
+    return sorted(labels, key=lambda label: (-len(label), label)) if all(map(str.isprintable, labels)) else []

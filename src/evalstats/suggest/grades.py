@@ -11,7 +11,6 @@ from evalstats.base.numbers import number_in
 from evalstats.suggest import names
 from evalstats.suggest.document import Figure
 from evalstats.suggest.sample import Sample
-from evalstats.suggest.siblings import siblings_among
 from evalstats.suggest.trial import Options
 
 _MOST_SCORES = 8
@@ -54,10 +53,8 @@ def grades_in(sample: Sample, figures: Sequence[Figure], taken: Sequence[str]) -
     numbers = {path: found for path, found in numbers.items() if found and _may_be_a_grade(path)}
     stated, grades = _stated(sample, list(numbers), figures), []
     for path, found in numbers.items():
-        likelihood = _likelihood_of(path, found, sample.columns[path]) or (
-            Likelihood.METRIC if path in stated else None
-        )
-        if likelihood:
+        fallback = Likelihood.METRIC if path in stated else None
+        if likelihood := _likelihood_of(path, found, sample.columns[path]) or fallback:
             is_constant = len(set(found)) == 1
             # That every call went through says nothing of the answers, even where the file counts them.
             stated_at = None if is_constant and likelihood is Likelihood.UNNAMED else stated.get(path)
@@ -115,7 +112,7 @@ def _likelihood_of(path: str, numbers: Sequence[float], cells: Sequence[Any]) ->
         return Likelihood.METRIC
     # Small whole numbers under a plural are a count.
     is_on_a_scale = is_on_a_scale and not (words[-1].endswith("s") and words[-1] != "stars")
-    is_percent = names.has(path, frozenset({"pct", "percent", "percentage"}))
+    is_percent = names.has(path, {"pct", "percent", "percentage"})
     return Likelihood.UNNAMED if (is_share or is_on_a_scale or is_percent) and len(set(numbers)) > 1 else None
 
 
@@ -145,7 +142,9 @@ def score_options(sample: Sample, grades: Sequence[Grade]) -> Iterator[list[Opti
     if not paths:
         return
     together = [{"score": _without_copies(sample, paths)[:_MOST_SCORES]}, {"score": paths[:1]}]
-    siblings = siblings_among(paths, sample.columns, lambda word: names.is_grade_word(word) or word in names.GRADES)
+    siblings = names.siblings_among(
+        paths, sample.columns, lambda word: names.is_grade_word(word) or word in names.GRADES
+    )
     ways: list[list[Options]] = [together]
     if siblings and (siblings.are_surely_systems or names.has(siblings.columns[0], names.OVERALL)):
         leads = siblings.are_surely_systems and not (grades[0].is_stated and grades[0].path not in siblings.columns)

@@ -194,7 +194,7 @@ def costs_in(sample: Sample) -> list[str]:
     # Such as baseline_ms, these are of only one of the systems in a row.
     paths = [path for path in paths if not names.has(path, names.SYSTEM_NAME - {"model"})]
     paths = [path for path in paths if _are_amounts(list(map(number_of, sample.columns[path])))]
-    paths.sort(key=lambda path: (not names.has(path, frozenset({"total", "e2e"})), len(names.words_of(path))))
+    paths.sort(key=lambda path: (not names.has(path, {"total", "e2e"}), len(names.words_of(path))))
     sorts = (names.MONEY, names.TIME, names.TOKENS)
     firsts = (next((path for path in paths if names.has(path, sort)), None) for sort in sorts)
     return list(dict.fromkeys(filter(None, firsts)))

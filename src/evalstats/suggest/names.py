@@ -1,10 +1,18 @@
-"""What the words in a column's name say that it holds. A guess from them is only ever suggested, never applied."""
+"""What the words in columns' names say that they hold. A guess from them is only ever suggested, never applied."""
 
 import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence, Set
 from functools import lru_cache
+from typing import NamedTuple
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+|[^\W\d_]+")
 _SPELT_AS_ONE = re.compile(r"(?i)(?<![a-z])(?:f1|e2e|ground[ _-]?truths?|rouge[ _-]?(?:lsum|l|1|2))(?![a-z0-9])")
+_Words = tuple[str, ...]
+_LONGEST_NAME = 12
+_OLD = frozenset({"baseline", "base", "old", "before", "original", "control"})
+# A system has one of these for an item, where it may have many scores.
+_OF_AN_ITEM = frozenset({"correct", "passed", "pass", "solved", "resolved"})
 
 
 def _set(words: str) -> frozenset[str]:
@@ -90,11 +98,11 @@ def words_of(name: str) -> tuple[str, ...]:
     return tuple(word.lower() for word in [*words, *_WORD.findall(name[start:])])
 
 
-def has(name: str, words: frozenset[str]) -> bool:
+def has(name: str, words: Set[str]) -> bool:
     return not words.isdisjoint(words_of(name))
 
 
-def ends_in(name: str, words: frozenset[str]) -> bool:
+def ends_in(name: str, words: Set[str]) -> bool:
     return not words.isdisjoint(words_of(name)[-1:])
 
 
@@ -127,3 +135,72 @@ def is_bookkeeping(name: str) -> bool:
     if any(map(is_grade_word, words)):
         return words[0] in ("n", "num", "number", "max", "min") or has(name, FLAG)
     return has(name, ID | COUNTER | FLAG | MONEY | TIME | TOKENS | {"total", "k", "p"})
+
+
+class Siblings(NamedTuple):
+    columns: list[str]
+    # Otherwise they may as well be several aspects of one system.
+    are_surely_systems: bool
+
+
+def siblings_among(paths: Sequence[str], every: Collection[str], says_what: Callable[[str], bool]) -> Siblings | None:
+    """The likeliest of these columns to hold one thing for several systems, as correct and baseline_correct do.
+
+    `says_what` knows the words for what they hold, which name no system.
+    """
+    groups: dict[tuple[_Words, _Words], dict[_Words, str]] = defaultdict(dict)
+    for path in paths:
+        words = words_of(path)[:_LONGEST_NAME]
+        for start in range(len(words) + 1):
+            for end in range(start, len(words) + 1):
+                if _may_name_a_system(system := words[start:end], says_what):
+                    groups[words[:start], words[end:]].setdefault(system, path)
+    found = []
+    for (before, after), group in groups.items():
+        if len(group) < 2 or any(_has_beside(system, every, group.values(), _is_gold) for system in group):
+            continue
+        named = [system for system in group if not SYSTEM_NAME.isdisjoint(system)]
+        if not any(map(says_what, before + after)) and len(named) < len(group):
+            continue
+        is_sure = bool(named) or not _OF_AN_ITEM.isdisjoint(before + after)
+        is_sure = is_sure or _have_own_runs(group, every) or _are_objects(group, after, every)
+        found.append((not is_sure, min(map(paths.index, group.values())), -len(group), [*group.values()]))
+    if not found:
+        return None
+    is_unsure, _, _, columns = min(found)
+    # A baseline is the old system, with which the others are compared.
+    in_order = sorted(columns, key=lambda path: (not has(path, _OLD), list(every).index(path)))
+    return Siblings(in_order, not is_unsure)
+
+
+def _may_name_a_system(words: _Words, says_what: Callable[[str], bool]) -> bool:
+    """A bare number is a cutoff, as in recall@5."""
+    if any(says_what(word) or word in ASPECT for word in words):
+        return False
+    return not words or not all(map(str.isdigit, words))
+
+
+def _is_gold(path: str) -> bool:
+    return has(path, GOLD)
+
+
+def _has_beside(system: _Words, every: Collection[str], own: Collection[str], fits: Callable[[str], bool]) -> bool:
+    """Whether another column with the system's words in its name fits."""
+    others = (path for path in every if path not in own and set(system) <= set(words_of(path)))
+    return bool(system) and any(map(fits, others))
+
+
+def _have_own_runs(group: dict[_Words, str], every: Collection[str]) -> bool:
+    def is_of_a_run(path: str) -> bool:
+        return has(path, REPLY | PREDICTED) or is_cost(path)
+
+    return all(_has_beside(system, every, group.values(), is_of_a_run) for system in group if system)
+
+
+def _are_objects(group: dict[_Words, str], after: _Words, every: Collection[str]) -> bool:
+    """Objects of one shape, unless each is a criterion: one grade, with its reason."""
+    steps = [path.rpartition(".") for path in group.values()]
+    if not after or not all(parent for parent, _, _ in steps) or len({key for _, _, key in steps}) > 1:
+        return False
+    keys = [path.rpartition(".")[2] for path in every if path.startswith(f"{steps[0][0]}.")]
+    return not (len(keys) <= 3 and any(has(key, EXPLANATION) for key in keys))

@@ -15,11 +15,10 @@ from evalstats.inputs.table import OneObject
 from evalstats.model.report import Report
 from evalstats.model.roles import Purpose, Role
 from evalstats.suggest import names
-from evalstats.suggest.answers import Sides, comparisons, sides_in
+from evalstats.suggest.answers import Sides, comparisons, extractions, has_prose, scores_next_to_nothing, sides_in
 from evalstats.suggest.document import Figure
 from evalstats.suggest.grades import Grade, Likelihood, grades_in, score_options
 from evalstats.suggest.items import Items, costs_in
-from evalstats.suggest.prose import extractions, has_prose, scores_next_to_nothing
 from evalstats.suggest.sample import Sample
 from evalstats.suggest.trial import Command, Options, Run, report_of
 
@@ -65,8 +64,7 @@ class Proposer:
         self, inputs: Mapping[str, Any], given: Options, samples: Sequence[Sample], figures: Sequence[Figure], run: Run
     ) -> None:
         self._inputs, self._given, self._figures, self._run = inputs, given, figures, run
-        self._samples = samples
-        self.sample, self.rows = self._samples[0], given.get("rows") or ""
+        self._samples, self.sample, self.rows = samples, samples[0], given.get("rows") or ""
         self.items, *self._other_items = map(Items, self._samples)
 
     @cached_property
@@ -115,7 +113,8 @@ class Proposer:
         graded = [] if self._given.get("gold_file") else [grade.path for grade in self._grades()]
         if graded:
             return "score", {"score": graded[:1]}
-        for kind, choices in comparisons(self.sample, self.sides):
+        if way := next(comparisons(self.sample, self.sides), None):
+            kind, choices = way
             return None if self.has_prose else (kind, choices[0])
         # Named as a grade, but with values that can't be read as one.
         for path in [] if self._given.get("gold_file") else self.sample.columns:
@@ -125,10 +124,10 @@ class Proposer:
 
     def _own_kinds(self) -> Iterator[tuple[str, list[Options]]]:
         columns = self.sample.columns
-        if any(names.has(path, frozenset({"judge", "human"})) for path in columns) or self._given.get("gold_file"):
+        if any(names.has(path, {"judge", "human"}) for path in columns) or self._given.get("gold_file"):
             yield "judge", [{}]
         yield "prefer", [{}, {"repeats": True}, {"no_id": True}]
-        if any(names.has(path, frozenset({"rater", "annotator"})) for path in columns):
+        if any(names.has(path, {"rater", "annotator"}) for path in columns):
             yield "raters", [{}, {"level": "ordinal"}]
         if self.sample.table.profile.is_plain_text and self._given.get("gold_file"):
             yield "rank", [{}]
@@ -137,8 +136,8 @@ class Proposer:
         """`judge` would also take gold and a prediction, and `prefer` a multiple choice of A or B."""
         columns = report.settings["columns"]
         if report.command == "judge":
-            judges_labels = names.has(columns.get("judge", ""), frozenset({"judge"})) and not self.sides.answers
-            return names.has(columns.get("human", ""), frozenset({"human"})) or judges_labels
+            judges_labels = names.has(columns.get("judge", ""), {"judge"}) and not self.sides.answers
+            return names.has(columns.get("human", ""), {"human"}) or judges_labels
         return report.command != "prefer" or "first" in columns or not self.sides.gold
 
     def _of_grades(self, checks: str | None) -> Iterator[Suggestion]:
@@ -153,7 +152,7 @@ class Proposer:
                 yield found
                 return
         # A checklist reports its own criteria, but ratings under `scores` are as likely meant one by one.
-        inside = (f"{checks}.", f"{checks}[") if checks and not names.has(checks, frozenset({"scores"})) else ()
+        inside = (f"{checks}.", f"{checks}[") if checks and not names.has(checks, {"scores"}) else ()
         grades = [grade for grade in self._grades() if not grade.path.startswith(inside)]
         ways = list(score_options(self.sample, grades))
         if len(self._inputs) > 1:
@@ -173,7 +172,7 @@ class Proposer:
         return grades_in(self.sample, self._figures, [*taken, *filter(None, [sides.gold])])
 
     def _of_gold(self) -> Iterator[Suggestion]:
-        names_calls = any(names.has(path, frozenset({"calls", "tools", "arguments"})) for path in self.sample.columns)
+        names_calls = any(names.has(path, {"calls", "tools", "arguments"}) for path in self.sample.columns)
         has_calls = names_calls or any(container_in(cell) for cell in self.sides.gold_cells)
         # Tool calls would also pass for objects or sets.
         answers: list[Options] = [{"pred": path} for path in self.sides.answers[:1]]
@@ -187,10 +186,8 @@ class Proposer:
             ways = [(kind, [{}]) for kind in kinds]
             if self._given.get("gold_file"):
                 keys = [path for path in self.sample.columns if len(self.sample.distinct(path)) == self.sample.size]
-                ways += [
-                    ("structured", [{}] if candidates(ID, keys) else [{"id": key} for key in keys[:1]]),
-                    ("text", [{}]),
-                ]
+                ids: list[Options] = [{}] if candidates(ID, keys) else [{"id": key} for key in keys[:1]]
+                ways += [("structured", ids), ("text", [{}])]
         is_extracted = False
         for kind, choices in ways:
             # It would only say again what `classify` did.

@@ -90,22 +90,12 @@ class Sample:
 
     def part(self, positions: Sequence[int]) -> Any:
         """An input of these rows. The positions ascend."""
-        if list(positions) == list(range(min(self.size, HEAD_ROWS))):
-            return self.head
-        table = _PartTable(self.table, positions)
+        is_head = list(positions) == list(range(min(self.size, HEAD_ROWS)))
+        table = self.table if is_head else _PartTable(self.table, positions)
         if not is_path(self.data):
-            return [row for _, row in table.rows()]
+            return [row for _, row in islice(table.rows(), len(positions))]
         head = Head(os.fspath(self.data))
-        head.table = table
-        return head
-
-    @property
-    def head(self) -> Any:
-        """An input of the first rows."""
-        if not is_path(self.data):
-            return [row for _, row in islice(self.table.rows(), HEAD_ROWS)]
-        head = Head(os.fspath(self.data))
-        head.table = self.table if self.is_slow_to_open else None
+        head.table = None if is_head and not self.is_slow_to_open else table
         return head
 
 
