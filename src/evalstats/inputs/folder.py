@@ -29,11 +29,8 @@ def files_in(folder: Any) -> list[Path]:
     found, seen = list[Path](), set[str]()
     for parent, folders, names in os.walk(folder, onerror=_refuse, followlinks=True):
         seen.add(os.path.realpath(parent))
-        folders[:] = [
-            name
-            for name in sorted(folders)
-            if not name.startswith(_UNSEEN) and os.path.realpath(Path(parent, name)) not in seen
-        ]
+        visible = sorted(name for name in folders if not name.startswith(_UNSEEN))
+        folders[:] = [name for name in visible if os.path.realpath(Path(parent, name)) not in seen]
         found += (Path(parent, name) for name in names if not name.startswith(_UNSEEN))
     return sorted(found)
 
@@ -52,10 +49,10 @@ def data_files(data: Any) -> list[Any]:
         return [data]
     files = files_in(data)
     # Beside other data, XML is more likely a report of ours.
-    choices = (
-        [file for file in files if suffix_of(file) in suffixes] for suffixes in (DATA_SUFFIXES, {".xml"}, {".txt"})
-    )
-    return next(filter(None, choices), [])
+    for suffixes in (DATA_SUFFIXES, {".xml"}, {".txt"}):
+        if found := [file for file in files if suffix_of(file) in suffixes]:
+            return found
+    return []
 
 
 def text_files(folder: Any, beside: Sequence[Any]) -> dict[Path, str]:

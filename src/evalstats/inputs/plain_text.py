@@ -53,9 +53,8 @@ def _is_table(lines: list[str], delimiter: str, request: Request) -> bool:
     rows = [line.split(delimiter) for line in lines if line.strip()]
     for row, below in zip(rows, [*rows[1:], None], strict=False):
         names = [cell.strip() for cell in row]
-        is_header = (
-            len(row) > 1 and all(map(_NAME.fullmatch, names)) and (row is rows[0] or not below or len(below) > 1)
-        )
+        is_above_a_table = row is rows[0] or not below or len(below) > 1
+        is_header = len(row) > 1 and all(map(_NAME.fullmatch, names)) and is_above_a_table
         if is_header and request.fits([name.strip('"') for name in names]):
             return True
     # In prose a space follows the comma.

@@ -41,7 +41,7 @@ class PluginKind(ReplyOptions, GoldAndPred, RowKind):
         By default it scores each metric's worst, if all are plain means that have one.
         """
         means = [metric for metric in self.metrics if isinstance(metric, Mean) and not (metric.per or metric.among)]
-        worst = {mean.of or mean.name: mean.bounds[mean.lower_is_better] for mean in means}
+        worst = {mean.of or mean.name: mean.bounds[1 if mean.lower_is_better else 0] for mean in means}
         return worst if len(means) == len(self.metrics) and all(map(math.isfinite, worst.values())) else None
 
     def outcome(self, gold: Any, pred: Any) -> Outcome:

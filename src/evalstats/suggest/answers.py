@@ -12,8 +12,7 @@ from evalstats.dataset.columns.finding import candidates
 from evalstats.kinds.contract.kind import GOLD, PRED
 from evalstats.model.report import Report
 from evalstats.suggest import names
-from evalstats.suggest.paths import likely_paths
-from evalstats.suggest.sample import Sample
+from evalstats.suggest.sample import Sample, likely_paths
 from evalstats.suggest.trial import Options
 
 # Many kinds can read one gold, so what it looks like decides which are meant.

@@ -14,7 +14,7 @@ from evalstats.dataset.reshape.head import HEAD_ROWS, Head
 from evalstats.inputs.source import is_path
 from evalstats.model.shared_options import SharedOptions
 from evalstats.suggest.overview import search
-from evalstats.suggest.paths import likely_paths
+from evalstats.suggest.sample import likely_paths
 from evalstats.suggest.trial import Command, Run, can_be_read_again, report_of
 
 _ROWS_SEARCHED, _MOST_TRIALS = 20, 12

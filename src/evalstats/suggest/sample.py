@@ -1,6 +1,7 @@
-"""An input as it is looked at: the columns of its first rows, nested ones too, and how many rows it has."""
+"""An input as it is looked at: the columns of its first rows, the paths inside them, and how many rows it has."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,21 +12,27 @@ from typing import Any
 from evalstats.base.cells import container_in, is_missing, key_of
 from evalstats.base.errors import InputError
 from evalstats.base.hiding import HIDDEN, Hider
-from evalstats.dataset.columns.finding import named
+from evalstats.dataset.columns.finding import candidates, named
 from evalstats.dataset.reshape.derived import DerivedTable
 from evalstats.dataset.reshape.head import HEAD_ROWS, Head
 from evalstats.dataset.reshape.shapes import Shaper
 from evalstats.inputs.folder import data_files
 from evalstats.inputs.source import is_path
-from evalstats.inputs.table import RowBlock, Table
+from evalstats.inputs.table import Row, RowBlock, Table
 from evalstats.kinds.contract.kind import GOLD
 from evalstats.kinds.registry import kind_named, scorer_of
+from evalstats.model.roles import EITHER_SIDE, Purpose, Role
 from evalstats.model.shared_options import SharedOptions
 from evalstats.suggest.document import children
 
 _DEPTH, _MOST_COLUMNS = 4, 300
 # Up to these sizes, commands are tried on all of a file.
 _MOST_ROWS, _MOST_BYTES = 2000, 2**21
+_PATH_STEPS, _MOST_PATHS = 6, 2000
+# Where APIs put a model's text.
+_REPLY_KEYS = ("content", "text")
+# True is no pass here, though it could be read as one.
+_NO_SCORE = re.compile("error|fail|flag|refus|skip|cache|timeout", re.IGNORECASE)
 
 
 @dataclass
@@ -138,3 +145,30 @@ def _leaves(value: Any, path: str, depth: int) -> Iterator[tuple[str, Any]]:
         yield own, cell
         if depth and (held := container_in(cell)):
             yield from _leaves(held, own, depth - 1)
+
+
+def likely_paths(role: Role, rows: Sequence[Row]) -> list[str]:
+    """Where a role's column may be: the paths that end in one of its names; and for a score, those inside."""
+    found = (entry for row in rows for key, cell in row.items() for entry in _paths(cell, (key,)))
+    is_leaf = {path: ends for path, ends in islice(found, _MOST_PATHS) if "".join(path).isprintable()}
+    ends = dict.fromkeys(path[-1] for path in is_leaf)
+    either_side = EITHER_SIDE if role.name in ("gold", "pred") else ()
+    names = [role.given] if role.given else [*candidates(role, ends), *either_side]
+    if role.purpose is Purpose.ANSWER and role.name == "pred" and not role.given:
+        names.extend(_REPLY_KEYS)
+    paths = [".".join(path) for name in names for path in is_leaf if path[-1] == name]
+    if role.name != "score":
+        return paths
+    if role.given and (column := named(role.given, {key for row in rows for key in row})):
+        paths = [str(column)]
+    leaves = [".".join(path) for path in is_leaf if is_leaf[path] and not _NO_SCORE.search(path[-1])]
+    inside = (leaf for path in paths for leaf in leaves if f"{leaf}.".startswith(f"{path}."))
+    return [leaf for leaf in dict.fromkeys(inside) if leaf != role.given]
+
+
+def _paths(cell: Any, steps: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], bool]]:
+    """To everything inside a cell, by way of each list's first item; and whether nothing more is inside that."""
+    value = container_in(cell) if len(steps) < _PATH_STEPS else None
+    for step, item in value.items() if isinstance(value, dict) else zip(["0"], value or (), strict=False):
+        yield from _paths(item, (*steps, str(step)))
+        yield (*steps, str(step)), not container_in(item)

@@ -243,7 +243,7 @@ def _log(origin: Table, header: _Header, kept: list[_Kept]) -> Table:
                 yield position, without_results(row, _RESULTS, _SPENT) if sample.error else row
 
     profile = Profile(
-        default_columns("id", "gold", "pred", *["score"] * bool(systems)),
+        default_columns("id", "gold", "pred", score=systems),
         SYSTEM if systems else None,
         has_attempts=has_attempts,
         partial=_why_partial(header, len(samples)),

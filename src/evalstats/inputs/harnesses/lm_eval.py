@@ -74,7 +74,7 @@ def _read_rows(origin: Table) -> Table:
                     yield line, shared | (_score_columns(row, metric) if metric else {}) | {SYSTEM: name}
 
     profile = Profile(
-        default_columns("id", "gold", *["pred"] * first_pass.has_text, *["score"] * bool(first_pass.averaged)),
+        default_columns("id", "gold", pred=first_pass.has_text, score=first_pass.averaged),
         SYSTEM,
         task=match[1] if (match := _FILE_NAME.search(origin.name)) else None,
         item_column="doc_hash" if "doc_hash" in origin.columns else "doc",

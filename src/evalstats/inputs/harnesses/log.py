@@ -5,7 +5,7 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, repeat
+from itertools import compress, islice, repeat
 from typing import Any, TypeVar
 
 import msgspec
@@ -98,9 +98,9 @@ def _blanked(value: Any, steps: Sequence[str]) -> Any:
     return value if steps else None
 
 
-def default_columns(*roles: str) -> dict[str, str]:
-    """The columns named after these roles, as their defaults."""
-    return {role: role for role in roles}
+def default_columns(*roles: str, **others: object) -> dict[str, str]:
+    """The columns named after these roles, as their defaults. Each of the `others` says whether the log has it."""
+    return {role: role for role in (*roles, *filter(others.get, others))}
 
 
 def validated(record: Any, shape: type[Shape], origin: Table | None = None, line: int | None = None) -> Shape:
@@ -138,14 +138,10 @@ def short_id(text: str) -> str:
 def system_names(systems: Sequence[tuple[str, ...]]) -> list[str]:
     """A different name for each system, from those of its parts in which the systems differ."""
     varies = [len(set(part)) > 1 for part in zip(*systems, strict=True)]
-    names = [
-        "/".join(
-            clipped(" ".join(part.split()), 40)
-            for part, is_varied in zip(parts, varies, strict=True)
-            if part and (is_varied or not any(varies))
-        )
-        for parts in systems
-    ]
+    names = []
+    for parts in systems:
+        telling = compress(parts, varies) if any(varies) else parts
+        names.append("/".join(clipped(" ".join(part.split()), 40) for part in telling if part))
     if all(names) and len(set(names)) == len(names):
         return names
     return [f"{name} #{position}".strip() for position, name in enumerate(names, 1)]
@@ -165,13 +161,13 @@ def log_of(reader: LogReader, origin: Table) -> Log:
             yield from enumerate(found, 1) if isinstance(origin, OneObject) else zip(repeat(line), found)
 
     head = {key for _, row in islice(rows(), BLOCK_ROWS) for key in row}
-    profile = Profile(
-        default_columns(*filter(head.__contains__, ("id", "gold", "pred", "score"))),
-        SYSTEM if SYSTEM in head else None,
-        reader.has_attempts,
-        reader.why_partial(origin.first_row() or {}),
-    )
-    return Log(origin, reader.name, rows, profile)
+    return Log(origin, reader.name, rows, _profile_of(reader, origin, head))
+
+
+def _profile_of(reader: LogReader, origin: Table, keys: set[str]) -> Profile:
+    defaults = default_columns(*(role for role in ("id", "gold", "pred", "score") if role in keys))
+    partial = reader.why_partial(origin.first_row() or {})
+    return Profile(defaults, SYSTEM if SYSTEM in keys else None, reader.has_attempts, partial)
 
 
 def meaning_of_score(scores: NamedScores, column: str) -> LoggedScore | None:
@@ -204,11 +200,9 @@ def _log_with_scores(reader: LogReader, named: NamedScores, origin: Table) -> Lo
         column: next((value for value in values if value in first_pass.values[column]), values[0])
         for column, values in named.keeps.items()
     }
-    profile = Profile(
-        default_columns(*filter(first_pass.keys.__contains__, ("id", "gold", "pred"))),
-        SYSTEM if SYSTEM in first_pass.keys else None,
-        reader.has_attempts and first_pass.repeats_ids,
-        reader.why_partial(origin.first_row() or {}),
+    profile = replace(
+        _profile_of(reader, origin, first_pass.keys),
+        has_attempts=reader.has_attempts and first_pass.repeats_ids,
         item_column="input" if "input" in first_pass.keys else None,
         scores=scores,
         meaning_of=lambda column, _: scores.get(column) or meaning_of_score(named, column),

@@ -370,9 +370,8 @@ def _results_in_row(header: list[str], cells: list[str], groups: list[range], gr
     """A test's results, as the JSON export has them, with the columns that the file has for each."""
     variables = {header[index]: cells[index] for index in range(groups[0].start) if cells[index]}
     description = variables.pop("Description", None) if header[0] == "Description" else None
-    shared: Row = {
-        header[index]: cells[index] for index in (*range(groups[0].start), *range(groups[-1].stop, len(header)))
-    }
+    outside = (*range(groups[0].start), *range(groups[-1].stop, len(header)))
+    shared: Row = {header[index]: cells[index] for index in outside}
     shared |= {"vars": variables, "testCase": {"description": description, "vars": variables}}
     # A prompt that a test leaves out has empty cells.
     filled = {position: group for position, group in enumerate(groups) if any(cells[index] for index in group)}

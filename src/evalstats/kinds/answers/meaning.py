@@ -9,7 +9,6 @@ from itertools import permutations
 from typing import NamedTuple
 
 from evalstats.base import limits
-from evalstats.base.bounded import OutOfTimeError, bounded
 from evalstats.base.errors import InputError
 from evalstats.kinds.answers import units
 from evalstats.kinds.answers.final_answers import final_answer, opening_answer
@@ -125,6 +124,8 @@ def _by_value(gold: Formula, answer: Formula, factor: Fraction) -> Verdict:
     # As ratios, 4:30 and 2:15 are equal.
     if all(_CLOCK.fullmatch(formula.latex) for formula in (gold, answer)):
         return _RIGHT if gold.latex.lstrip("0") == answer.latex.lstrip("0") else Verdict(False, answer.latex)
+    from evalstats.base.bounded import OutOfTimeError, bounded
+
     try:
         # After a comparison that ran out there is a new process, whose loading must not count against the next.
         bounded(_SECONDS_TO_LOAD, _load)

@@ -1,4 +1,4 @@
-"""The sums and metrics of scores against two classes."""
+"""The sums and metrics of scores against two classes, and the few thresholds, bins and points that a report keeps."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -12,8 +12,7 @@ from evalstats.base.errors import InputError
 from evalstats.base.wording import counted
 from evalstats.kinds.contract.kind import Description
 from evalstats.kinds.contract.scorer import Part, Scorecard, SystemRows
-from evalstats.kinds.probs import Probs
-from evalstats.kinds.probs.details import at_threshold, bins, curve_from, curves, thresholds, weighted_details
+from evalstats.kinds.probs import Probs, rates_of
 from evalstats.model.metric import Metric
 from evalstats.model.notes import Code, Note
 from evalstats.model.statuses import ANSWERED
@@ -21,7 +20,7 @@ from evalstats.stats.core.measures import Measure, Ratio
 from evalstats.stats.core.settings import Settings
 from evalstats.stats.core.tally import one_hot
 from evalstats.stats.metrics.confusion import f1_of_jaccard
-from evalstats.stats.metrics.curve import Curve, levels_of, rate_terms
+from evalstats.stats.metrics.curve import Curve, curve_of, levels_of, rate_terms
 from evalstats.stats.metrics.curve_metrics import Auroc, AveragePrecision, CalibrationError
 from evalstats.stats.metrics.targets import ChosenRate, chosen_place
 
@@ -47,6 +46,8 @@ _LEAST_WORST_LOSS = math.log(100)
 _CLEARLY_REVERSED = 0.4
 # Arithmetic in 16 bits can take a probability this far past 0 or 1.
 OVERSHOOT = 0.001
+_POINTS = 200
+_RECALLS = (0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 1.0)
 
 
 def is_stray(scores: Floats) -> Bools:
@@ -156,14 +157,14 @@ class ProbabilityCard(Scorecard):
         threshold, source = self.cut(curve)
         details: dict[str, Any] = {
             "classes": {"positive": round(curve.all_positives), "negative": round(curve.all_negatives)},
-            "threshold": at_threshold(curve, threshold) | {"source": source},
+            "threshold": _at_threshold(curve, threshold) | {"source": source},
         }
         if curve.has_both_classes:
-            details |= {"thresholds": thresholds(curve, threshold), "curves": curves(curve)}
+            details |= {"thresholds": _thresholds(curve, threshold), "curves": _curves(curve)}
         if self._are_probabilities:
             details["bins"] = bins(curve, int(self._kind.bins))
         if rows.sample.design.weighted:
-            details |= weighted_details(details, self.curve(rows.weights), int(self._kind.bins))
+            details |= _weighted_details(details, self.curve(rows.weights), int(self._kind.bins))
         return Description([*self._target_notes(threshold, source), *self._score_notes(rows, curve)], details)
 
     def _refuse_strays(self, rows: SystemRows) -> None:
@@ -206,3 +207,85 @@ class ProbabilityCard(Scorecard):
             remedy = "Is it a measure of doubt?" if self._kind.pred else "If that is meant, name them with --positive."
             notes.append(Code.SCORES_REVERSED.note(f"Negative items tend to score higher than positive ones. {remedy}"))
         return notes
+
+
+def _flagged(curve: Curve, threshold: float) -> tuple[float, float]:
+    """The positives and the negatives that score this much or more."""
+    place = int(np.searchsorted(curve.scores, threshold))
+    return float(curve.positives[place:].sum()), float(curve.negatives[place:].sum())
+
+
+def _at_threshold(curve: Curve, threshold: float) -> dict[str, Any]:
+    hits, alarms = _flagged(curve, threshold)
+    return {"value": threshold, "true_positives": round(hits), "false_positives": round(alarms)}
+
+
+def _thresholds(curve: Curve, in_use: float) -> list[dict[str, Any]]:
+    """The highest that reach each of a few recalls, and the one in use; highest first."""
+    places = {int(np.count_nonzero(curve.recall >= recall)) - 1 for recall in _RECALLS}
+    places.discard(int(np.searchsorted(curve.scores, in_use)))
+    return [_at_threshold(curve, value) for value in sorted([in_use, *map(curve.threshold_at, places)])[::-1]]
+
+
+def bins(curve: Curve, count: int) -> list[dict[str, Any]]:
+    """Those that hold any rows."""
+    return [
+        {
+            "low": place / count,
+            "high": (place + 1) / count,
+            "rows": round(rows),
+            "positives": round(positives),
+            "mean_probability": total / rows,
+        }
+        for place, (rows, positives, total) in enumerate(curve.binned(count).T.tolist())
+        if rows
+    ]
+
+
+def _curves(curve: Curve) -> dict[str, list[list[float]]]:
+    """From the highest threshold down."""
+    recall = curve.recall[::-1]
+    return {
+        "roc": [[0.0, 0.0], *_thinned(curve.fpr[::-1], recall)],
+        "precision_recall": _thinned(recall, curve.precision[::-1]),
+    }
+
+
+def _weighted_details(details: dict[str, Any], curve: Curve, bin_count: int) -> dict[str, Any]:
+    """The curves with weights, and beside each count of rows the shares that it would otherwise give."""
+
+    def with_rates(cut: dict[str, Any]) -> dict[str, Any]:
+        hits, alarms = _flagged(curve, cut["value"])
+        return cut | {"rates": rates_of(hits, alarms, curve.all_positives, curve.all_negatives)}
+
+    found: dict[str, Any] = {"threshold": with_rates(details["threshold"])}
+    if "curves" in details:
+        found |= {"curves": _curves(curve), "thresholds": [*map(with_rates, details["thresholds"])]}
+    if "bins" in details:
+        found["bins"] = weighted_bins(details["bins"], curve, bin_count)
+    return found
+
+
+def weighted_bins(counted: list[dict[str, Any]], curve: Curve, count: int) -> list[dict[str, Any]]:
+    sums = [sums for sums in curve.binned(count).T.tolist() if sums[0]]
+    return [
+        own | {"mean_probability": total / weight, "share_positive": positives / weight}
+        for own, (weight, positives, total) in zip(counted, sums, strict=True)
+    ]
+
+
+def curve_from(distinct: Floats, levels: Ints, weights: Floats | Ints) -> Curve:
+    """From each record's level, and how much it weighs."""
+    by_level = np.bincount(levels, weights).astype(float)
+    occurring = np.flatnonzero(by_level)
+    return curve_of(distinct, occurring, by_level[occurring])[0]
+
+
+def _thinned(x: Floats, y: Floats) -> list[list[float]]:
+    """Points at even steps along the curve, so that a steep stretch keeps its shape."""
+    if len(x) > _POINTS:
+        travelled = np.append(0, np.cumsum(np.abs(np.diff(x)) + np.abs(np.diff(y))))
+        kept = np.unique(np.searchsorted(travelled, np.linspace(0, travelled[-1], _POINTS)))
+        x, y = x[kept], y[kept]
+    points: list[list[float]] = np.column_stack([x, y]).round(4).tolist()
+    return points

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,8 +14,15 @@ from evalstats.base.numbers import number_in, numbers_of
 from evalstats.base.wording import clipped
 from evalstats.kinds.contract.kind import Description
 from evalstats.kinds.contract.scorer import Part, Scorecard, SystemRows
-from evalstats.kinds.probs.card import LEAST_CHANCE, LOG_LOSS, OVERSHOOT, log_loss_bounds
-from evalstats.kinds.probs.details import bins, curve_from, weighted_bins
+from evalstats.kinds.probs.card import (
+    LEAST_CHANCE,
+    LOG_LOSS,
+    OVERSHOOT,
+    bins,
+    curve_from,
+    log_loss_bounds,
+    weighted_bins,
+)
 from evalstats.model.metric import Metric
 from evalstats.model.statuses import ANSWERED, status_of
 from evalstats.stats.core.measures import Measure, Ratio
@@ -124,9 +132,8 @@ class ClassesCard(Scorecard):
         return self._measures
 
     def describe(self, rows: SystemRows, settings: Settings) -> Description:
-        found = bins(curve_from(self._distinct, self._levels, rows.counts[self._is_valid]), self._bins)
+        curve = partial(curve_from, self._distinct, self._levels)
+        found = bins(curve(rows.counts[self._is_valid]), self._bins)
         if rows.sample.design.weighted:
-            found = weighted_bins(
-                found, curve_from(self._distinct, self._levels, rows.weights[self._is_valid]), self._bins
-            )
+            found = weighted_bins(found, curve(rows.weights[self._is_valid]), self._bins)
         return Description(details={"bins": found})

@@ -25,7 +25,7 @@ from evalstats.model.roles import USUAL_NAMES, Columns, Purpose, Role
 from evalstats.model.statuses import ANSWERED, UNMATCHED, is_not_found, status_of
 
 _PROB = Role(Purpose.ANSWER, "prob")
-_OF_SEVERAL = ("probs", "probabilities", "probas")
+_OF_SEVERAL, _OF_LOGITS = ("probs", "probabilities", "probas"), ("logits", "logprobs")
 _OF_ANSWERS = ("pred", *USUAL_NAMES["pred"], "predictions", "label", "answer")
 # With --pred, what stands for the item's class. The last is a wrong answer that holds gold among other words.
 _RIGHT, _WRONG, _IN_PROSE = "right", "wrong", "in prose"
@@ -49,7 +49,7 @@ class ProbabilityScorer(Scorer[Probs]):
         kind = self.kind
         given = kind.prob
         if given is None and not any(map(columns.has, ("prob", *USUAL_NAMES["prob"]))):
-            given = next(filter(columns.has, _OF_SEVERAL + ("logits", "logprobs") * kind.logits), None)
+            given = next(filter(columns.has, _OF_SEVERAL + _OF_LOGITS if kind.logits else _OF_SEVERAL), None)
         roles = [replace(GOLD, given=kind.gold), replace(_PROB, given=given, is_verbatim=kind.pred is not None)]
         return roles if kind.pred is None else [*roles, replace(PRED, given=kind.pred)]
 

@@ -1,20 +1,173 @@
-"""A row's two cells, as the tags that were found, missed and added."""
+"""The tags in a row's two cells, and which of them were found, missed and added."""
 
+import re
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
-from evalstats.base.cells import is_missing, text_of
+from evalstats.base.cells import check_entries, collection_in, is_missing, text_of
 from evalstats.base.errors import InputError
+from evalstats.base.json_text import parse_cell
+from evalstats.base.numbers import number_of
 from evalstats.base.wording import clipped
 from evalstats.kinds.tags import Tags
-from evalstats.kinds.tags.cells import Tag, Token, lenient, marks_ends, strict, tags_in, tokens_in, value_in
 from evalstats.matching.labels import Labeller
-from evalstats.model.statuses import ANSWERED, MISSING, UNASKED, UNMATCHED
+from evalstats.model.statuses import ANSWERED, MISSING, UNASKED, UNMATCHED, is_not_found
+
+_TYPE_KEYS = ("type", "label", "entity_type", "entity_group", "tag", "category")
+_TEXT_KEYS = ("text", "value", "word", "mention", "entity", "name")
+_START_KEYS = ("start", "start_char", "start_offset", "begin")
+_END_KEYS = ("end", "end_char", "end_offset")
+# The other controls of a Label Studio form.
+_BESIDE_SPANS = ("textarea", "rating", "number")
+
+# A token's place in its entity (Begin, Inside, End, Single or Outside), and the entity's type.
+Token = tuple[str, str]
+_TAG = re.compile(r"([BIESLU])(?:[-_](.*\S))?", re.IGNORECASE)
+# BILOU is BIOES in other letters.
+_PLACES = {"L": "E", "U": "S"}
+_OUTSIDE = ("O", "")
+_UNTYPED = "entity"
+
+LabelCounts = tuple[tuple[str, int], ...]
+
+
+class Tag(NamedTuple):
+    """A label; or with a text, a span or both, an entity of that type."""
+
+    label: str
+    text: str | None = None
+    span: tuple[int, int] | None = None
+
+    def __str__(self) -> str:
+        details = [*([self.text] if self.text else []), *(["{}-{}".format(*self.span)] if self.span else [])]
+        return f"{self.label}: {' at '.join(details)}" if details else self.label
+
 
 # Tags by what tells them apart.
 TagSet = dict[Hashable, Tag]
-LabelCounts = tuple[tuple[str, int], ...]
+
+
+def _value_in(cell: Any, is_reply: bool) -> Any:
+    """The list or object that a cell is; in a reply, also one in a fence or in prose."""
+    if (whole := collection_in(cell)) is not None:
+        return whole
+    parsed = parse_cell(cell) if is_reply and not is_not_found(cell) else None
+    return parsed.value if parsed else None
+
+
+def _tags_in(value: Any) -> list[Tag] | None:
+    """None when it has none of the shapes.
+
+    >>> [*map(str, _tags_in({"city": ["Oslo"]}) + _tags_in([{"label": "firm", "start": 0, "end": 4}]))]
+    ['city: Oslo', 'firm: 0-4']
+    >>> [*map(str, _tags_in(["ux"]))]
+    ['ux']
+    """
+    if _is_annotation(value):
+        value = [value]
+    if isinstance(value, dict):
+        return _by_type({label: texts for label, texts in value.items() if not is_missing(texts)})
+    if not isinstance(value, list):
+        return None
+    check_entries(len(value))
+    entries = _unnested([entry for entry in value if not is_missing(entry)])
+    if all(map(_is_word, entries)):
+        return [Tag(text_of(entry)) for entry in entries]
+    entities = [entity for entry in entries if isinstance(entry, dict) and (entity := _entity(entry))]
+    return entities if len(entities) == len(entries) else None
+
+
+def _is_annotation(value: Any) -> bool:
+    """Label Studio's, or a prediction in the same form."""
+    marks = {"completed_by", "was_cancelled", "model_version"}
+    return isinstance(value, dict) and isinstance(value.get("result"), list) and not marks.isdisjoint(value)
+
+
+def _unnested(entries: list[Any]) -> list[Any]:
+    """Label Studio keeps a span under `value`, with a list of labels. Of several annotations, none is picked."""
+    if entries and all(map(_is_annotation, entries)):
+        kept = [entry["result"] for entry in entries if not entry.get("was_cancelled")]
+        entries = kept[0] if len(kept) == 1 else entries
+    unnested = []
+    for entry in entries:
+        if isinstance(entry, dict) and "from_name" in entry and entry.get("type") in _BESIDE_SPANS:
+            continue
+        if isinstance(entry, dict) and entry.get("type") == "relation" and "from_id" in entry:
+            continue
+        span = entry["value"] if isinstance(entry, dict) and isinstance(entry.get("value"), dict) else entry
+        labels = span.get("labels") if isinstance(span, dict) else None
+        unnested += [span | {"type": label} for label in labels] if isinstance(labels, list) and labels else [entry]
+    return unnested
+
+
+def _is_word(value: Any) -> bool:
+    return type(value) in (str, int, float)
+
+
+def _by_type(value: dict[str, Any]) -> list[Tag] | None:
+    if not all(isinstance(texts, list) and label.strip() for label, texts in value.items()):
+        return None
+    check_entries(sum(map(len, value.values())))
+    found = [(label, text) for label, texts in value.items() for text in texts if not is_missing(text)]
+    return [Tag(label, text_of(text)) for label, text in found] if all(_is_word(text) for _, text in found) else None
+
+
+def _entity(entry: dict[str, Any]) -> Tag | None:
+    words = {key.casefold(): value for key, value in entry.items() if _is_word(value) and not is_missing(value)}
+    label, text, start, end = (
+        next((text_of(words[key]) for key in keys if key in words), None)
+        for keys in (_TYPE_KEYS, _TEXT_KEYS, _START_KEYS, _END_KEYS)
+    )
+    offsets = [int(number) for number in map(number_of, (start, end)) if number is not None and number.is_integer()]
+    span = (offsets[0], offsets[1]) if len(offsets) == 2 else None
+    return Tag(label, text, span) if label and (text or span) else None
+
+
+def _tokens_in(value: Any) -> list[Token] | None:
+    """From a list of tags, or text with spaces between them; None when any is no tag."""
+    entries = value.split() if isinstance(value, str) else value
+    if not isinstance(entries, list):
+        return None
+    check_entries(len(entries))
+    tokens = []
+    for entry in entries:
+        if entry in ("O", "o"):
+            tokens.append(_OUTSIDE)
+        elif isinstance(entry, str) and (match := _TAG.fullmatch(entry.strip())):
+            place = match[1].upper()
+            tokens.append((_PLACES.get(place, place), match[2] or _UNTYPED))
+        else:
+            return None
+    return tokens
+
+
+def _marks_ends(tokens: list[Token]) -> bool:
+    return any(place in "ES" for place, _ in tokens)
+
+
+def _lenient(tokens: list[Token]) -> Iterator[Tag]:
+    """conlleval's rule: any tag that doesn't continue an entity begins one.
+
+    >>> [*map(str, _lenient(_tokens_in("I-x I-x B-x O E-y")))]
+    ['x: 0-2', 'x: 2-3', 'y: 4-5']
+    """
+    start = 0
+    for index, ((last_place, last_type), (place, type_)) in enumerate(pairwise([_OUTSIDE, *tokens, _OUTSIDE])):
+        if not (last_place in "BI" and place in "IE" and type_ == last_type):
+            if last_place != "O":
+                yield Tag(last_type, span=(start, index))
+            start = index
+
+
+def _strict(tokens: list[Token], needs_ends: bool) -> Iterator[Tag]:
+    """Only entities that begin as one should, and in BIOES end so too."""
+    for tag in _lenient(tokens):
+        assert tag.span is not None
+        (first, _), (last, _) = tokens[tag.span[0]], tokens[tag.span[1] - 1]
+        if first in "BS" and (last in "ES" or not needs_ends):
+            yield tag
 
 
 class Record(NamedTuple):
@@ -73,7 +226,7 @@ class RowReader:
         return row._replace(status=MISSING) if is_missing(pred) else row
 
     def _of_lists(self, gold: Any, pred: Any) -> Row:
-        expected, given = _gold_tags(gold), tags_in(value_in(pred, is_reply=True))
+        expected, given = _gold_tags(gold), _tags_in(_value_in(pred, is_reply=True))
         detail = None if given is None else _shared_detail([*expected, *given])
         if given is None or detail is None:
             return Row(UNMATCHED, self._set_of(expected, _shared_detail(expected)), {})
@@ -84,16 +237,16 @@ class RowReader:
         if expected is None:
             remedy = 'Give a tag for each token, such as ["B-city", "I-city", "O"], or leave out --bio.'
             raise InputError(f"gold is not a sequence of BIO tags: {clipped(text_of(gold))}", remedy)
-        gold_marks_ends = marks_ends(expected)
+        gold_marks_ends = _marks_ends(expected)
         tags = self._entities(expected, needs_ends or gold_marks_ends)
         if given is None or len(given) != len(expected):
             return Row(UNMATCHED, tags, {}, gold_marks_ends)
-        answer = self._entities(given, needs_ends or gold_marks_ends or marks_ends(given))
+        answer = self._entities(given, needs_ends or gold_marks_ends or _marks_ends(given))
         return Row(ANSWERED, tags, answer, gold_marks_ends)
 
     def _tokens(self, cell: Any, is_reply: bool) -> list[Token] | None:
-        value = value_in(cell, is_reply)
-        tokens = tokens_in(cell if value is None else value)
+        value = _value_in(cell, is_reply)
+        tokens = _tokens_in(cell if value is None else value)
         if tokens is None:
             return None
         # B-City I-city is one entity, so a type is spelt in one way throughout.
@@ -103,7 +256,7 @@ class RowReader:
         return [(place, labels[label]) for place, label in tokens]
 
     def _entities(self, tokens: list[Token], needs_ends: bool) -> TagSet:
-        tags = strict(tokens, needs_ends) if self._bio == "strict" else lenient(tokens)
+        tags = _strict(tokens, needs_ends) if self._bio == "strict" else _lenient(tokens)
         return {(self.labeller.key(tag.label), tag.span): tag for tag in tags}
 
     def _renamed(self, label: str) -> str:
@@ -132,8 +285,8 @@ def _shared_detail(tags: list[Tag]) -> str | None:
 
 
 def _gold_tags(cell: Any) -> list[Tag]:
-    value = value_in(cell, is_reply=False)
-    tags, shown = tags_in(value), clipped(text_of(cell))
+    value = _value_in(cell, is_reply=False)
+    tags, shown = _tags_in(value), clipped(text_of(cell))
     if tags is None or _shared_detail(tags) is None:
         remedy = (
             'Give labels as ["a", "b"], or entities as {"city": ["Oslo"]} or as objects with a type, '
@@ -144,6 +297,6 @@ def _gold_tags(cell: Any) -> list[Tag]:
     labels = {tag.label for tag in tags if not (tag.text or tag.span)}
     if len(labels) < len(tags) and labels and labels <= {"0", "1"}:
         raise InputError(f"gold looks like a 0 or 1 for each label: {shown}", "List the labels that the item has.")
-    if "O" in labels and any(label[1:2] == "-" for label in labels) and tokens_in(value):
+    if "O" in labels and any(label[1:2] == "-" for label in labels) and _tokens_in(value):
         raise InputError(f"gold looks like a tag for each token: {shown}", "Give --bio lenient or --bio strict.")
     return tags

@@ -50,7 +50,7 @@ def _references(cell: Any) -> tuple[str, ...]:
     if len(entries) > limits.REFERENCES:
         raise InputError(f"an item has over {limits.REFERENCES} references, which is the limit", "Keep some of them.")
     texts = tuple(text_of(entry) for entry in entries if not is_missing(entry))
-    return texts or ("",) * any(isinstance(entry, str) for entry in entries)
+    return ("",) if not texts and any(isinstance(entry, str) for entry in entries) else texts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -158,7 +158,9 @@ class TextWords(Words):
         tokenize = settings["tokenize"] or ("13a" if "bleu" in settings["metrics"] else None)
         splitting = f"tokenize {tokenize}" if tokenize else "default word splitting"
         parts = [splitting, "lowercase" if settings["lowercase"] else "mixed case"]
-        return [", ".join(parts + ["no punctuation"] * settings["no_punctuation"] + ["stems"] * settings["stem"])]
+        parts += ["no punctuation"] if settings["no_punctuation"] else []
+        parts += ["stems"] if settings["stem"] else []
+        return [", ".join(parts)]
 
 
 WORDS = TextWords(item_score="an item's own score")

@@ -108,9 +108,9 @@ class Splitter:
             words = [word for word in self.for_bleu(text.lower()) if not _PUNCTUATION.fullmatch(word)]
         else:
             words = _ASCII_WORD.findall(text.lower())
-        return (
-            [self._stem(word) if len(word) >= _SHORTEST_STEMMED else word for word in words] if self._stems else words
-        )
+        if not self._stems:
+            return words
+        return [self._stem(word) if len(word) >= _SHORTEST_STEMMED else word for word in words]
 
     @cached_property
     def _stem(self) -> Callable[[str], str]:

@@ -57,9 +57,6 @@ class ToolsScorer(RowScorer):
         return {null: null._replace(status=MISSING, pairs=tuple((asked[null] | failed).items())) for null in nulls}
 
 
-SCORER = ToolsScorer
-
-
 def _lines(row: CallRow) -> Iterator[Compared]:
     checked = row.checked
     for place, call in enumerate(checked.golds):
@@ -94,3 +91,6 @@ def _call_lines(gold: Call | None, answer: Call | None, wrong: set[str]) -> Iter
 def _plain(value: Any) -> Any:
     """Inside an argument, accepted values are the list that gold wrote."""
     return with_leaves(value, lambda leaf: _plain(leaf.values) if isinstance(leaf, OneOf) else leaf)
+
+
+SCORER = ToolsScorer

@@ -42,8 +42,9 @@ _DOUBT_BEFORE = (
 )
 
 
-_WRAPPERS = (("(", ")"), ("[", "]"), ("$", "$"), ("\\(", "\\)"), ("\\[", "\\]"), ("<answer>", "</answer>"))
-_WRAPPERS_AND_COMMANDS = (*_WRAPPERS, *((f"\\{name}{{", "}") for name in ("boxed", "text", "textbf", "mathrm")))
+_BRACKETS = (("(", ")"), ("[", "]"))
+_COMMANDS = tuple((f"\\{name}{{", "}") for name in ("boxed", "text", "textbf", "mathrm"))
+_WRAPPERS = (("$", "$"), ("\\(", "\\)"), ("\\[", "\\]"), ("<answer>", "</answer>"), *_COMMANDS)
 _DEEPEST_WRAPPING = 5
 _LOOKED_BACK = 40
 
@@ -76,7 +77,7 @@ def unwrapped(text: str, *, keeps_brackets: bool = False) -> str:
     ('C', 'B', '(a) or (b)')
     """
     for _ in range(_DEEPEST_WRAPPING):
-        for opening, closing in _WRAPPERS_AND_COMMANDS[2 * keeps_brackets :]:
+        for opening, closing in _WRAPPERS if keeps_brackets else _BRACKETS + _WRAPPERS:
             if text.startswith(opening) and text.endswith(closing):
                 inner = text[len(opening) : -len(closing)].strip()
                 # In "(a) or (b)" the first bracket closes before the end.

@@ -222,9 +222,8 @@ class CellReader:
     def _search_by(self, pattern: str | None, flag: str, pick: str | None) -> Search | None:
         if pattern is None:
             return None
-        return Search(
-            _matches_of(pattern, flag, pick), pick, lambda _: True, lambda text: self._key(self.renamed(text))
-        )
+        matches = _matches_of(pattern, flag, pick)
+        return Search(matches, pick, lambda _: True, lambda text: self._key(self.renamed(text)))
 
     @cached_property
     def _finder(self) -> Search | None:
