@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from benchmarks.trials import Outcome, comparisons, grid, t_limits
 from evalstats.kinds.contract.scorer import Records
-from evalstats.kinds.prefer.card import Battle, battle_card
+from evalstats.kinds.prefer.scoring import Battle, battle_card
 from evalstats.model.statuses import ANSWERED
 from evalstats.stats.core.measures import picked
 from evalstats.stats.core.settings import Settings
