@@ -188,7 +188,7 @@ class ProbabilityScorer(Scorer[Probs]):
 
 
 def _check_target(target: Inequality, records: Records) -> None:
-    if records.options.weight:
+    if records.weights is not None:
         remedy = "Choose a threshold without the weights, and give it as --threshold with them."
         raise InputError("--target has no sound interval with --weight", remedy)
     records.refuse_related("--target")
