@@ -32,7 +32,7 @@ TOKENIZERS = ("13a", "intl", "zh", "ja-mecab", "ko-mecab", "char", "none")
 
 def _metrics(value: Any, declared: Option) -> tuple[str, ...]:
     known, names = {name.lower(): name for name in METRICS}, COMMA_LIST.read(value, declared) or ("",)
-    for name in (name for name in names if name.lower() not in known):
+    if (name := next((name for name in names if name.lower() not in known), None)) is not None:
         raise InputError(f"--metrics has no {name!r}", f"{suggestion(name, METRICS)}Choose from {', '.join(METRICS)}.")
     return tuple(dict.fromkeys(known[name.lower()] for name in names))
 
@@ -50,7 +50,7 @@ def _references(cell: Any) -> tuple[str, ...]:
     if len(entries) > limits.REFERENCES:
         raise InputError(f"an item has over {limits.REFERENCES} references, which is the limit", "Keep some of them.")
     texts = tuple(text_of(entry) for entry in entries if not is_missing(entry))
-    return texts or ("",) * any(isinstance(entry, str) for entry in entries)
+    return ("",) if not texts and any(isinstance(entry, str) for entry in entries) else texts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,8 +112,9 @@ class Text(ReplyOptions, GoldAndPred, RowKind):
     @cached_property
     def _measurer(self) -> "Measurer":
         from evalstats.kinds.text.measuring import Measurer
+        from evalstats.kinds.text.tokens import Splitter
 
-        return Measurer(self.metrics, self.tokenize, self.stem, self.lowercase, self.no_punctuation)
+        return Measurer(self.metrics, Splitter(self.tokenize, self.stem, self.lowercase, self.no_punctuation))
 
     def outcome(self, gold: Any, pred: Any) -> Outcome:
         if not (references := _references(gold)):
@@ -157,7 +158,9 @@ class TextWords(Words):
         tokenize = settings["tokenize"] or ("13a" if "bleu" in settings["metrics"] else None)
         splitting = f"tokenize {tokenize}" if tokenize else "default word splitting"
         parts = [splitting, "lowercase" if settings["lowercase"] else "mixed case"]
-        return [", ".join(parts + ["no punctuation"] * settings["no_punctuation"] + ["stems"] * settings["stem"])]
+        parts += ["no punctuation"] if settings["no_punctuation"] else []
+        parts += ["stems"] if settings["stem"] else []
+        return [", ".join(parts)]
 
 
 WORDS = TextWords(item_score="an item's own score")
