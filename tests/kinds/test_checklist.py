@@ -60,7 +60,7 @@ def test_criteria_that_occur_once_make_no_table():
     [
         ({"checks": [True], "instruction_id_list": ["a", "b"]}, "1 checks? and 2 names"),
         ({"checks": [{"met": True, "passed": False}]}, "--met"),
-        ({"checks": [{"met": True, "points": 1}, {"met": True}]}, "no number at points"),
+        ({"checks": [{"met": True, "points": 1}, {"met": True}]}, "under points, where a number belongs"),
     ],
 )
 def test_refusals(row, message):

@@ -328,3 +328,25 @@ def test_a_stated_answer_survives_any_numbers_around_it():
         remarks = [rng.choice(["It has {} parts.", "See step {}.", "Half is {}.", "x = {}."]).format(n) for n in others]
         remarks.insert(rng.randrange(4), rng.choice(["Answer: {}.", "\\boxed{{{}}}.", "\n#### {}\n"]).format(answer))
         assert found(" ".join(remarks), find="number") == str(answer), remarks
+
+
+@pytest.mark.parametrize(
+    ("gold", "reply", "is_right"),
+    [
+        ("$5", "€5", False),
+        ("$5", "It costs 5 €.", False),
+        ("$1,250.50", "The answer is £1,250.50.", False),
+        ("€5", "It was $6. The answer is €5.", True),
+        ("€5", "The answer is $5$.", True),
+        ("$5", "The answer is 5.", True),
+        (-40, "The answer is -$40.", True),
+    ],
+)
+def test_a_number_that_is_found_keeps_its_currency(gold, reply, is_right):
+    assert answers([{"gold": gold, "pred": reply}]).metrics["exact_match"].count == is_right
+
+
+@pytest.mark.parametrize(("reply", "is_right"), [("A*", False), ("Answer: A*", False), ("*Answer: A*", True)])
+def test_a_starred_grade_is_not_its_letter(reply, is_right):
+    rows = [{"gold": "A", "pred": reply}, {"gold": "B", "pred": "The answer is B."}]
+    assert classify(rows).metrics["accuracy"].count == 1 + is_right

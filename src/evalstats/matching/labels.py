@@ -61,7 +61,7 @@ class Labeller:
         if is_missing(cell):
             return None
         if isinstance(cell, list | dict):
-            remedy = "Reach inside it with a dotted path, or use structured or sets. A file needs a row per item."
+            remedy = "Reach inside it with a dotted path, or use tags, structured or sets. A file needs a row per item."
             raise InputError(f"gold is {clipped(text_of(cell))}, not a single label", remedy)
         return self.spelling(text_of(cell))
 

@@ -96,6 +96,7 @@ class Answers(VoteOptions, AbstainOptions, ReplyOptions, GoldAndPred, RowKind):
     pred_names = ("prediction_text", "generated_answer", "pred_answer")
     scoring_module = "evalstats.kinds.answers.scoring"
     unmatched_means = "no single answer was found"
+    keeps_currency = True
 
     math: bool = flag("Compare by mathematical meaning, taking the boxed answer; needs the extra math.")
     squad: bool = flag("Normalise as SQuAD's script does, to reproduce published numbers.")

@@ -126,7 +126,8 @@ def _of_entries(
         found = _criterion(name, value_at(entry, met) if met else None)
         worth = number_of(value_at(entry, points)) if points and found.status != UNASKED else 1.0
         if worth is None:
-            cause = f"a check has no number at {points}, but {quoted(text_of(value_at(entry, points or '')))}"
+            given = text_of(value_at(entry, points or ""))
+            cause = f"a check has {quoted(given) if given else 'nothing'} under {points}, where a number belongs"
             raise InputError(cause, "Give every check its points, or name their key with --points.")
         yield found._replace(points=worth)
 

@@ -67,6 +67,9 @@ def choices_in(text: str) -> list[Candidate]:
     [('D', 'OPENING'), ('B', 'MARKED')]
     """
     text = unicodedata.normalize("NFKC", text)
+    # An asterisk that closes no emphasis is part of a grade, as the plus in A+ is.
+    if text.count("*") == 1:
+        text = re.sub(r"(?<=\b[A-Ja-j])\*", "+", text)
     opening = _opening(text)
     marked = [_candidate(match, Standing.MARKED) for match in _STATED.finditer(text) if not _is_doubted(match)]
     if marked:

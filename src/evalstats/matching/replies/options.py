@@ -20,6 +20,11 @@ from evalstats.model.statuses import NOT_FOUND, is_not_found
 ANY_RATING = (-math.inf, math.inf)
 _JOINED_WORDS = re.compile(r"[a-z]{2,}(?:_[a-z]+)+")
 _LONGEST_BARE = 64
+_DIGITS = r"[0-9]++(?:[.,][0-9]++)*+"
+# A dollar after a number closes TeX's math.
+_PRICE = re.compile(
+    rf"(?P<sign>[$€£¥₹₩₽₺₪฿]) ?-?(?P<after>{_DIGITS})(?!\$)|(?<![0-9.,])(?P<before>{_DIGITS}) ?(?P<closing>[€£¥₹₩₽₺₪฿])"
+)
 _SOUGHT = {"choice": "option letter", "number": "number", "rating": "rating", "boxed": r"\boxed{}"}
 DISAGREEMENT = "an opening answer and a later one disagree (--pick first or --pick last says which counts)"
 
@@ -54,6 +59,8 @@ class GoldlessReplyOptions(Options):
 
     # Whether --find number leaves the sign on 85%, for a kind that reads it.
     keeps_percent: ClassVar[bool] = True
+    # The same for the sign on €5, for a kind that tells it from $5.
+    keeps_currency: ClassVar[bool] = False
 
     extract: str | None = option("Take the answer out of prose: the group that matched, else the match.", "REGEX")
     find: str | None = option(
@@ -172,6 +179,17 @@ def _matches_of(pattern: str, flag: str, pick: str | None) -> Lister:
         return [*opening, Candidate(last.text, Standing.MARKED)] if last else opening
 
     return candidates_in
+
+
+def _currency_of(number: str, text: str) -> str:
+    """The sign that the reply last gives that amount.
+
+    >>> _currency_of("5", "It was $6, and is now 5 €."), _currency_of("5", "$x = 5$")
+    ('€', '')
+    """
+    amount = amount_in(number.removeprefix("-"))
+    prices = (price for price in _PRICE.finditer(text) if amount_in(price["after"] or price["before"]) == amount)
+    return next(reversed([price["sign"] or price["closing"] for price in prices]), "")
 
 
 def rating_and_top(rating: Any) -> tuple[float | None, float | None]:
@@ -296,6 +314,8 @@ class CellReader:
             return Picked(self.renamed(text)) if is_only_formatted else self._picked(text, chosen)
         if self._sought == "number" and not self.options.keeps_percent:
             chosen = chosen._replace(value=chosen.value.removesuffix("%"))
+        if self._sought == "number" and self.options.keeps_currency and self.renamed(chosen.value) is chosen.value:
+            chosen = chosen._replace(value=_currency_of(chosen.value, text) + chosen.value)
         return self._picked(text, chosen)._replace(needed_finder=not is_only_formatted)
 
     def gold(self, cell: Any) -> Picked:
