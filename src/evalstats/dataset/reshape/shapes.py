@@ -16,9 +16,10 @@ from evalstats.dataset.reshape.keyed import KeyedTable, Wanted
 from evalstats.dataset.reshape.pooled import pooled_table
 from evalstats.dataset.reshape.references import ReferencesTable
 from evalstats.dataset.reshape.wide import WideTable
+from evalstats.dataset.sheets.entries import HUMAN
 from evalstats.inputs.detect import open_table
 from evalstats.inputs.folder import is_folder, text_files
-from evalstats.inputs.json_document import Entries
+from evalstats.inputs.json_document import Entries, refuse_totals
 from evalstats.inputs.plain_text import from_files
 from evalstats.inputs.table import Request, Table
 from evalstats.kinds.contract.scorer import Scorer
@@ -29,7 +30,7 @@ from evalstats.model.shared_options import SharedOptions
 class Shaper:
     def __init__(self, scorer: Scorer[Any], options: SharedOptions, inputs: Sequence[Any] = ()) -> None:
         self._scorer, self._options = scorer, options
-        self._inputs = [*inputs, *options.gold_files]
+        self._inputs = [*inputs, *options.inputs()]
         # Which of --sheet and --rows an input had a use for.
         self.used_options: set[str] = set()
         self.checksums: dict[str, int] = {}
@@ -85,7 +86,7 @@ class Shaper:
             table = data.table
             self.used_options |= {"rows", "sheet"}
         elif not is_folder(data):
-            table = open_one(data)
+            table = refuse_totals(open_one(data))
         elif request.bare_column and (files := text_files(data, self._inputs)):
             table = from_files(Path(data), files, request.bare_column)
         else:
@@ -109,5 +110,6 @@ class Shaper:
                 roles += [Role(Purpose.ANSWER, "wide", name) for pick in options.wide for name in columns.picked(pick)]
         except ColumnError as error:
             return error.is_ambiguity
-        has_gold_file = options.gold_file is not None
-        return has_columns([role for role in roles if not (has_gold_file and role.purpose is Purpose.GOLD)], names)
+        if options.gold_file is not None or options.review:
+            roles = [role for role in roles if role.purpose is not Purpose.GOLD and role.name != HUMAN]
+        return has_columns(roles, names)

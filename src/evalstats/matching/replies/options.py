@@ -20,6 +20,11 @@ from evalstats.model.statuses import NOT_FOUND, is_not_found
 ANY_RATING = (-math.inf, math.inf)
 _JOINED_WORDS = re.compile(r"[a-z]{2,}(?:_[a-z]+)+")
 _LONGEST_BARE = 64
+_DIGITS = r"[0-9]++(?:[.,][0-9]++)*+"
+# A dollar after a number closes TeX's math.
+_PRICE = re.compile(
+    rf"(?P<sign>[$€£¥₹₩₽₺₪฿]) ?-?(?P<after>{_DIGITS})(?!\$)|(?<![0-9.,])(?P<before>{_DIGITS}) ?(?P<closing>[€£¥₹₩₽₺₪฿])"
+)
 _SOUGHT = {"choice": "option letter", "number": "number", "rating": "rating", "boxed": r"\boxed{}"}
 DISAGREEMENT = "an opening answer and a later one disagree (--pick first or --pick last says which counts)"
 
@@ -38,16 +43,10 @@ class Picked(NamedTuple):
 
 def is_bare(text: str) -> bool:
     """Whether it is one word or one number, in which there is nothing to look for."""
-    return _is_a_word(text) or any(pattern.fullmatch(text) for pattern in (_JOINED_WORDS, PLAIN_NUMBER))
-
-
-def _is_a_word(text: str) -> bool:
     # 答案是B is all letters too.
-    return (
-        text.isalpha()
-        and not text.startswith("assistant")
-        and (text.isascii() or not re.search("[A-JＡ-Ｊ]", text[1:]))
-    )
+    has_letter_inside = not text.isascii() and re.search("[A-JＡ-Ｊ]", text[1:])
+    is_a_word = text.isalpha() and not text.startswith("assistant") and not has_letter_inside
+    return is_a_word or any(pattern.fullmatch(text) for pattern in (_JOINED_WORDS, PLAIN_NUMBER))
 
 
 def map_option() -> Any:
@@ -60,6 +59,8 @@ class GoldlessReplyOptions(Options):
 
     # Whether --find number leaves the sign on 85%, for a kind that reads it.
     keeps_percent: ClassVar[bool] = True
+    # The same for the sign on €5, for a kind that tells it from $5.
+    keeps_currency: ClassVar[bool] = False
 
     extract: str | None = option("Take the answer out of prose: the group that matched, else the match.", "REGEX")
     find: str | None = option(
@@ -157,7 +158,7 @@ class Search(NamedTuple):
         return choose(both, self.pick, self.fits, self.key)
 
 
-def matches_of(pattern: str, flag: str, pick: str | None) -> Lister:
+def _matches_of(pattern: str, flag: str, pick: str | None) -> Lister:
     """The first match opens the reply. A later one is marked if a marker leads up to it, in the pattern or the text."""
     from evalstats.base.bounded import BoundedPattern
 
@@ -178,6 +179,17 @@ def matches_of(pattern: str, flag: str, pick: str | None) -> Lister:
         return [*opening, Candidate(last.text, Standing.MARKED)] if last else opening
 
     return candidates_in
+
+
+def _currency_of(number: str, text: str) -> str:
+    """The sign that the reply last gives that amount.
+
+    >>> _currency_of("5", "It was $6, and is now 5 €."), _currency_of("5", "$x = 5$")
+    ('€', '')
+    """
+    amount = amount_in(number.removeprefix("-"))
+    prices = (price for price in _PRICE.finditer(text) if amount_in(price["after"] or price["before"]) == amount)
+    return next(reversed([price["sign"] or price["closing"] for price in prices]), "")
 
 
 def rating_and_top(rating: Any) -> tuple[float | None, float | None]:
@@ -206,8 +218,8 @@ class CellReader:
         self._labels = {normalised(unwrapped(text_of(label))) for label in options.known_labels}
         self._renames = {self._key(old): new for old, new in options.map}
         self._abstentions = {self._key(text.replace("’", "'")) for text in options.abstentions}
-        for value in self._abstentions & self._renames.keys():
-            cause = f"--abstain {value} is never seen, since --map renames it"
+        if renamed := self._abstentions & self._renames.keys():
+            cause = f"--abstain {min(renamed)} is never seen, since --map renames it"
             raise InputError(cause, "Leave it out of --map, or give --abstain the new name.")
         given = {
             "extract": options.extract,
@@ -228,7 +240,8 @@ class CellReader:
     def _search_by(self, pattern: str | None, flag: str, pick: str | None) -> Search | None:
         if pattern is None:
             return None
-        return Search(matches_of(pattern, flag, pick), pick, lambda _: True, lambda text: self._key(self.renamed(text)))
+        matches = _matches_of(pattern, flag, pick)
+        return Search(matches, pick, lambda _: True, lambda text: self._key(self.renamed(text)))
 
     @cached_property
     def _finder(self) -> Search | None:
@@ -301,6 +314,8 @@ class CellReader:
             return Picked(self.renamed(text)) if is_only_formatted else self._picked(text, chosen)
         if self._sought == "number" and not self.options.keeps_percent:
             chosen = chosen._replace(value=chosen.value.removesuffix("%"))
+        if self._sought == "number" and self.options.keeps_currency and self.renamed(chosen.value) is chosen.value:
+            chosen = chosen._replace(value=_currency_of(chosen.value, text) + chosen.value)
         return self._picked(text, chosen)._replace(needed_finder=not is_only_formatted)
 
     def gold(self, cell: Any) -> Picked:

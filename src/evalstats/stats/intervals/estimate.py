@@ -8,7 +8,7 @@ import numpy as np
 
 from evalstats.base.arrays import Floats
 from evalstats.model.metric import Metric
-from evalstats.model.results import DEGENERATE, MetricResult
+from evalstats.model.results import DEGENERATE, MetricResult, Result
 from evalstats.stats.core.measures import Estimator, Family, Measure, Ratio, Statistic
 from evalstats.stats.core.settings import Settings
 from evalstats.stats.core.tally import MANY_OUTCOMES, Tally, dense_column, matrix_of_columns
@@ -80,7 +80,7 @@ def estimate_ratio(tally: Tally, ratio: Ratio, settings: Settings) -> MetricResu
         found, method = ratio.own_limits(tally, settings)
     elif design.weighted and design.clustered and not ratio.is_share:
         # A heavy cluster's scores are seldom all at one bound. With the square root, simulations cover 0.89.
-        size = design.typical_size(tally.counts, tally.columns(0, 1)[1]) / design.items_per_unit**0.25
+        size = design.typical_size(tally.counts, tally.column(1)) / design.items_per_unit**0.25
         found, method = mean_limits(tally, ratio.bounds, settings, size)
     else:
         found, method = mean_limits(tally, ratio.bounds, settings)
@@ -163,7 +163,9 @@ def _takes_the_jackknife(tally: Tally, statistic: Statistic, settings: Settings)
     return settings.is_default and is_large and not statistic.is_stepwise
 
 
-def finished(result: MetricResult, found: Floats, method: str, metric: Metric, settings: Settings) -> MetricResult:
+def finished(
+    result: Result, found: Floats | shares.Interval, method: str, metric: Metric, settings: Settings
+) -> Result:
     """Attach limits that hold the estimate and stay in range, or none where they would claim certainty.
 
     An infinite limit is one that the sample can't support, and becomes None by itself.
