@@ -145,6 +145,13 @@ def test_losing_the_judges_worst_scores_does_not_flatter(grades, direction):
     assert points(holed)[name] == approx(points(whole)[name], abs=0.1)
 
 
+@pytest.mark.parametrize(("is_lower_better", "rate"), [(False, 0.25), (True, 0.75)])
+def test_rows_that_nobody_graded_count_as_the_worst(is_lower_better, rate):
+    grades = [True, False] * 10 + [None] * 20
+    report = score(rows(grades, grades), sampling="random", lower_is_better=is_lower_better, resamples=20)
+    assert points(report)[RATE] == approx(rate)
+
+
 def test_a_gate_on_the_judges_own_mean_fails_where_that_leaves_scores_out():
     judged, human = (side[0].tolist() for side in numbers())
     report = score(rows([None, *judged[1:]], human), **RANDOM, require=["mean>=-9", "corrected_mean>=-9"])
