@@ -162,3 +162,10 @@ def test_a_sheet_that_went_through_a_data_frame_gives_the_same():
     header, *lines = Path(graded("s.csv")).read_text().splitlines()
     respelt = sheet("\n".join([header.title(), *(line.replace(",", ".0,", 1) for line in lines)]))
     assert score(BOTH, score="judge", review=respelt).metrics == score(BOTH, score="judge", review="s.csv").metrics
+
+
+def test_a_random_draw_has_the_rows_that_the_judge_failed_on():
+    rows = [row | {"judge": None} if row["id"] < 20 else row for row in OLD]
+    assert "no readable grade in 20 rows" in repr(sample(rows, n=120, output="s.csv"))
+    assert len(rows_in("s.csv")) == 120
+    assert sum(sample(rows, n=120, stratify="judge", output="t.csv").counts.values()) == 100

@@ -115,6 +115,8 @@ def _remarks(population: Population, drawing: Drawing, sheet: BlankSheet, hidden
         yield f"{drawing.regraded:,} of them were graded before, with another reply."
     if hidden:
         yield f"Hidden from the graders: {listed(hidden, 12)}."
+    if population.judge and (unread := population.unread_grades) and not drawing.unread:
+        yield f"The judge has no readable grade in {counted(unread, 'row')}; --extract can help."
     if drawing.repeated:
         yield f"Each {population.input_column} can be drawn once, and counts as often as it occurs."
     left_out = [

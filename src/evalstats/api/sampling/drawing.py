@@ -48,12 +48,10 @@ def draw(population: Population) -> Drawing:
         for first, own in groups.items()
         if all(ids[row] in not_done for row in own) and last.inputs[first] not in done_inputs
     ]
-    # Beside another system, an item that the judge failed on is part of the difference all the same.
-    must_be_read = population.judge is not None and len(systems) == 1
-    is_read = [not must_be_read or population.grades[1][record] is not None for record in last.run.records.tolist()]
     again = [row for row in to_do if last.has_entry[row]]
-    new = [row for row in to_do if not last.has_entry[row] and is_read[row]]
-    if not again and not new:
+    # A row that the judge failed on is in none of its verdicts. A random sample without such rows would be none.
+    new = [row for row in to_do if not last.has_entry[row] and (stratum[row] or not population.is_by_judge)]
+    if not (again or new) or (population.judge and not any(population.grades[1])):
         raise _nothing_to_draw(population, has_rows=bool(shared), is_all_done=not to_do)
 
     drawn = [*again, *_in_turns(new, stratum, population)][: options.n]

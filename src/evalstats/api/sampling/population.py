@@ -115,6 +115,10 @@ class Population:
         read_as, names = ("verdict", verdicts) if sizes[0] >= sizes[1] else ("number", numbers)
         return read_as, [names.get(key or "") for key in keys]
 
+    @property
+    def unread_grades(self) -> int:
+        return int(self.dataset.counts @ [grade is None for grade in self.grades[1]])
+
     @cached_property
     def is_by_judge(self) -> bool:
         return [self.stream.binding.columns[role] for role in slice_roles(self.stream.options)] == [self.judge]

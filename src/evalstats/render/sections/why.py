@@ -96,9 +96,8 @@ def _sentence(report: Report, why: Why, finding: Finding) -> str:
         gap = shown.gap(abs(finding.elsewhere), signed=False) + shown.gap_unit
         moved = f"{'fell' if finding.elsewhere < 0 else 'rose'} by {gap}" if finding.elsewhere else "did not change"
         claim += f"{value(finding.second)}"
-        changes = change_words(report)
-        rose = ("was fixed" if finding.fixed == 1 else "were fixed") if changes["fixed"] == "fixed" else "rose"
-        counts = f". Of these {items}, {finding.broke or 0:,} {changes['broke']} and {finding.fixed or 0:,} {rose}"
+        broke, fixed = _did(report, "broke", finding.broke or 0), _did(report, "fixed", finding.fixed or 0)
+        counts = f". Of these {items}, {finding.broke or 0:,} {broke} and {finding.fixed or 0:,} {fixed}"
         claim += f", on {items}" if finding.broke is None else counts
         claim += f". On the other items it {moved}"
     else:
@@ -118,12 +117,18 @@ def _sentence(report: Report, why: Why, finding: Finding) -> str:
     return f"Where {where}, {claim}. See {why.named_by}s {examples}, or all with {options}"
 
 
+def _did(report: Report, change: str, count: int) -> str:
+    """What so many items did, as "broke" or "were fixed"."""
+    word = change_words(report)[change]
+    is_passive = word.startswith(("fixed", "judged"))
+    return f"{'was' if count == 1 else 'were'} {word}" if is_passive else word
+
+
 def _of_answers(report: Report, why: Why, finding: AnswerFinding, number: int) -> tuple[Text, str]:
     is_counted = report.systems[-1].metrics[report.headline[0]].count is not None
     bad, good = ("wrong answers", "right ones") if is_counted else ("worst answers", "others")
     if finding.change:
-        word = change_words(report)[finding.change]
-        bad = f"answers that {'were fixed' if word == 'fixed' else word}"
+        bad = f"answers that {_did(report, finding.change, finding.n)}"
     sides = [(finding.value, finding.n), (finding.other, finding.other_n)]
     (value, n), (other, other_n) = sides[::-1] if finding.change == "fixed" else sides
     if finding.shows == "number":
