@@ -10,7 +10,7 @@ import pytest
 from pytest import approx
 from sheet_support import fill, rows_in, sheet
 from suite_support import INTENT, suite
-from support import ROOT, run, write_rows
+from support import FIXTURES, ROOT, run, write_rows
 
 from evalstats import InputError, classify, judge, sample
 from evalstats.dataset.sheets.draws import RANDOM, Draw, weights_of
@@ -82,11 +82,12 @@ def test_a_blank_row_is_not_done_unless_nobody_has_started():
     assert set(first) & set(ids_in("t.csv")) == {first[0]}
 
 
-def test_an_input_is_drawn_once_and_not_again_from_other_logs():
-    logs = [{"id": n, "text": f"Parcel {n % 5}?" if n % 2 else f"parcel  {n % 5}?", "pred": "a"} for n in range(40)]
+@pytest.mark.parametrize("name", ["text", "user_message"])
+def test_an_input_is_drawn_once_and_not_again_from_other_logs(name):
+    logs = [{"id": n, name: f"Parcel {n % 5}?" if n % 2 else f"parcel  {n % 5}?", "pred": "a"} for n in range(40)]
     sample(logs, n=3, output="s.csv")
     sample([row | {"id": row["id"] + 100} for row in logs], except_="s.csv", output="t.csv")
-    texts = [row["text"][-2] for name in ("s.csv", "t.csv") for row in rows_in(name)]
+    texts = [row[name][-2] for path in ("s.csv", "t.csv") for row in rows_in(path)]
     assert sorted(texts) == list("01234")
 
 
@@ -118,12 +119,15 @@ def test_a_drawn_sheet_over_a_file_with_gold_only_corrects_it():
 
 
 def test_draws_that_cannot_be_weighed_together_are_refused():
-    sample(LOGS, n=20, stratify="pred", output="s.csv")
+    sample(LOGS, n=10, stratify="pred", output="s.csv")
     sample(LOGS, n=20, except_="s.csv", output="t.csv")
     picked = sheet(f"id,gold\n{ids_in('t.csv')[0]},a\n")
     for other in (fill("t.csv", gold=truth), picked):
         with pytest.raises(InputError, match="can't be weighed together"):
             classify(LOGS, review=[fill("s.csv", gold=truth), other])
+    sample(LOGS, n=5, where="pred=b", except_=["s.csv", "t.csv"], output="u.csv")
+    with pytest.raises(InputError, match="can't be weighed together"):
+        classify(LOGS, review=["t.csv", fill("u.csv", gold=truth)])
     with pytest.raises(InputError, match="no row of this one's group"):
         classify(LOGS, gold_file=fill("s.csv", gold=lambda row: "a" * (row["pred"] == "a")))
 
@@ -162,8 +166,8 @@ def test_graders_see_nothing_that_a_judge_or_scorer_wrote(has_judge):
     written |= {"judge": "pass"} if has_judge else {}
     sample([{"id": n, **seen, **written} for n in range(3)], output="s.csv")
     row = rows_in("s.csv")[0]
-    assert list(row)[:-5] == ["id", *seen, "meta"]
-    assert row["meta"] == '{"lang": "fr"}'
+    assert list(row)[:-5] == (["id", *seen][:-1] if has_judge else ["id", *seen, "meta"])
+    assert has_judge or row["meta"] == '{"lang": "fr"}'
 
 
 def test_without_a_judge_a_score_inside_the_reply_is_the_models_own():
@@ -212,3 +216,15 @@ def test_labels_are_no_corrections():
     review = classify(LOGS, review=fill("s.csv", gold=truth, drop=lambda row: "x" * (row["id"] == junk))).review
     assert (review.corrected, review.labelled) == (0, 19)
     assert review.without["data"]["accuracy"].point_estimate == approx(0.9)
+
+
+def test_a_sheet_that_is_scored_by_itself_is_weighed():
+    sample(LOGS, n=20, stratify="pred", output="s.csv")
+    assert classify(fill("s.csv", gold=truth)).metrics["accuracy"].point_estimate == approx(0.9)
+
+
+@pytest.mark.parametrize("log", ["inspect", "promptfoo"])
+def test_of_a_harness_log_graders_see_the_input_and_the_answer(log):
+    path = min((FIXTURES / "harnesses" / log).glob("*.json"))
+    sample(path, judge="score", where="epoch=1" if log == "inspect" else (), output="s.csv")
+    assert set(list(rows_in("s.csv")[0])[:-5]) - {"gold (in the file)"} == {"id", "input", "pred"}

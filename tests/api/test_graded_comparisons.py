@@ -169,3 +169,66 @@ def test_a_random_draw_has_the_rows_that_the_judge_failed_on():
     assert "no readable grade in 20 rows" in repr(sample(rows, n=120, output="s.csv"))
     assert len(rows_in("s.csv")) == 120
     assert sum(sample(rows, n=120, stratify="judge", output="t.csv").counts.values()) == 100
+
+
+def chat(system, text):
+    turns = [("system", f"You are {system}."), ("user", "Hello?"), ("assistant", text)]
+    return [{"role": role, "content": content} for role, content in turns]
+
+
+FORMS = {
+    "tool_calls": lambda system, n: [{"name": "refund", "arguments": {"amount": n, "reason": "late"}}],
+    "messages": lambda system, n: chat(system, f"Reply {n}."),
+    "response": lambda system, n: {"model": system, "id": system, "choices": [{"text": f"Reply {n}."}]},
+    "output": lambda system, n: {"decision": "refund", "explanation": f"Reason {n}."},
+    "answer": lambda system, n: f"2025-0{n}-01",
+    "code": lambda system, n: f"if x:\n{' ' * n}y",
+    "summary": lambda system, n: "Some text." if n == 1 else "",
+}
+
+
+@pytest.mark.parametrize("column", FORMS)
+def test_any_form_of_reply_is_graded_blind_and_lapses(column):
+    def rows(system, version):
+        cells = (FORMS[column](system, version if n % 2 else 1) for n in range(24))
+        return [{"id": n, "question": f"Item {n}?", column: cell, "judge": "pass"} for n, cell in enumerate(cells)]
+
+    both = {"ALPHA": rows("ALPHA", 1), "BETA": rows("BETA", 2)}
+    sample(both, output="s.csv")
+    assert len(rows_in("s.csv")) == 24 + 12
+    assert "ALPHA" not in Path("s.csv").read_text()
+    first = next(row[column] for row in rows_in("s.csv") if row["id"] == "0")
+    fill("s.csv", human=lambda row: row[column] == first)
+    assert score(both, score="judge", review="s.csv").comparisons[0].metrics["corrected_pass_rate"].verdict == "worse"
+    sample(both["ALPHA"], output="t.csv")
+    with pytest.raises(InputError, match="12 graded items have no grade"):
+        score(both["BETA"], score="judge", review=fill("t.csv", human=lambda _: "pass"))
+
+
+def test_replies_that_were_graded_again_are_no_sample_by_themselves():
+    sample(OLD, n=60, output="s.csv")
+    sample(NEW, n=20, except_=graded("s.csv"), output="t.csv")
+    with pytest.raises(InputError, match="Give the earlier sheets too"):
+        score(NEW, score="judge", review=graded("t.csv"))
+
+
+def test_a_draw_by_one_judges_verdicts_is_none_by_anothers():
+    sample(OLD, n=20, stratify="judge", output="s.csv")
+    lenient = [row | {"judge": True} for row in OLD]
+    with pytest.raises(InputError, match="has other verdicts"):
+        judge(lenient, gold_file=graded("s.csv"), sampling="by-judge")
+    assert judge(lenient, gold_file="s.csv").metrics["human_pass_rate"].point_estimate == approx(0.9)
+
+
+def test_the_command_that_an_error_offers_draws_the_changed_replies():
+    for name, rows in BOTH.items():
+        write_rows(
+            Path(f"{name}.jsonl"), [{"key": row["id"], "reply": row["reply"], "nice": row["judge"]} for row in rows]
+        )
+    sample("old.jsonl", n=30, id="key", judge="nice", output="s.csv")
+    options = {"id": "key", "score": "nice", "sampling": "random"}
+    with pytest.raises(InputError) as raised:
+        score("old.jsonl", "new.jsonl", review=graded("s.csv"), **options)
+    words = shlex.split(raised.value.remedy.partition("evalstats ")[2])
+    assert run(*words[:-1], "t.csv", cwd=".")[0] == 0
+    assert score("old.jsonl", "new.jsonl", review=["s.csv", graded("t.csv")], **options).review.blank == 0

@@ -80,7 +80,14 @@ def test_a_tag_lapses_with_its_reply_and_a_correction_does_not():
     ("seen", "now", "holds"),
     [
         ("'=SUM(A1)", "=SUM(A1)", True),
-        ("One.  Two.", "One.\r\nTwo.", True),
+        ("One.  Two.\n    Three", "One. Two. \r\n\tThree", True),
+        ("if x:\ny", "if x:\n  y", False),
+        ("yes", "Yes", False),
+        ("2025-03-01", "2025-07-01", False),
+        ("2025-03-01 00:00:00", "2025-03-01", True),
+        ('{"role": "assistant", "content": "Hi"}', {"role": "assistant", "content": "Hi", "model": "b"}, True),
+        ('{"car": {"model": "a"}}', {"car": {"model": "b"}}, False),
+        ('{"explanation": "Kind."}', {"explanation": "Rude."}, False),
         ("TRUE", True, True),
         ('{"text": "Hi"}', {"text": "Hi", "judge_reason": "kept from the graders"}, True),
         ('{"text": "Hi"}', {"text": "Hi", "refund": 20}, False),
@@ -124,7 +131,8 @@ def test_an_id_of_several_columns_can_be_written_as_reports_write_it():
         (["id,drop\nt1,maybe\n"], r"line 2: drop is \"maybe\""),
         (["id,gold\n,a\n"], "line 2: the row has no id"),
         (["id,gold,dorp\nt1,,yes\n"], "Did you mean drop"),
-        (["id,label\nt1,a\n"], "this is no sheet"),
+        (["id,topic\nt1,a\n"], "this is no sheet"),
+        (["id,correct_label,note\nt1,a,\n"], "Did you mean gold"),
         (["name,gold\nt1,a\n"], "one column called id"),
         (["id,human\nt1,pass\n"], "line 2: it has a person's grade"),
         (["id,text,gold\nt1,another question,a\n"], "line 2: text is not what"),
@@ -199,3 +207,13 @@ def test_gold_to_review_has_the_text_and_is_whole_in_json():
     assert suspects[0]["text"] == "ticket 0"
     assert "ticket 0" in repr(report)
     assert "ticket 0" not in report.to_markdown()
+
+
+def test_a_sheet_may_call_gold_what_the_file_does():
+    rows = [{"id": n, "label": "a", "pred": "b"} for n in range(4)]
+    assert classify(rows, review=sheet("id,label,tags\n1,b,\n2,,odd\n")).metrics["accuracy"].count == 1
+
+
+def test_a_correction_outlives_an_edit_to_the_prompt():
+    rows = [{"id": 1, "prompt": "Be brief. Is it late?", "gold": "a", "pred": "b"}]
+    assert classify(rows, review=sheet("id,prompt,gold\n1,Be kind. Is it late?,b\n")).review.corrected == 1

@@ -40,6 +40,7 @@ def test_a_cluster_is_in_one_half():
         ([{"id": 1, "score": 1}, {"score": 0}], {}, "row 2: the row has no id"),
         ([{"id": "q2", "score": 1}], {}, "no item is in the test half"),
         (checks([0, 1] * 9), {"why": True}, "numbers only"),
+        (checks([0, 1] * 9), {"by": "id"}, "--by id would show them"),
         (checks([0, 1] * 9), {"mistakes": "m.jsonl"}, "numbers only"),
         (checks([0, 1] * 9), {"explore": "rows.html"}, "numbers only"),
     ],

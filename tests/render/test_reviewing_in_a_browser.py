@@ -265,11 +265,11 @@ def test_the_explorer_saves_only_what_was_touched_and_loads_it_again(opened):
     assert page.locator(".reviewed").all_inner_texts() == ["other gold, lucky, vague", "dropped", "note"]
     data = downloaded(page, "#save-sheet")
     assert table_in(data) == [
-        ["id", "pred", "system", "gold", "drop", "tags", "note", "drawn"],
-        ["[id]00", "bug", "old", "docs", "", "lucky", "", "v1 picked"],
-        ["[id]00", "docs", "new", "docs", "", "vague", "", "v1 picked"],
-        ["[id]01", "docs", "new", "", "yes", "", "", "v1 picked"],
-        ["[id]03", "'=bug", "new", "", "", "", "odd j", "v1 picked"],
+        ["id", "text", "pred", "system", "gold", "drop", "tags", "note", "drawn"],
+        ["[id]00", "Ticket 0", "bug", "old", "docs", "", "lucky", "", "v1 picked"],
+        ["[id]00", "Ticket 0", "docs", "new", "docs", "", "vague", "", "v1 picked"],
+        ["[id]01", "Ticket 1", "docs", "new", "", "yes", "", "", "v1 picked"],
+        ["[id]03", "Ticket 3", "'=bug", "new", "", "", "", "odd j", "v1 picked"],
     ]
     assert "--review reviewed.csv" in page.inner_text("#message")
     page.evaluate("localStorage.clear()")
@@ -306,7 +306,7 @@ def test_each_eval_of_a_suite_has_its_own_sheet_and_none_for_the_baseline(opened
         True,
     ]
     page.keyboard.type("x")
-    assert table_in(downloaded(page, "#save-sheet"))[0] == ["id", "pred", "gold", "drop", "tags", "note", "drawn"]
+    assert table_in(downloaded(page, "#save-sheet"))[0][:4] == ["id", "text", "pred", "gold"]
     assert "--review one-reviewed.csv" in page.inner_text("#message")
     page.select_option("#eval", "two")
     page.wait_for_selector(".reviewed", state="detached")

@@ -15,7 +15,7 @@ from evalstats.analysis.gates.conditions import gate_notes, parse_condition
 from evalstats.analysis.gates.keeper import Gatekeeper
 from evalstats.analysis.gates.planning import GatePlan
 from evalstats.analysis.gates.regressions import Regression
-from evalstats.analysis.numbers_only import numbers_only
+from evalstats.analysis.numbers_only import numbers_only, refuse_slices_of_single_items
 from evalstats.analysis.scores import (
     Scores,
     cost_notes,
@@ -148,6 +148,8 @@ def _account_for_rows(job: _Job, ledger: Ledger) -> tuple[list[RowAccount], Repl
 
 
 def _plan(job: _Job, ledger: Ledger) -> tuple[Context, GatePlan]:
+    if job.options.split == "test":
+        refuse_slices_of_single_items(job.dataset)
     context = context_of(job.dataset, ledger, job.options, job.settings)
     plan = GatePlan.of(job.options, context, skips_comparisons=job.stands_alone)
     context = replace(context, gated_in_slices=plan.metrics_in_slices(context))

@@ -3,6 +3,9 @@
 from dataclasses import replace
 from typing import NoReturn
 
+import numpy as np
+
+from evalstats.dataset.encode.runs import Dataset
 from evalstats.model.notes import Action, Code, Note
 from evalstats.model.report import Evidence, Report
 from evalstats.model.results import System
@@ -19,6 +22,15 @@ _PLAIN_NOTES = {
 class _NoRows(Evidence):
     def _refuse(self) -> NoReturn:
         raise unseen_half("a list of mistakes or the explorer")
+
+
+def refuse_slices_of_single_items(dataset: Dataset) -> None:
+    run = dataset.runs[-1]
+    for place, column in enumerate(dataset.slices):
+        assert run.by is not None
+        sizes = np.unique(run.by[:, place], return_counts=True)[1]
+        if run.counts is None and np.median(sizes) <= max(1, dataset.most_rows_of_an_item() // len(dataset.runs)):
+            raise unseen_half(f"--by {column}")
 
 
 def numbers_only(report: Report) -> Report:
@@ -42,7 +54,7 @@ def _without_rows(system: System) -> System:
 
 
 def _without_examples(note: Note) -> Note:
-    code = Code.__members__.get(note.code.upper())
+    code = next((code for code in Code if code.key == note.code), None)
     if code in _PLAIN_NOTES:
         return note
     meaning = code.meaning.replace("`", "") if code else f"There is a note with the code {note.code}."

@@ -61,7 +61,7 @@ class OpenInputs:
         kept = [Filter(column, "=", value) for column, value in own.items() if column not in options.filters]
         system = WIDE_SYSTEM if options.wide else options.system
         self.options = replace(self._shaper.options, system=system, where=(*options.where, *kept))
-        self.sheets = Sheets(options, self._gold)
+        self.sheets = Sheets(options, self._tables())
         takes_sampling = getattr(scorer.kind, "sampling", "") is None and not scorer.reading.gold_grades_replies
         if takes_sampling and self.sheets.has_drawn_grades and not options.no_detect:
             self.apply([Detected("sampling", "random", "The sheet has people's grades of drawn rows")])

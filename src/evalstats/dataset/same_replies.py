@@ -10,8 +10,9 @@ from evalstats.dataset.columns.batches import shown_id
 from evalstats.dataset.columns.finding import Column
 from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.join.gold_file import GoldFile, gold_role
+from evalstats.dataset.sheets.blind import may_be_the_reply
 from evalstats.dataset.sheets.entries import OWN_COLUMNS, was_written_by_us
-from evalstats.dataset.sheets.seen import has_changed
+from evalstats.dataset.sheets.seen import has_changed, is_another_reply
 from evalstats.model.roles import Purpose, Role
 
 
@@ -29,7 +30,10 @@ def refuse_other_replies(stream: Stream) -> None:
             for row, (line, given, graded, now) in enumerate(cells):
                 if not line or graded == now or is_missing(given):
                     continue
-                if has_changed(name, graded, now, hider, may_be_wrapped):
+                is_reply = not may_be_wrapped and may_be_the_reply(name) and not is_missing(graded)
+                if has_changed(name, graded, now, hider, may_be_wrapped) or (
+                    is_reply and is_another_reply(name, graded, now, hider)
+                ):
                     ids = stream.binding.id_roles
                     item = f" for the id {quoted(shown_id(batch.ids(ids)[row]))}" if ids else ""
                     cause = f"{name} is not what {gold.table.name} has{item}, so that gold was given to something else"

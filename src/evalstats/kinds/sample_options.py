@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from evalstats.base.errors import InputError
-from evalstats.kinds.contract.kind import Kind
+from evalstats.kinds.contract.kind import Kind, Reading
 from evalstats.matching.replies.options import ANY_RATING, GoldlessReplyOptions
 from evalstats.model.filters import FILTERS, Filter
 from evalstats.model.options import COMMA_LIST, SEVERAL, TEXTS, WHOLE_NUMBER, column, flag, option
@@ -35,6 +35,10 @@ class SampleOptions(GoldlessReplyOptions, Kind):
     @property
     def rating_range(self) -> tuple[float, float]:
         return ANY_RATING
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(repeated_id_remedy="Keep one row for each item with --where, or name the systems with --system.")
 
     @property
     def is_page(self) -> bool:

@@ -1,6 +1,6 @@
 """The page in which people grade a sheet's rows. It holds the sheet, and nothing else of the input."""
 
-from evalstats.base.names import is_named_as_output
+from evalstats.dataset.sheets.blind import may_be_the_reply
 from evalstats.render.grading_sheet import BlankSheet
 from evalstats.render.html import template_text
 from evalstats.render.scripts import script_values, storage_key
@@ -15,7 +15,7 @@ def grading_page_text(sheet: BlankSheet) -> str:
         "header": sheet.header,
         "idCount": len(sheet.id_names),
         "shown": sheet.shown,
-        "replies": [place for place, name in enumerate(sheet.shown) if is_named_as_output(name)],
+        "replies": [place for place, name in enumerate(sheet.shown) if may_be_the_reply(name)],
         "answer": sheet.answer,
         "choices": sheet.choices,
         "lines": [

@@ -17,6 +17,7 @@ from evalstats.base.cells import container_in, normalised, text_of
 from evalstats.base.errors import FileLine
 from evalstats.base.hiding import HIDDEN
 from evalstats.base.names import OF_ITEM, has_word, is_named_as_answer, is_named_as_output
+from evalstats.dataset.columns.binding import lasting_input_column
 from evalstats.dataset.same_items import INPUT_CHECKSUMS
 from evalstats.dataset.saved import CHECKSUMS, SavedTable
 from evalstats.dataset.sheets.entries import OWN_COLUMNS, SYSTEM
@@ -139,8 +140,12 @@ class _Explorer:
         answers = [name for name in self.answer_names.values() if name in names]
         # Other kinds' answers are scores or grades, which can change while the reply stays.
         are_replies = self._gold == GOLD or PRED in self.answer_names
+        replies = list(dict.fromkeys([*outputs, *answers])) if are_replies or not outputs else outputs
+        # With the item's text, a correction can't pass to another item that gets the id.
+        text = str(lasting_input_column(self._last.stream.table, binding, self._last.stream.options))
+        has_text = text not in replies and any(text in item["row"] or text in names for item in items)
         return {
-            "replies": list(dict.fromkeys([*outputs, *answers])) if are_replies or not outputs else outputs,
+            "replies": [text, *replies] if has_text else replies,
             "hasGold": self._gold == GOLD,
             "isOneLabel": bool(self._ledger.card.labels_in_matrix),
             "firstSystem": first,

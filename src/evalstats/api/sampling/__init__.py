@@ -113,6 +113,7 @@ def _remarks(population: Population, drawing: Drawing, sheet: BlankSheet, hidden
         yield f"They have {replies} to grade, and graders can't see which system gave which."
     if drawing.regraded:
         yield f"{drawing.regraded:,} of them were graded before, with another reply."
+    yield f"Graders see {listed(sheet.shown, 12) or 'only the ids'}."
     if hidden:
         yield f"Hidden from the graders: {listed(hidden, 12)}."
     if population.judge and (unread := population.unread_grades) and not drawing.unread:

@@ -7,7 +7,7 @@ from itertools import chain, islice, zip_longest
 
 from evalstats.api.sampling.population import Population
 from evalstats.base.errors import InputError
-from evalstats.dataset.sheets.draws import BY_JUDGE, RANDOM, Draw, checksum_of_stratum, checksum_of_where
+from evalstats.dataset.sheets.draws import AGAIN, BY_JUDGE, RANDOM, Draw, checksum_of_stratum, checksum_of_where
 
 
 @dataclass(frozen=True)
@@ -56,10 +56,12 @@ def draw(population: Population) -> Drawing:
 
     drawn = [*again, *_in_turns(new, stratum, population)][: options.n]
     how = BY_JUDGE if population.is_by_judge else f"by {options.stratify}" if options.stratify else RANDOM
-    where = checksum_of_where(options.where)
+    how_drawn, where = dict.fromkeys(again, AGAIN if how == RANDOM else how), checksum_of_where(options.where)
     return Drawing(
         {
-            ids[row]: Draw(how, checksum_of_stratum(stratum[row]), sizes[stratum[row]], len(groups[row]), where)
+            ids[row]: Draw(
+                how_drawn.get(row, how), checksum_of_stratum(stratum[row]), sizes[stratum[row]], len(groups[row]), where
+            )
             # In turns, the strata would show.
             for row in sorted(drawn, key=lambda row: place_of(ids[row], f"order {options.seed}"))
         },

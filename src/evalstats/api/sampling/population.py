@@ -1,5 +1,6 @@
 """The items that `sample` can draw: each one's stratum and input, and what earlier sheets have done."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -33,6 +34,9 @@ from evalstats.model.shared_options import SharedOptions
 from evalstats.model.statuses import is_not_found
 
 JUDGE = Role(Purpose.ANSWER, "judge")
+_A_MESSAGE = re.compile(
+    r"(?i)(?:(?:user|customer|input)[_ -]?)?(?:message|text|ticket|utterance|request|query|question)"
+)
 _SHARED = ("id", "where", "sheet", "rows", "hide", "system", "split", "cluster", "item_input")
 
 
@@ -82,10 +86,10 @@ class Population:
         dataset, sources, _ = read(inputs, _GradeReader(options), shared)
         check_hidden([source.stream for source in sources.values()], may_be_absent=False)
         for run in dataset.runs:
-            if dataset.has_attempts:
-                raise run.origin.error("it has several attempts at an item", "Keep one of them with --where.")
             if run.ids is None or not run.ids.all():
                 raise run.origin.error("every row needs an id, to join its grade back", "Fill in the id column.")
+            if len(np.unique(run.ids)) < len(run):
+                raise run.origin.error("it has several attempts at an item", "Keep one of them with --where.")
         return cls(dataset, sources, options)
 
     @property
@@ -98,7 +102,10 @@ class Population:
         column = self.stream.binding.columns.get(JUDGE)
         if column is None or self.options.judge or self.options.show_judge or not is_named_as_output(str(column)):
             return column
-        has_reply = any(is_named_as_output(name) for name in self.stream.table.columns if name != column.key)
+        # In a harness's log, pred is always the model's answer.
+        has_reply = not self.stream.table.profile.is_log and any(
+            is_named_as_output(name) for name in self.stream.table.columns if name != column.key
+        )
         return column if has_reply and self.grades[0] == "verdict" else None
 
     @cached_property
@@ -135,7 +142,10 @@ class Population:
     def input_column(self) -> Column | None:
         """Under a judge each row counts by itself, since each has a reply of its own."""
         binding = replace(self.stream.binding, kind_roles=[GOLD])
-        return None if self.judge else shown_input_column(self.stream.table, binding, self.stream.options)
+        column = shown_input_column(self.stream.table, binding, self.stream.options)
+        if column is None and self.options.item_input is None:
+            column = next((Column(name) for name in self.stream.table.columns if _A_MESSAGE.fullmatch(name)), None)
+        return None if self.judge else column
 
     @cached_property
     def done(self) -> list[Entry]:

@@ -10,18 +10,19 @@ import numpy as np
 
 from evalstats.api.sampling.drawing import Drawing, place_of
 from evalstats.api.sampling.population import Population, Replies
-from evalstats.base.cells import text_of
+from evalstats.base.cells import is_missing, text_of
 from evalstats.base.errors import InputError
 from evalstats.base.hiding import Hider, is_credential
 from evalstats.base.names import OF_RUN, has_word, is_named_as_id, is_named_as_output
 from evalstats.base.numbers import number_in
 from evalstats.base.wording import in_natural_order
 from evalstats.dataset.columns.batches import ID_SEPARATOR, batches_of, id_texts
-from evalstats.dataset.columns.binding import WHOLE_ROW
+from evalstats.dataset.columns.binding import WHOLE_ROW, lasting_input_column
 from evalstats.dataset.columns.finding import Column, find
 from evalstats.dataset.columns.picking import InputColumns
-from evalstats.dataset.sheets.blind import Blinder, could_sway
+from evalstats.dataset.sheets.blind import Blinder, could_sway, is_metadata, is_of_the_item, may_be_the_reply
 from evalstats.dataset.sheets.entries import DRAWN, GOLD, HUMAN, id_in_sheets, own_columns
+from evalstats.dataset.sheets.seen import is_another_reply
 from evalstats.inputs.table import Row
 from evalstats.model.roles import Purpose, Role
 from evalstats.render.grading_sheet import BlankSheet, Line, cell_text, rows_in
@@ -34,7 +35,8 @@ class SheetMaker:
     def __init__(self, population: Population, drawing: Drawing) -> None:
         self._population, self._drawing, self._options = population, drawing, population.options
         self._stream, self._hider = population.stream, Hider(population.options.hide)
-        self._blinder = Blinder(None if population.judge is None else str(population.judge))
+        judge = None if population.judge is None else str(population.judge)
+        self._blinder = Blinder(judge, hides_instructions=len(population.systems) > 1)
         self._rows = [self._drawn_rows(system) for system in population.systems]
         wanted = self._wanted_columns()
         self._shown = [column for column in wanted if not self._is_hidden(column)]
@@ -66,8 +68,14 @@ class SheetMaker:
         """Each different reply that has no grade yet, in an order that says nothing of whose it is."""
         systems = zip(self._rows, self._done_items, strict=True)
         replies = [self._cells(rows[item]) for rows, done in systems if item not in done]
-        distinct = {text_of(cells): cells for cells in replies}
-        return [distinct[text] for text in sorted(distinct, key=lambda text: place_of(text, item))]
+        distinct: list[list[Any]] = []
+        for cells in sorted(replies, key=lambda cells: place_of(text_of(cells), item)):
+            if all(self._are_different(cells, other) for other in distinct):
+                distinct.append(cells)
+        return distinct
+
+    def _are_different(self, cells: list[Any], others: list[Any]) -> bool:
+        return any(is_another_reply("", cell, other, Hider()) for cell, other in zip(cells, others, strict=True))
 
     @cached_property
     def _done_items(self) -> list[set[str]]:
@@ -110,11 +118,35 @@ class SheetMaker:
         if name in options.show or options.show_judge:
             return False
         values = self._values(column)
-        if len(values) > 1 and _names_the_system(name, values):
+        if len(values) > 1 and self._names_the_system(column, values):
             return True
-        is_logged_score = name in self._stream.table.profile.scores
-        is_judges = judge is not None and column in (judge, Column(judge.key))
-        return is_judges or is_logged_score or could_sway(name, [cell for cells in values for cell in cells])
+        if judge is not None and column in (judge, Column(judge.key)):
+            return True
+        is_unknown = not options.show and self._known_columns is not None and name not in self._known_columns
+        return is_unknown or could_sway(name, [cell for cells in values for cell in cells])
+
+    @cached_property
+    def _known_columns(self) -> set[str] | None:
+        """Where the item and the reply go by usual names, any other column could be the judge's or the scorer's."""
+        table = self._stream.table
+        if table.profile.is_log and {"input", "pred"} <= table.columns.keys():
+            return {"input", "gold", "pred"}
+        items, replies = ({*filter(fits, table.columns)} for fits in (is_of_the_item, may_be_the_reply))
+        if self._population.judge is None or not (items and replies):
+            return None
+        return {*items, *replies, *([] if self._population.is_by_judge else [self._options.stratify or ""])}
+
+    def _names_the_system(self, column: Column, values: Sequence[Sequence[Any]]) -> bool:
+        name = str(column)
+        if may_be_the_reply(name):
+            return False
+        texts = [set(map(text_of, cells)) for cells in values]
+        is_a_setting = all(len(own) == 1 for own in texts) and len(values[0]) > 1 and not is_missing(values[0][0])
+        # Beside the question, a prompt adds only the system's own template.
+        question = lasting_input_column(self._stream.table, self._stream.binding, self._stream.options)
+        is_a_template = "prompt" in name.casefold() and question not in (None, column)
+        is_of_run = is_named_as_id(name) or has_word(name, OF_RUN) or is_metadata(name)
+        return self._differs_by_system(column) and (is_a_setting or is_a_template or is_of_run)
 
     def _choices(self) -> list[str]:
         if self._options.labels:
@@ -160,15 +192,6 @@ class SheetMaker:
 def _title(column: Column) -> str:
     """The file's own gold or tags must not pass for a grader's."""
     return f"{column} (in the file)" if own_columns([str(column)]) else str(column)
-
-
-def _names_the_system(name: str, values: Sequence[Sequence[Any]]) -> bool:
-    if is_named_as_output(name) and not has_word(name, OF_RUN):
-        return False
-    texts = [set(map(text_of, cells)) for cells in values]
-    is_a_setting = all(len(own) == 1 for own in texts) and len(set.union(*texts)) > 1 and len(values[0]) > 1
-    is_of_run = is_named_as_id(name) or (has_word(name, OF_RUN) and not is_named_as_output(name))
-    return is_a_setting or is_of_run
 
 
 def _few(answers: Iterable[str]) -> list[str]:

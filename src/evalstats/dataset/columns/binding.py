@@ -144,6 +144,12 @@ def shown_input_column(table: Table, binding: Binding, options: SharedOptions) -
     return None
 
 
+def lasting_input_column(table: Table, binding: Binding, options: SharedOptions) -> Column | None:
+    """The same, unless it is a whole prompt, which is edited while the item stays."""
+    column = shown_input_column(table, binding, options)
+    return None if str(column).casefold() in ("prompt", "messages") and not options.item_input else column
+
+
 def _has(table: Table, role: Role) -> bool:
     return named(role.given or "", table.columns) is not None
 

@@ -8,9 +8,10 @@ from typing import Any
 from evalstats.base.cells import is_missing, text_of
 from evalstats.base.errors import InputError
 from evalstats.base.hiding import Hider
+from evalstats.dataset.encode.encoding import bound_columns
 from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.sheets.applying import AppliedSheets, gold_role_in, grade_role_in
-from evalstats.dataset.sheets.draws import BY_JUDGE, PICKED, RANDOM, Draw, checksum_of_where, weights_of
+from evalstats.dataset.sheets.draws import AGAIN, BY_JUDGE, PICKED, RANDOM, Draw, checksum_of_where, weights_of
 from evalstats.dataset.sheets.entries import (
     GOLD,
     HUMAN,
@@ -34,11 +35,11 @@ _DRAW_AGAIN = "Draw the rows to grade with evalstats sample."
 
 
 class Sheets:
-    """Those of --review. A gold file that is a sheet gives its gold as any gold file does, and the rest here."""
+    """Those of --review. The gold file or an input may be a sheet too: its gold is read as usual, and the rest here."""
 
-    def __init__(self, options: SharedOptions, gold: Table | None) -> None:
+    def __init__(self, options: SharedOptions, tables: Sequence[Table]) -> None:
         self.reviews = [open_sheet(data) for data in options.review]
-        self.gold = gold if gold is not None and was_written_by_us(gold) else None
+        self.gold = next(filter(was_written_by_us, tables), None)
         self.corrects = True
 
     def __bool__(self) -> bool:
@@ -62,7 +63,7 @@ class Sheets:
                 raise stream.table.error(cause, "Name the column that the sheet's ids are from with --id.")
         last, columns = streams[-1], {column for stream in streams for column in stream.table.columns}
         for sheet in self.reviews:
-            refuse_misnamed_columns(sheet, columns)
+            refuse_misnamed_columns(sheet, columns, _gold_column(last))
         ids = list(map(str, last.binding.id_columns))
         entries = [_as_meant(entry, last) for sheet in self.reviews for entry in entries_in(sheet, ids)]
         if last.scorer.reading.gold_grades_replies:
@@ -110,10 +111,19 @@ def _is_picked(sheet: Table) -> bool:
     return all(cell.endswith(PICKED) for cell in first_drawn_cells(sheet))
 
 
+def _gold_column(stream: Stream) -> str | None:
+    """A sheet may call gold what the input does."""
+    role = gold_role_in(stream.binding.kind_roles)
+    return str(column) if role and (column := bound_columns(stream).get(role)) else None
+
+
 def _as_meant(entry: Entry, stream: Stream) -> Entry:
     """With its gold and grade as this command can use them."""
     roles, has_human = stream.binding.kind_roles, HUMAN in own_columns(entry.sheet.columns)
     gold, grade = gold_role_in(roles), grade_role_in(roles)
+    if not has_human and GOLD not in own_columns(entry.sheet.columns):
+        own = entry.seen.get(_gold_column(stream) or "")
+        entry = replace(entry, gold=None if is_missing(own) else own)
     # Beside the grade, the first sheets could show the input's own gold.
     if grade and has_human and GOLD in stream.table.columns:
         entry = replace(entry, gold=None)
@@ -152,13 +162,17 @@ def _gold_key(entry: Entry, stream: Stream) -> str | None:
 
 def _refuse_other_sampling(entries: Sequence[Entry], sampling: str, options: SharedOptions) -> None:
     """A sheet that doesn't say how it was drawn is taken at its owner's word."""
+    first_drawn = {entry.id for entry in entries if entry.draw is None or entry.draw.how != AGAIN}
     for entry in entries:
         if (draw := entry.draw) is None or not entry.is_answered:
             continue
+        if entry.id not in first_drawn:
+            cause = "this row was drawn because its reply had changed, and such rows alone are no random sample"
+            raise entry.error(cause, "Give the earlier sheets too.")
         if draw.how == PICKED:
             cause = "this row was picked in the explorer, so its grade is no part of a random sample"
             raise entry.error(cause, f"{_DRAW_AGAIN} To score the picked rows, leave --sampling out.")
-        if draw.how not in (RANDOM, sampling):
+        if draw.how not in (RANDOM, AGAIN, sampling):
             remedy = "Give --sampling by-judge." if draw.how == BY_JUDGE else f"{_DRAW_AGAIN} Leave --stratify out."
             raise entry.error(f"these rows were drawn {draw.how}, which is not --sampling {sampling}", remedy)
         if draw.where not in (0, checksum_of_where(options.where)):
@@ -168,21 +182,18 @@ def _refuse_other_sampling(entries: Sequence[Entry], sampling: str, options: Sha
 
 def _all_gold_is_drawn(entries: Sequence[Entry], streams: Sequence[Stream]) -> bool:
     """Whether the sheets are an uneven draw that decides which rows are scored, and not just a review of some."""
-    if not (uneven := [entry for entry in entries if entry.draw and entry.draw.is_uneven]):
+    draws = {entry: entry.draw for entry in entries if entry.draw and entry.draw.how not in (AGAIN, PICKED)}
+    # A draw under --where beside another takes more than their share of some rows.
+    is_mixed = len({draw.where for draw in draws.values()}) > 1
+    if not (uneven := [entry for entry, draw in draws.items() if draw.is_uneven or (is_mixed and draw.where)]):
         return False
     drawn, has_gold = {entry.id for entry in entries if entry.was_drawn}, _items_in(streams)
     own_gold = {item for item in has_gold if has_gold[item]}
     if own_gold - drawn and drawn <= own_gold:
         return False
-    first = uneven[0].draw
-    assert first is not None
-    odd = [
-        entry
-        for entry in entries
-        if entry.is_answered
-        and entry.id in has_gold
-        and (entry.id not in drawn or (entry.was_drawn and entry.draw and entry.draw.how != first.how))
-    ]
+    first = draws[uneven[0]]
+    odd = [entry for entry, draw in draws.items() if (draw.how, draw.where) != (first.how, first.where)]
+    odd += [entry for entry in entries if entry.is_answered and entry.id in has_gold and entry.id not in drawn]
     if odd or own_gold - drawn:
         other = f"the gold at {odd[0].place}" if odd else f"the gold in {streams[-1].table.name}"
         cause = f"these rows were drawn unevenly, and can't be weighed together with {other}, which came another way"

@@ -9,16 +9,18 @@ from typing import NamedTuple
 from evalstats.base.cells import VERDICTS, is_missing, key_of, normalised, text_of
 from evalstats.base.wording import counted, quoted
 from evalstats.dataset.columns.batches import Batch, batches_of
-from evalstats.dataset.columns.binding import SYSTEM_ROLES, Binding, shown_input_column
+from evalstats.dataset.columns.binding import SYSTEM_ROLES, Binding, lasting_input_column
 from evalstats.dataset.encode.runs import Dataset, Origin, Run
 from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.rereading import Rereader
 from evalstats.dataset.same_items import ONE_EDIT_IN
 from evalstats.dataset.sheets.applying import AppliedSheets, gold_role_in
-from evalstats.dataset.sheets.draws import rows_drawn_from
+from evalstats.dataset.sheets.draws import BY_JUDGE, checksum_of_stratum, rows_drawn_from
 from evalstats.dataset.sheets.entries import Entry, disagreement, id_in_sheets
 from evalstats.dataset.sheets.seen import has_changed
-from evalstats.kinds.contract.replies import gold_key_of
+from evalstats.kinds.contract.replies import answers_in, gold_key_of
+from evalstats.matching.replies.finders import unwrapped
+from evalstats.model.options import command_words
 from evalstats.model.review import Review
 from evalstats.model.roles import Purpose
 
@@ -50,6 +52,7 @@ def review_of(dataset: Dataset, sources: Mapping[Origin, Rereader]) -> Review:
         _refuse_unclear_grades(row, dataset)
     if getattr(last.scorer.kind, "sampling", None):
         _refuse_broken_sample(rows, dataset.todays_runs)
+        _refuse_another_judge(rows)
 
     of_replies = {entry for row in rows for entry in row.of_reply}
     dropped = {row.id for row in rows if any(entry.drop for entry in row.entries)}
@@ -147,7 +150,7 @@ def _refuse_unknown_ids(entries: Sequence[Entry], streams: Sequence[Stream]) -> 
 
 def _refuse_another_item(row: _Row) -> None:
     """Where ids are mere positions, a correction would otherwise move to whichever item takes its place."""
-    column = shown_input_column(row.stream.table, row.stream.binding, row.stream.options)
+    column = lasting_input_column(row.stream.table, row.stream.binding, row.stream.options)
     role = next((role for role, seen in row.sheets.seen_columns.items() if seen == column), None)
     if role not in row.batch.cells or role is None:
         return
@@ -190,7 +193,7 @@ def _refuse_broken_sample(rows: Sequence[_Row], runs: Sequence[Run]) -> None:
         first, count = ungraded[0], len({row.id for row in ungraded})
         sheets = dict.fromkeys(entry.sheet.name for row in rows for entry in row.entries)
         words = [word for sheet in sheets for word in ("--except", sheet)]
-        command = shlex.join(["evalstats", "sample", first.stream.table.name, *words, "--n", str(count)])
+        command = shlex.join(["evalstats", "sample", *_rows_to_sample(rows), *words, "--n", str(count)])
         cause = f"{counted(count, 'graded item has', 'graded items have')} no grade for the reply in {first.run.name}"
         cause += f", first the id {quoted(first.entries[0].id)}, and the others alone are no random sample"
         raise (first.of_reply or first.entries)[0].error(cause, f"Grade those too: {command} -o more.html")
@@ -199,6 +202,32 @@ def _refuse_broken_sample(rows: Sequence[_Row], runs: Sequence[Run]) -> None:
     if drawn and ONE_EDIT_IN * (items - size) > size:
         cause = f"these rows were drawn from {size:,}, and {runs[-1].name} has {items:,}, of which they are no sample"
         raise drawn[0].error(cause, "Draw more from today's rows, with evalstats sample --except SHEET.")
+
+
+def _rows_to_sample(rows: Sequence[_Row]) -> list[str]:
+    """The words that give `sample` these files, read as they were here."""
+    stream = rows[-1].stream
+    given = {
+        name: getattr(stream.options, name) for name in ("id", "system", "where", "split", "hide", "sheet", "rows")
+    }
+    given |= {"cluster": stream.options.cluster} if stream.options.split else {}
+    judge = str(stream.binding.columns[stream.binding.roles(Purpose.ANSWER)[0]])
+    files = dict.fromkeys(row.stream.table.name for row in rows)
+    return [*files, *(["--judge", judge] if judge != "judge" else []), *command_words(stream.options.declared(), given)]
+
+
+def _refuse_another_judge(rows: Sequence[_Row]) -> None:
+    """A draw by one judge's verdicts is no random sample of another's."""
+    for row in rows:
+        role = row.stream.binding.roles(Purpose.ANSWER)[0]
+        answer = answers_in(row.stream.scorer, {role: row.batch.cells[role][row.place]})[role]
+        verdict = VERDICTS.get(normalised(unwrapped(normalised(text_of(answer)))))
+        for entry in row.entries if verdict is not None else ():
+            draw, stratum = entry.draw, checksum_of_stratum("pass" if verdict else "fail")
+            if draw and draw.how == BY_JUDGE and draw.stratum != stratum:
+                cause = f"these rows were drawn by a judge's verdicts, and {row.run.name} has other verdicts"
+                remedy = "Give the sheet to evalstats judge without --sampling, which weighs its rows as drawn."
+                raise entry.error(cause, remedy)
 
 
 def _item_count(run: Run) -> int:

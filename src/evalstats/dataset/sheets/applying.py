@@ -6,10 +6,11 @@ from functools import cached_property
 
 from evalstats.base.cells import is_missing, key_of
 from evalstats.base.hiding import Hider
-from evalstats.base.names import OF_RUN, has_word, is_named_as_grading, is_named_as_id, is_named_as_output
+from evalstats.base.names import OF_RUN, has_word, is_named_as_id, is_named_as_output
 from evalstats.dataset.columns.batches import Batch
 from evalstats.dataset.columns.binding import SYSTEM_ROLES, WEIGHT, Binding
 from evalstats.dataset.columns.finding import Column, named
+from evalstats.dataset.sheets.blind import is_a_graders, is_metadata, is_of_the_item, may_be_the_reply
 from evalstats.dataset.sheets.entries import HUMAN, SYSTEM, Entry, id_in_sheets
 from evalstats.dataset.sheets.seen import has_changed, is_another_reply
 from evalstats.inputs.table import Table
@@ -50,50 +51,57 @@ class AppliedSheets:
         return columns | ({WEIGHT: WEIGHT_OF_DRAW} if self.weights else {})
 
     @cached_property
-    def _seen_roles(self) -> dict[str, Role]:
-        """For each of the sheets' columns that says what was seen, a role under which to read it from the input."""
-        of_item = {self.binding.columns[role] for role in self.binding.roles(Purpose.GOLD, Purpose.ID)}
-        seen = [
-            name for name in self._names if self._column_for(name) not in (None, *of_item) and name.casefold() != SYSTEM
-        ]
-        # Times and the model's name differ in each run, though the reply may not.
-        seen = [
-            name
-            for name in seen
-            if self._is_reply(name) or not (is_named_as_grading(name) or is_named_as_id(name) or has_word(name, OF_RUN))
-        ]
-        return {name: Role(Purpose.SHOWN, "seen", name, place=place) for place, name in enumerate(seen)}
-
-    @cached_property
-    def _answers(self) -> set[str]:
-        """The sheets' names for the columns that are scored."""
-        scored = {self.binding.columns[role] for role in self.binding.roles(Purpose.ANSWER)}
-        return {*map(str, scored), *(name for name in self._names if self._column_for(name) in scored)}
-
-    @cached_property
     def _names(self) -> list[str]:
         return list(dict.fromkeys(name for own in self.entries.values() for entry in own for name in entry.seen))
 
-    def _column_for(self, name: str) -> Column | None:
-        return named(name, self.table.columns)
+    @cached_property
+    def _replies(self) -> set[Column]:
+        """The input's columns that hold the reply, or may."""
+        scored = {self.binding.columns[role] for role in self.binding.roles(Purpose.ANSWER)}
+        tests = (is_of_the_item, is_a_graders, self._is_of_run)
+        others = {Column(name) for name in self.table.columns if not any(test(name) for test in tests)}
+        named_so = {Column(name) for name in self.table.columns if may_be_the_reply(name)}
+        # Beside a person's grade the scored column is the judge's, which may change while the reply stays.
+        if grade_role_in(self.binding.kind_roles):
+            return (named_so - scored or others) - scored - self._of_item
+        return (named_so | scored) - self._of_item
 
-    def _is_reply(self, name: str) -> bool:
-        if name in self._answers:
-            # Beside a person's grade the answer is the judge's, which may change while the reply stays.
-            return grade_role_in(self.binding.kind_roles) is None
-        return is_named_as_output(name) and not is_named_as_grading(name)
+    @property
+    def _of_item(self) -> set[Column]:
+        return {self.binding.columns[role] for role in self.binding.roles(Purpose.GOLD, Purpose.ID)}
+
+    @staticmethod
+    def _is_of_run(name: str) -> bool:
+        """Times and the model's name differ in each run, though the reply may not."""
+        return is_metadata(name) or is_named_as_id(name) or has_word(name, OF_RUN)
+
+    def _is_reply(self, column: Column) -> bool:
+        return column in self._replies or Column(column.key) in self._replies
+
+    @cached_property
+    def _seen(self) -> dict[str, tuple[Role, Column]]:
+        """For each of the sheets' columns that says what was seen: a role to read the input's under, and that."""
+        unseen = {*self._of_item, *(self.binding.columns[role] for role in self.binding.roles(Purpose.ANSWER))}
+        # Beside the judge's grade, reasons are the judge's. Without it they were shown as part of the reply.
+        shows_judge = any(named(name, self.table.columns) in unseen - self._of_item for name in self._names)
+        found = {}
+        for place, name in enumerate(self._names):
+            if name.casefold() == SYSTEM or (column := named(name, self.table.columns)) is None:
+                continue
+            is_left_aside = column in unseen or self._is_of_run(name) or (shows_judge and is_a_graders(name))
+            if column in self._replies or not is_left_aside:
+                found[name] = Role(Purpose.SHOWN, "seen", name, place=place), column
+        return found
 
     @cached_property
     def seen_columns(self) -> dict[Role, Column]:
-        columns = ((role, self._column_for(name)) for name, role in self._seen_roles.items())
-        return {role: column for role, column in columns if column and self.name is not None}
+        return {} if self.name is None else dict(self._seen.values())
 
     def shows_reply(self, entry: Entry) -> bool:
-        """A reply under an unusual name is taken to be among the columns that the sheet shows."""
-        seen = [name for name in entry.seen if name in self._seen_roles and name not in self._answers]
-        if any(map(self._is_reply, [*entry.seen, *self.table.columns])):
-            return any(self._is_reply(name) for name in entry.seen if name in self._seen_roles)
-        return len(seen) > 1
+        """A conversation is taken for the reply only where no column is named as one."""
+        seen = [column for name, (_, column) in self._seen.items() if name in entry.seen and self._is_reply(column)]
+        has_output = any(is_named_as_output(column.key) for column in self._replies)
+        return any(is_named_as_output(column.key) or not has_output for column in seen)
 
     def entries_of(self, batch: Batch) -> list[Sequence[Entry]]:
         """For each row. An id without the kind's own keys, such as a rubric's metric, is for all of its rows."""
@@ -107,14 +115,12 @@ class AppliedSheets:
         """Whether the entry's grade and tags are of this row's reply."""
         if entry.system and not self.shows_reply(entry) and entry.system not in self._system_names(batch, row):
             return False
-        for name, seen in entry.seen.items():
-            if (role := self._seen_roles.get(name)) is None or (name in self._answers and not self._is_reply(name)):
-                continue
+        for name in entry.seen.keys() & self._seen.keys():
+            role, column = self._seen[name]
             # Gold that no row answered has no cells.
             now = batch.cells[role][row] if role in batch.cells else None
-            if self._is_reply(name) and is_another_reply(name, seen, now, self.hider):
-                return False
-            if not self._is_reply(name) and has_changed(name, seen, now, self.hider):
+            differs = is_another_reply if self._is_reply(column) else has_changed
+            if differs(name, entry.seen[name], now, self.hider):
                 return False
         return True
 

@@ -15,7 +15,7 @@ from evalstats.base.errors import InputError
 from evalstats.model.filters import Filter
 
 VERSION = 1
-RANDOM, BY_JUDGE, PICKED = "random", "by-judge", "picked"
+RANDOM, BY_JUDGE, AGAIN, PICKED = "random", "by-judge", "again", "picked"
 # Two zero bytes, which show that the code belongs to the id, and then the four numbers of a `Draw`.
 _CODE = struct.Struct(">HIIIH")
 _CELL = re.compile(r"(?s)v(?P<version>[0-9]{1,9}) (?P<how>.+?)(?: #(?P<code>[A-Z2-7]{26}))?")
@@ -25,7 +25,7 @@ _CELL = re.compile(r"(?s)v(?P<version>[0-9]{1,9}) (?P<how>.+?)(?: #(?P<code>[A-Z
 class Draw:
     """How one row came to be in a sheet."""
 
-    # RANDOM, BY_JUDGE, "by COLUMN", or PICKED for a row that someone chose.
+    # RANDOM, BY_JUDGE, "by COLUMN", AGAIN for a new reply to an item of an earlier draw, or PICKED by a person.
     how: str
     # A checksum of its stratum's name, and how many of the file's rows that stratum has.
     stratum: int = 0
@@ -37,7 +37,7 @@ class Draw:
 
     @property
     def is_uneven(self) -> bool:
-        return self.how not in (RANDOM, PICKED) or self.repeats > 1
+        return self.how not in (RANDOM, AGAIN, PICKED) or self.repeats > 1
 
     def cell(self, item: str) -> str:
         """The numbers are scrambled with the id, or graders could tell the judge's rare verdict from its common one.

@@ -8,6 +8,7 @@ from typing import Any
 
 from evalstats.base.cells import is_missing, key_of, list_in, normalised, text_of, without_point_zero
 from evalstats.base.errors import InputError
+from evalstats.base.names import has_word
 from evalstats.base.wording import quoted
 from evalstats.dataset.columns.batches import ID_SEPARATOR, id_texts
 from evalstats.dataset.columns.binding import ID
@@ -25,6 +26,7 @@ _DROP_WORDS = {
     **dict.fromkeys(("yes", "y", "true", "1", "x", "drop"), True),
     **dict.fromkeys(("no", "n", "false", "0", "keep"), False),
 }
+_LIKE_GOLD = re.compile(r"(gold|label|correct|corrected|correction|expected|truth|right|fixed)s?")
 # What keeps a spreadsheet from running a cell as a formula.
 _APOSTROPHE = re.compile(r"^'(?=\s*[=+\-@])")
 
@@ -45,7 +47,7 @@ class Entry:
     system: str | None
     # The other columns, among which are the item and the reply as the person saw them.
     seen: Row
-    # Then its gold or grade is already joined to the rows.
+    # Or in an input. Then its gold or grade is in the rows already.
     is_in_gold_file: bool = False
 
     @property
@@ -95,7 +97,7 @@ def own_columns(columns: Collection[str]) -> dict[str, str]:
 
 
 def was_written_by_us(table: Table) -> bool:
-    """Whether `sample` or a page wrote this gold file, so that its columns mean what they do in a sheet."""
+    """Whether `sample` or a page wrote this file, so that its columns mean what they do in a sheet."""
     return any(re.match(r"v[0-9]+ ", cell) for cell in first_drawn_cells(table))
 
 
@@ -109,13 +111,15 @@ def id_in_sheets(text: str) -> str:
     return "/".join(map(without_point_zero, text.split(ID_SEPARATOR)))
 
 
-def refuse_misnamed_columns(sheet: Table, columns_of_inputs: Collection[str]) -> None:
+def refuse_misnamed_columns(sheet: Table, columns_of_inputs: Collection[str], gold: str | None) -> None:
     """What people wrote in such a column would be passed over."""
     own = own_columns(sheet.columns)
-    for column in (column for column in sheet.columns if column not in (*own.values(), *columns_of_inputs)):
-        if meant := get_close_matches(column.casefold(), set(FILLED_IN) - own.keys(), n=1, cutoff=0.75):
+    for column in (column for column in sheet.columns if column not in (*own.values(), *columns_of_inputs, gold)):
+        meant = get_close_matches(column.casefold(), set(FILLED_IN) - own.keys(), n=1, cutoff=0.75)
+        meant += [GOLD] if own.keys().isdisjoint([GOLD, HUMAN]) and has_word(column, _LIKE_GOLD) else []
+        if meant and not named(column, columns_of_inputs):
             raise sheet.error(f"a sheet has no column {column}", f"Did you mean {meant[0]}? If not, remove it.")
-    if own.keys().isdisjoint(FILLED_IN):
+    if own.keys().isdisjoint(FILLED_IN) and gold not in sheet.columns:
         cause = "this is no sheet: it has none of the columns gold, human, drop, tags and note"
         raise sheet.error(cause, column_list(sheet.columns))
 

@@ -4,12 +4,12 @@ import re
 import unicodedata
 from typing import Any
 
-from evalstats.base.cells import container_in, is_missing, text_of
+from evalstats.base.cells import container_in, is_missing, text_of, unfenced
 from evalstats.base.dates import moment_in
 from evalstats.base.hiding import HIDDEN, Hider
 from evalstats.base.names import is_named_as_grading, is_named_as_output
 from evalstats.base.numbers import verdict_or_number
-from evalstats.dataset.sheets.blind import is_a_graders_key
+from evalstats.dataset.sheets.blind import is_a_graders, is_about_the_request, is_an_instruction, is_metadata
 
 # What a sheet writes in place of a character that it can't hold.
 _ESCAPE = re.compile(r"\\(?:x[0-9a-f]{2}|u[0-9a-f]{4})")
@@ -39,19 +39,33 @@ def has_changed(name: str, seen: Any, now: Any, hider: Hider, may_be_wrapped: bo
 
 
 def is_another_reply(name: str, seen: Any, now: Any, hider: Hider) -> bool:
-    """Unlike in other columns, an empty reply is one too, and every number in it is the model's own."""
-    if seen == HIDDEN:
-        return False
+    """Unlike in other columns, an empty cell is a reply too, and its numbers, case and indentation all count."""
+    return seen != HIDDEN and _differs(seen, hider.cell(now, name))
+
+
+def _differs(seen: Any, now: Any) -> bool:
     if is_missing(seen) or is_missing(now):
         return is_missing(seen) != is_missing(now)
-    old_parts, new_parts = container_in(seen), container_in(hider.cell(now, name))
-    if isinstance(old_parts, dict) and isinstance(new_parts, dict):
-        if old_parts.keys() - new_parts.keys() or not all(map(is_a_graders_key, new_parts.keys() - old_parts.keys())):
-            return True
-        return any(is_another_reply(key, part, new_parts[key], hider) for key, part in old_parts.items())
-    if isinstance(old_parts, list) and isinstance(new_parts, list) and len(old_parts) == len(new_parts):
-        return any(is_another_reply(name, old, new, hider) for old, new in zip(old_parts, new_parts, strict=True))
-    return _is_another_number(seen, now) or has_changed(name, seen, now, hider)
+    old, new = (container_in(unfenced(cell) if isinstance(cell, str) else cell) for cell in (seen, now))
+    if isinstance(old, dict) and isinstance(new, dict):
+        # What sample keeps from graders was never seen, and what describes the request differs in each run.
+        keys = [key for key in old.keys() | new.keys() if not (is_about_the_request(key, new) or is_metadata(key))]
+        return any(_differs(old.get(key), new.get(key)) for key in keys if key in old or not is_a_graders(key))
+    if isinstance(old, list) and isinstance(new, list):
+        old, new = ([item for item in items if not is_an_instruction(item)] for items in (old, new))
+        return len(old) != len(new) or any(map(_differs, old, new))
+    if None not in map(verdict_or_number, (seen, now)):
+        return _is_another_number(seen, now)
+    is_same_moment = (moment := moment_in(text_of(seen))) is not None and moment == moment_in(text_of(now))
+    return not is_same_moment and _layout(seen) != _layout(now)
+
+
+def _layout(cell: Any) -> str:
+    """Each line's indentation and words."""
+    text = _ESCAPE.sub("", text_of(cell).strip().lstrip("'").strip())
+    lines = ("".join(filter(str.isprintable, line.expandtabs(4))) for line in text.splitlines())
+    spaced = (" " * (len(line) - len(line.lstrip())) + " ".join(line.split()) for line in lines if line.strip())
+    return unicodedata.normalize("NFC", "\n".join(spaced))[:_LONGEST_CELL]
 
 
 def _is_another_number(seen: Any, now: Any) -> bool:

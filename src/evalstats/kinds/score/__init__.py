@@ -31,11 +31,7 @@ class Score(AbstainOptions, Kind):
     1
     """
 
-    examples = (
-        "checks.jsonl --by topic --fail-under 0.8",
-        "old.csv new.csv --score ok --cost ms --why",
-        "old.csv new.csv --score judge --sampling random",
-    )
+    examples = ("checks.jsonl --by topic --fail-under 0.8", "old.csv new.csv --score ok --cost ms --why")
 
     score: tuple[Any, ...] = column(
         "A verdict, a list of verdicts (attempts), or a number; repeatable, or a pattern with *.", SEVERAL

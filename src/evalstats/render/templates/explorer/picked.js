@@ -21,7 +21,8 @@ const OF_ITEM = ["gold", "drop"];
 const OF_REPLY = ["tags", "note"];
 
 // A sheet is checked against the file's cell, which can be a list of several attempts.
-function cellInFile(answer, attempts, name) {
+function cellInFile(item, answer, attempts, name) {
+  if (!Object.hasOwn(answer.row, name)) return own(item.row, name);
   if (!answer.listed?.includes(name)) return own(answer.row, name);
   return attempts.filter(({ line }) => line === answer.line).map(({ row }) => own(row, name));
 }
@@ -47,11 +48,12 @@ export class PickedSheet {
     for (const data of views) for (const item of data.items) if (!item.hasNoId) this.#addReplies(data, item);
   }
 
-  #addReplies(data, { id, answers }) {
+  #addReplies(data, item) {
+    const { id, answers } = item;
     answers.forEach((attempts, place) => {
       for (const answer of place < data.review.firstSystem ? [] : attempts) {
         const system = this.#hasSystems ? data.systems[place] : "";
-        const cells = this.#review.replies.map((name) => visible(textOf(cellInFile(answer, attempts, name))));
+        const cells = this.#review.replies.map((name) => visible(textOf(cellInFile(item, answer, attempts, name))));
         if (!this.#replies.has(id)) this.#replies.set(id, []);
         const replies = this.#replies.get(id);
         const isAlike = (reply) => reply.system === system && reply.cells.every((cell, at) => cell === cells[at]);
