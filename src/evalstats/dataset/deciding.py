@@ -8,14 +8,13 @@ from evalstats.base.errors import InputError, about_file
 from evalstats.dataset.columns.binding import Binding, bind_answers, bind_gold, has_columns, taken_columns
 from evalstats.dataset.columns.finding import ColumnError
 from evalstats.dataset.columns.picking import InputColumns
-from evalstats.dataset.join.gold_file import gold_role
-from evalstats.dataset.join.matching_rows import BoundTable, check_order, join_on_shared_keys
+from evalstats.dataset.joining import BoundTable, check_order, gold_role, join_on_shared_keys
 from evalstats.dataset.rereading import Checksum, checksums_of
-from evalstats.dataset.reshape.head import Head
-from evalstats.dataset.reshape.records import as_records
+from evalstats.dataset.reshape.derived import Head
+from evalstats.dataset.reshape.gold import as_records
 from evalstats.dataset.reshape.shapes import Shaper
 from evalstats.dataset.reshape.wide import WIDE_SYSTEM
-from evalstats.dataset.review.checking import Sheets
+from evalstats.dataset.review import Sheets
 from evalstats.dataset.same_items import refuse_other_tasks
 from evalstats.inputs.table import Table
 from evalstats.kinds.contract.kind import Detected

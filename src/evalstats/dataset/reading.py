@@ -13,11 +13,7 @@ from evalstats.base.arrays import Ints
 from evalstats.base.errors import InputError, RepeatedIdError
 from evalstats.base.hiding import Hider
 from evalstats.base.wording import counted
-from evalstats.dataset.columns.binding import (
-    cost_roles,
-    input_column,
-    slice_roles,
-)
+from evalstats.dataset.columns.binding import cost_roles, input_column, slice_roles
 from evalstats.dataset.columns.codes import Codebook
 from evalstats.dataset.columns.finding import column_list
 from evalstats.dataset.deciding import Decision, OpenInputs
@@ -27,12 +23,10 @@ from evalstats.dataset.encode.runs import Dataset, LeftOut, Origin, Run, SinceBa
 from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.hidden_columns import refuse_hidden_roles
 from evalstats.dataset.identity import identified, in_given_order
-from evalstats.dataset.join.gold_file import GoldFile
-from evalstats.dataset.join.matching_rows import BoundTable
+from evalstats.dataset.joining import BoundTable, GoldFile
 from evalstats.dataset.rereading import Rereader
-from evalstats.dataset.review.counting import review_of
-from evalstats.dataset.same_items import refuse_other_tasks, with_other_items_apart
-from evalstats.dataset.same_replies import refuse_other_replies
+from evalstats.dataset.review import review_of
+from evalstats.dataset.same_items import refuse_other_replies, refuse_other_tasks, with_other_items_apart
 from evalstats.dataset.saved import SAVE_AGAIN, SavedTable
 from evalstats.dataset.slices import sliced
 from evalstats.inputs.table import Suggestion

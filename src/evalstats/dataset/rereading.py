@@ -15,7 +15,7 @@ from evalstats.dataset.columns.batches import shown_id
 from evalstats.dataset.columns.binding import WHOLE_ROW
 from evalstats.dataset.columns.finding import Column
 from evalstats.dataset.encode.stream import Stream
-from evalstats.dataset.join.gold_file import GoldFile
+from evalstats.dataset.joining import GoldFile
 from evalstats.inputs import table as tables
 from evalstats.inputs.folder import data_files
 from evalstats.inputs.source import STANDARD_INPUT, checksum_of, is_path

@@ -20,8 +20,7 @@ from evalstats.dataset.columns.picking import InputColumns
 from evalstats.dataset.encode.encoding import bound_columns
 from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.hidden_columns import refuse_to_show
-from evalstats.dataset.join.gold_file import gold_role
-from evalstats.dataset.join.matching_rows import BoundTable, free_columns, holds_text, is_reordered
+from evalstats.dataset.joining import BoundTable, free_columns, gold_role, holds_text, is_reordered
 from evalstats.dataset.rereading import Rereader
 from evalstats.dataset.same_items import INPUT_CHECKSUMS, input_checksums, input_texts, is_same_input
 from evalstats.inputs.table import BLOCK_ROWS, Profile, Row, RowBlock, Table

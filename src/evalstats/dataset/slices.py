@@ -1,24 +1,62 @@
-"""From the columns that --by reads to its slices: ranges of numbers, periods, and columns crossed."""
+"""From --by to its slices: what each one means, and then ranges of numbers, periods, and columns crossed."""
 
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from evalstats.base import limits
 from evalstats.base.arrays import Ints
 from evalstats.base.cells import has_no_value, text_of
 from evalstats.base.dates import moment_in
+from evalstats.base.errors import InputError
 from evalstats.base.wording import quoted
 from evalstats.dataset.columns.filters import amount_of
+from evalstats.dataset.columns.finding import named
 from evalstats.dataset.encode.encoding import NO_VALUE, compact
 from evalstats.dataset.encode.runs import Run
-from evalstats.dataset.join.gold_file import NO_ROW
-from evalstats.model.filters import Facet
+from evalstats.dataset.joining import NO_ROW
+from evalstats.inputs.table import BLOCK_ROWS, Table
+from evalstats.model.filters import Facet, Slicing, facet_in
 from evalstats.model.shared_options import SharedOptions
 
 _PERIODS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}
+
+
+def with_slicings(options: SharedOptions, tables: Sequence[Table]) -> SharedOptions:
+    """Decides what each --by means. A column of that very name comes before any other reading."""
+    slicings = tuple(dict.fromkeys(_slicing(text, tables) for text in options.by))
+    columns = dict.fromkeys(facet.column for slicing in slicings for facet in slicing)
+    return replace(options, by=tuple(columns), slicings=slicings)
+
+
+def _slicing(text: str, tables: Sequence[Table]) -> Slicing:
+    if ("," not in text and not facet_in(text).cut) or _is_column(text, tables):
+        return (Facet(text),)
+    parts = filter(None, map(str.strip, text.split(",")))
+    facets = tuple(Facet(part) if _is_column(part, tables) else facet_in(part) for part in parts)
+    if not facets or not all(_is_column(facet.column, tables) for facet in facets):
+        for table in tables:
+            table.find_late_columns()
+        if not facets or _is_column(text, tables, None):
+            return (Facet(text),)
+    for facet in facets:
+        if facet.cut and facet.cut.isdigit() and not (len(facet.cut) < 9 and 2 <= int(facet.cut) <= limits.BINS):
+            raise InputError(f"--by {facet} asks for {facet.cut} ranges", f"Ask for 2 to {limits.BINS:,}.")
+    return facets
+
+
+def _is_column(name: str, tables: Sequence[Table], rows: int | None = BLOCK_ROWS) -> bool:
+    """Any text can be read as a path, so a path must lead somewhere in the first rows."""
+    for table in tables:
+        if column := named(name, table.columns):
+            cells = (column.at_path(row.get(column.key)) for _, row in islice(table.rows(), rows))
+            if not column.path or any(cell is not None for cell in cells):
+                return True
+    return False
 
 
 class Slices(NamedTuple):

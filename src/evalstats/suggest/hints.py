@@ -10,7 +10,7 @@ from evalstats.base.errors import InputError, WhichRowsError
 from evalstats.base.hiding import Hider
 from evalstats.base.wording import listed
 from evalstats.dataset.columns.finding import ColumnError
-from evalstats.dataset.reshape.head import HEAD_ROWS, Head
+from evalstats.dataset.reshape.derived import HEAD_ROWS, Head
 from evalstats.inputs.source import is_path
 from evalstats.model.shared_options import SharedOptions
 from evalstats.suggest.overview import search

@@ -10,7 +10,7 @@ from evalstats.base.cells import container_in
 from evalstats.base.numbers import number_of
 from evalstats.dataset.columns.binding import ID
 from evalstats.dataset.columns.finding import candidates
-from evalstats.dataset.reshape.head import HEAD_ROWS
+from evalstats.dataset.reshape.derived import HEAD_ROWS
 from evalstats.dataset.reshape.keyed import KeyedTable
 from evalstats.suggest import names
 from evalstats.suggest.sample import Sample

@@ -13,8 +13,7 @@ from evalstats.base.cells import container_in, is_missing, key_of
 from evalstats.base.errors import InputError
 from evalstats.base.hiding import HIDDEN, Hider
 from evalstats.dataset.columns.finding import candidates, named
-from evalstats.dataset.reshape.derived import DerivedTable
-from evalstats.dataset.reshape.head import HEAD_ROWS, Head
+from evalstats.dataset.reshape.derived import HEAD_ROWS, DerivedTable, Head
 from evalstats.dataset.reshape.shapes import Shaper
 from evalstats.inputs.folder import data_files
 from evalstats.inputs.source import is_path

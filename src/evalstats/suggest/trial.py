@@ -9,7 +9,7 @@ from typing import Any
 
 from evalstats.base.errors import InputError
 from evalstats.dataset.naming import named_inputs
-from evalstats.dataset.reshape.head import Head
+from evalstats.dataset.reshape.derived import Head
 from evalstats.inputs.source import STANDARD_INPUT, is_path
 from evalstats.kinds.registry import declared_for, kind_named
 from evalstats.model.options import command_words

@@ -26,7 +26,7 @@ from evalstats.base.errors import InputError, suggestion
 from evalstats.base.names import fits_pattern
 from evalstats.base.wording import counted, listed
 from evalstats.dataset.encode.runs import Dataset, Run
-from evalstats.dataset.join.gold_file import NO_ROW
+from evalstats.dataset.joining import NO_ROW
 from evalstats.model.metric import Metric
 from evalstats.model.results import Comparison, Difference, GateResult, MetricResult, Rows, System, is_degenerate
 

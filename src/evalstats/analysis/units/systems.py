@@ -16,7 +16,7 @@ from evalstats.base.arrays import Bools, Ints
 from evalstats.base.errors import about_file
 from evalstats.base.wording import places
 from evalstats.dataset.encode.runs import Run, counts_by_code
-from evalstats.dataset.join.gold_file import NO_ROW
+from evalstats.dataset.joining import NO_ROW
 from evalstats.kinds.contract.kind import Description
 from evalstats.kinds.contract.scorer import SystemRows
 from evalstats.model.metric import Metric

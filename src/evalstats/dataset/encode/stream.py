@@ -1,5 +1,6 @@
 """The rows of one input that are to be scored: joined to gold, filtered, reviewed, and with attempts unrolled."""
 
+import hashlib
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -15,6 +16,7 @@ from evalstats.base.numbers import ambiguous_separator, amount_in, count_of, num
 from evalstats.base.wording import quoted
 from evalstats.dataset.columns.batches import Batch, batches_of, each_cell
 from evalstats.dataset.columns.binding import (
+    CLUSTER,
     COUNT,
     ITEM_INPUT,
     NO_INPUT,
@@ -28,9 +30,8 @@ from evalstats.dataset.columns.codes import RowEncoder
 from evalstats.dataset.columns.filters import Test, cell_test
 from evalstats.dataset.columns.finding import Column, column_list
 from evalstats.dataset.encode.runs import LeftOut
-from evalstats.dataset.join.gold_file import NO_GOLD_ROW, NO_ROW, GoldFile, GoldJoin
+from evalstats.dataset.joining import NO_GOLD_ROW, NO_ROW, GoldFile, GoldJoin
 from evalstats.dataset.sheets.applying import AppliedSheets
-from evalstats.dataset.split import is_in_half
 from evalstats.inputs.table import Table
 from evalstats.kinds.contract.kind import AnswerEditor
 from evalstats.kinds.contract.scorer import Scorer
@@ -124,7 +125,7 @@ class Stream:
     def _narrowed(self, batch: Batch) -> Batch:
         """To the half that is asked for, as the sheets have it, and without rows of weight 0."""
         if self.options.split and batch.lines:
-            keep = is_in_half(batch, self.binding, self.options.split, self.table)
+            keep = _is_in_half(batch, self.binding, self.options.split, self.table)
             batch = self._kept(batch, np.array(keep), LeftOut.SPLIT)
         if self.sheets and batch.lines:
             batch = self._kept(batch, np.array(self.sheets.apply(batch)), LeftOut.DROP)
@@ -167,6 +168,30 @@ class Stream:
             )
             unrolled[role] = [cell for cells in padded for cell in cells]
         return Batch([batch.lines[origin] for origin in origins], unrolled, np.diff(origins, prepend=-1) == 0)
+
+
+def half_of(key: str) -> str:
+    """Dev, to tune on, or test, to open once. Users rely on an item staying in its half, so this must never change.
+
+    >>> [half_of(key) for key in ("q1", "q2", "q3", "q4")]
+    ['test', 'dev', 'dev', 'test']
+    """
+    return "test" if hashlib.sha256(key.encode(errors="replace")).digest()[0] % 2 else "dev"
+
+
+def _is_in_half(batch: Batch, binding: Binding, half: str, table: Table) -> list[bool]:
+    """Related items go together, or tuning on one would help the other."""
+    if CLUSTER in batch.cells:
+        keys, what = list(map(key_of, batch.cells[CLUSTER])), "value for --cluster"
+    elif id_roles := binding.roles(Purpose.ID):
+        keys, what = batch.ids(id_roles), "id"
+    else:
+        cause = "--split goes by each item's id, and the rows have none"
+        raise InputError(cause, "Name a column that stays with the item, such as its text, with --id.", file=table.name)
+    if not all(keys):
+        raise table.error(f"the row has no {what}, which --split goes by", "Give it one.", batch.lines[keys.index("")])
+    # Gold that no row answered may have no known cluster, and is missing from either half.
+    return [key == NO_ROW or half_of(key) == half for key in keys]
 
 
 def _or_unanswered(test: Test) -> Test:

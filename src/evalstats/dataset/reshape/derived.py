@@ -1,4 +1,4 @@
-"""A table with further columns: the results of a user's functions, and the costs that a log records."""
+"""Tables that are made from another: its first rows, or all with a user's functions or a log's costs as columns."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -29,6 +29,7 @@ _PATHS = {
     "seconds": ("total_time", "latencyMs", "task_duration", "completionTime", "duration", "time"),
 }
 _PER_UNIT = {"latencyMs": 1000}
+HEAD_ROWS = 200
 
 
 class DerivedTable(Table):
@@ -141,3 +142,20 @@ class _CostTable(DerivedTable):
             cells |= {name: [_amount(row, name) for row in cells[WHOLE_ROW]] for name in self._names}
             cells |= {key: [_as_logged(row).get(key) for row in cells[WHOLE_ROW]] for key in self._restored}
             yield RowBlock(lines, [cells[key] for key in keys])
+
+
+class Head(str):
+    """A path, of which only the first rows are to be read, to try a command before it is suggested."""
+
+    # The file, where it is open already. Opening a large JSON document or workbook means reading all of it.
+    table: Table | None = None
+
+
+class HeadTable(DerivedTable):
+    def blocks(self, keys: Sequence[str]) -> Iterator[RowBlock]:
+        left = HEAD_ROWS
+        for lines, cells in self.origin.blocks(keys):
+            self.columns |= self.origin.columns
+            yield RowBlock(lines[:left], [column[:left] for column in cells])
+            if (left := left - len(lines)) <= 0:
+                return

@@ -8,15 +8,14 @@ from evalstats.base.errors import InputError, about_file
 from evalstats.dataset.columns.binding import has_columns, taken_columns
 from evalstats.dataset.columns.finding import ColumnError
 from evalstats.dataset.columns.picking import InputColumns
-from evalstats.dataset.columns.slicings import with_slicings
-from evalstats.dataset.reshape.derived import ComputedTable, with_logged_costs
+from evalstats.dataset.reshape.derived import ComputedTable, Head, HeadTable, with_logged_costs
 from evalstats.dataset.reshape.gathered import Gatherer
-from evalstats.dataset.reshape.head import Head, HeadTable
+from evalstats.dataset.reshape.gold import ReferencesTable
 from evalstats.dataset.reshape.keyed import KeyedTable, Wanted
 from evalstats.dataset.reshape.pooled import pooled_table
-from evalstats.dataset.reshape.references import ReferencesTable
 from evalstats.dataset.reshape.wide import WideTable
 from evalstats.dataset.sheets.entries import HUMAN
+from evalstats.dataset.slices import with_slicings
 from evalstats.inputs.detect import open_table
 from evalstats.inputs.folder import is_folder, text_files
 from evalstats.inputs.json_document import Entries, refuse_totals

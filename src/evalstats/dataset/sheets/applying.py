@@ -10,9 +10,15 @@ from evalstats.base.names import OF_RUN, has_word, is_named_as_id, is_named_as_o
 from evalstats.dataset.columns.batches import Batch
 from evalstats.dataset.columns.binding import SYSTEM_ROLES, WEIGHT, Binding
 from evalstats.dataset.columns.finding import Column, named
-from evalstats.dataset.sheets.blind import is_a_graders, is_metadata, is_of_the_item, may_be_the_reply
 from evalstats.dataset.sheets.entries import HUMAN, SYSTEM, Entry, id_in_sheets
-from evalstats.dataset.sheets.seen import has_changed, is_another_reply
+from evalstats.dataset.sheets.seen import (
+    has_changed,
+    is_a_graders,
+    is_another_reply,
+    is_metadata,
+    is_of_the_item,
+    may_be_the_reply,
+)
 from evalstats.inputs.table import Table
 from evalstats.model.roles import Purpose, Role
 

@@ -1,1 +1,0 @@
-"""Which rows of two inputs are about one item."""

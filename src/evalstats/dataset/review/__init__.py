@@ -1,1 +1,0 @@
-"""Checks sheets against the inputs, and counts what they did."""
