@@ -33,10 +33,10 @@ from evalstats.base.cells import plain
 from evalstats.base.errors import InputError
 from evalstats.base.version import __version__
 from evalstats.dataset.detection import STORED_AS
-from evalstats.dataset.encode.runs import Dataset, Origin, Run
+from evalstats.dataset.encode.rereading import Rereader
+from evalstats.dataset.encode.runs import Dataset, Run
 from evalstats.dataset.hidden_columns import check_hidden
 from evalstats.dataset.reading import read
-from evalstats.dataset.rereading import Rereader
 from evalstats.dataset.saved import SavedTable
 from evalstats.kinds.contract.scorer import Scorer
 from evalstats.model.notes import Note
@@ -66,14 +66,11 @@ class _Job:
     """The rows, and the scorer and options as they are once gold or a log has settled some."""
 
     dataset: Dataset
-    sources: Mapping[Origin, Rereader]
     scorer: Scorer[Any]
     options: SharedOptions
     settings: Settings
     # One system, whose gates and options that need a second one are passed over.
     stands_alone: bool
-    # The same job without the corrections and drops of --review.
-    uncorrected: "_Job | None" = None
 
 
 def evaluate(
@@ -85,8 +82,8 @@ def evaluate(
     may_stand_alone: bool = False,
 ) -> Evaluation:
     """If it `may_stand_alone`, one system is spared the `comparison_gates`, and the caller must answer for that."""
-    job = _read(inputs, scorer, options, baseline, may_stand_alone)
-    job, ledger = _score_records(job)
+    as_read = _read(inputs, scorer, options, baseline, may_stand_alone)
+    job, ledger = _score_records(as_read)
     accounts, advice = _account_for_rows(job, ledger)
     context, plan = _plan(job, ledger)
     scores, *costs = _estimate(job, accounts, context)
@@ -94,7 +91,7 @@ def evaluate(
     notes = _notes(job, plan, scores, costs, advice)
     report = _report(command, job, [scores, *costs], gates, notes)
     report = _with_winners(report, job, scores)
-    report = _with_review(report, job)
+    report = _with_review(report, as_read)
     report = _with_evidence(report, job, scores)
     return _evaluation(report, job, scores, keeper)
 
@@ -112,28 +109,21 @@ def _read(
     settings = Settings(options.resamples, options.confidence, options.seed, options.method)
     for expression in options.require:
         parse_condition(expression)
-    dataset, sources, uncorrected = read(inputs, scorer, options, baseline)
-    origins = dict.fromkeys(run.origin for run in dataset.todays_runs)
-    check_hidden([sources[origin].stream for origin in origins], may_stand_alone)
+    dataset = read(inputs, scorer, options, baseline)
+    check_hidden(dataset.todays_streams, may_stand_alone)
     if options.unpaired and len(dataset.runs) < 2 and not may_stand_alone:
         raise InputError("--unpaired needs two systems to compare", "Give a second file, or --system COLUMN.")
-    scorer = sources[dataset.runs[-1].origin].stream.scorer
+    scorer = dataset.runs[-1].stream.scorer
     detected = {found.option: found.value for found in dataset.detected if found.option in vars(options)}
     stands_alone = may_stand_alone and len(dataset.runs) == 1
-    job = _Job(
-        with_todays_weights(dataset, options), sources, scorer, replace(options, **detected), settings, stands_alone
-    )
-    if uncorrected is None:
-        return job
-    other = replace(job, dataset=with_todays_weights(uncorrected.dataset, options), sources=uncorrected.sources)
-    return replace(job, uncorrected=other)
+    return _Job(with_todays_weights(dataset, options), scorer, replace(options, **detected), settings, stands_alone)
 
 
 def _score_records(job: _Job) -> tuple[_Job, Ledger]:
     """Only the scores can show that repeats of one input go together, and are therefore clusters."""
     ledger = Ledger.of(job.dataset, job.scorer, job.options)
-    column = job.sources[job.dataset.runs[-1].origin].stream.input_column
-    if column and (clustered := with_repeats_as_clusters(job.dataset, job.sources, ledger)):
+    column = job.dataset.runs[-1].stream.input_column
+    if column and (clustered := with_repeats_as_clusters(job.dataset, ledger)):
         job = replace(job, dataset=clustered, options=replace(job.options, cluster=str(column)))
         ledger = Ledger.of(job.dataset, job.scorer, job.options)
     return job, ledger
@@ -141,7 +131,7 @@ def _score_records(job: _Job) -> tuple[_Job, Ledger]:
 
 def _account_for_rows(job: _Job, ledger: Ledger) -> tuple[list[RowAccount], ReplyAdvice]:
     accounts = [RowAccount(run, ledger) for run in job.dataset.runs]
-    advice = ReplyAdvice(job.dataset, job.sources, ledger, job.scorer)
+    advice = ReplyAdvice(job.dataset, ledger, job.scorer)
     for account in accounts:
         refuse_unscorable(account, advice)
     return accounts, advice
@@ -173,7 +163,7 @@ def _test_gates(
     job: _Job, plan: GatePlan, scores: Scores, costs: Sequence[Scores]
 ) -> tuple[Gatekeeper, list[GateResult]]:
     check = CoverageCheck(job.dataset, scores.context, job.scorer)
-    incomplete = {run.name: check.of_run(run, job.sources[run.origin].stream) for run in job.dataset.todays_runs}
+    incomplete = {run.name: check.of_run(run) for run in job.dataset.todays_runs}
 
     def keeper_of(own: Scores) -> Gatekeeper:
         # What makes the run partial fails a gate on a cost too.
@@ -223,10 +213,11 @@ def _with_winners(report: Report, job: _Job, scores: Scores) -> Report:
 def _with_review(report: Report, job: _Job) -> Report:
     """Correcting only one system's mistakes flatters it, so the headline is also given without corrections."""
     review = job.dataset.review
-    if review and job.uncorrected:
+    if review and job.dataset.uncorrected:
+        uncorrected = with_todays_weights(job.dataset.uncorrected, job.options)
         # The sheets may have mended just what stopped the run.
         with suppress(InputError):
-            other, ledger = _score_records(job.uncorrected)
+            other, ledger = _score_records(replace(job, dataset=uncorrected))
             context = context_of(replace(other.dataset, slices={}), ledger, other.options, other.settings)
             scores = Scores.of([RowAccount(run, ledger) for run in other.dataset.runs], context)
             review = with_uncorrected(review, scores, report.headline)
@@ -236,7 +227,7 @@ def _with_review(report: Report, job: _Job) -> Report:
 def _with_evidence(report: Report, job: _Job, scores: Scores) -> Report:
     if job.options.split == "test":
         return numbers_only(report)
-    evidence = RowEvidence(job.dataset.runs, job.sources, job.scorer, scores.context, scores.standings.pairing)
+    evidence = RowEvidence(job.dataset.runs, job.scorer, scores.context, scores.standings.pairing)
     if not job.options.why:
         return replace(report, _evidence=evidence)
     from evalstats.analysis.why.explaining import explained
@@ -247,14 +238,13 @@ def _with_evidence(report: Report, job: _Job, scores: Scores) -> Report:
 
 def _evaluation(report: Report, job: _Job, scores: Scores, keeper: Gatekeeper) -> Evaluation:
     first, today = job.dataset.runs[0], job.dataset.runs[-1]
-    source, first_table = job.sources[today.origin], job.sources[first.origin].stream.table
     return Evaluation(
         report,
-        source,
+        today.rereader,
         [*scores.standings.coverage.shortfalls, *keeper.incomplete[today.name]],
         keeper.regressions(),
-        partial(item_outcomes, scores.systems[-1], scores.context, source),
-        first_table if isinstance(first_table, SavedTable) else None,
+        partial(item_outcomes, scores.systems[-1], scores.context),
+        first.stream.table if isinstance(first.stream.table, SavedTable) else None,
         scores.standings.coverage.edited,
     )
 

@@ -16,8 +16,7 @@ from evalstats.base.errors import FileLine
 from evalstats.base.hiding import HIDDEN
 from evalstats.base.paths import value_at
 from evalstats.dataset.columns.binding import shown_input_column
-from evalstats.dataset.encode.runs import Origin, Run
-from evalstats.dataset.rereading import Rereader
+from evalstats.dataset.encode.runs import Run
 from evalstats.dataset.same_items import item_input
 from evalstats.kinds.contract.replies import answers_in
 from evalstats.kinds.contract.scorer import Scorer
@@ -30,14 +29,13 @@ from evalstats.stats.core.tally import dense_column
 @dataclass(frozen=True)
 class RowEvidence(Evidence):
     runs: Sequence[Run]
-    sources: Mapping[Origin, Rereader]
     scorer: Scorer[Any]
     context: Context
     pairing: Pairing | None
     marked: Marked = field(default_factory=Marked)
 
     def aligned(self, flag: str) -> AlignedRows:
-        return AlignedRows(self.runs, self.sources, self.context, flag)
+        return AlignedRows(self.runs, self.context, flag)
 
     def explored(self, most_bytes: int) -> dict[str, Any]:
         from evalstats.analysis.rows.explored import explored
@@ -83,7 +81,7 @@ class RowEvidence(Evidence):
 
     def _example(self, run: Run, entry: dict[str, Any]) -> dict[str, Any]:
         """What a report may quote of a row: what was scored, its input, and the columns that a baseline keeps."""
-        stream, row = self.sources[run.origin].stream, entry["row"] or {}
+        stream, row = run.stream, entry["row"] or {}
         example = {key: value for key, value in entry.items() if key not in ("row", "before")}
         if column := shown_input_column(stream.table, stream.binding, stream.options):
             example["input"] = {str(column): item_input(column.value_in(row.get(column.key)))}
@@ -104,7 +102,7 @@ class RowEvidence(Evidence):
             np.flatnonzero(np.isin(ids, list(changes))) for ids in (first.run.ids, second.run.ids)
         )
         before: dict[int, dict[str, Any]] = {}
-        kept = self.sources[first.run.origin].stream.table.profile.kept
+        kept = first.run.stream.table.profile.kept
         old_entries = self._entries(first.run, before_rows, is_example)
         for item, entry in zip(first.run.ids[before_rows].tolist(), old_entries, strict=True):
             shown = {"kept": {name: entry["row"].get(name) for name in kept}} if kept else {}
@@ -122,8 +120,7 @@ class RowEvidence(Evidence):
 
     def _entries(self, run: Run, rows: Ints, is_example: bool) -> Iterator[dict[str, Any]]:
         """The entries for these rows of a run, which must be in order. An example also says what was read."""
-        source = self.sources[run.origin]
-        for row, record in zip(source.rows(run.origin_rows(rows)), run.records[rows].tolist(), strict=True):
+        for row, record in zip(run.rereader.rows(run.origin_rows(rows)), run.records[rows].tolist(), strict=True):
             given = {role: cell for role, cell in row.cells.items() if role.purpose is Purpose.ANSWER}
             answers = {role.name: cell for role, cell in given.items() if cell is not NO_ATTEMPT}
             entry = {
@@ -134,13 +131,15 @@ class RowEvidence(Evidence):
                 "pred": next(iter(answers.values())) if len(given) == 1 else answers,
                 **self.context.ledger.card.explain(answers_in(self.scorer, row.cells)),
             }
-            shown = {key: source.hider.cell(value, run.origin.columns.get(key, "")) for key, value in entry.items()}
+            shown = {
+                key: run.rereader.hider.cell(value, run.origin.columns.get(key, "")) for key, value in entry.items()
+            }
             if is_example:
                 shown = self._with_reading(shown, run, row.cells, record)
             yield shown | {"row": row.whole}
 
     def _with_reading(self, entry: dict[str, Any], run: Run, cells: Mapping[Role, Any], record: int) -> dict[str, Any]:
-        hider, columns = self.sources[run.origin].hider, run.origin.columns
+        hider, columns = run.rereader.hider, run.origin.columns
         shown = {role: hider.cell(cell, columns.get(role.name, "")) for role, cell in cells.items()}
         if leaking_roles(self.scorer.inspect(answers_in(self.scorer, cells)), hider, shown):
             # Its reasons quote the calls too.

@@ -8,8 +8,8 @@ from evalstats.base.errors import InputError, about_file
 from evalstats.dataset.columns.binding import Binding, bind_answers, bind_gold, has_columns, taken_columns
 from evalstats.dataset.columns.finding import ColumnError
 from evalstats.dataset.columns.picking import InputColumns
+from evalstats.dataset.encode.rereading import Checksum, checksums_of
 from evalstats.dataset.joining import BoundTable, check_order, gold_role, join_on_shared_keys
-from evalstats.dataset.rereading import Checksum, checksums_of
 from evalstats.dataset.reshape.derived import Head
 from evalstats.dataset.reshape.gold import as_records
 from evalstats.dataset.reshape.shapes import Shaper
@@ -77,6 +77,10 @@ class OpenInputs:
             except InputError as error:
                 cause = f"{found.because[0].lower()}{found.because[1:]}, and {error.cause}"
                 raise InputError(cause, f"{error.remedy} To do without it, give --no-detect.") from None
+
+    @property
+    def is_one_input(self) -> bool:
+        return len(self._answers) == 1
 
     @property
     def declares_groups(self) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -19,12 +19,11 @@ from evalstats.dataset.columns.finding import column_list
 from evalstats.dataset.deciding import Decision, OpenInputs
 from evalstats.dataset.detection import STORED_AS, from_gold, from_groups, refuse_another_reading, starts_with_prose
 from evalstats.dataset.encode.encoding import Encoded, compact, encoded, input_of, slice_columns
-from evalstats.dataset.encode.runs import Dataset, LeftOut, Origin, Run, SinceBaseline
-from evalstats.dataset.encode.stream import Stream
+from evalstats.dataset.encode.runs import Dataset, Run, SinceBaseline
+from evalstats.dataset.encode.stream import LeftOut, Stream
 from evalstats.dataset.hidden_columns import refuse_hidden_roles
 from evalstats.dataset.identity import identified, in_given_order
 from evalstats.dataset.joining import BoundTable, GoldFile
-from evalstats.dataset.rereading import Rereader
 from evalstats.dataset.review import review_of
 from evalstats.dataset.same_items import refuse_other_replies, refuse_other_tasks, with_other_items_apart
 from evalstats.dataset.saved import SAVE_AGAIN, SavedTable
@@ -37,42 +36,31 @@ from evalstats.model.notes import Code, Note
 from evalstats.model.roles import Purpose, Role
 from evalstats.model.shared_options import SharedOptions
 
-_Sources: TypeAlias = dict[Origin, Rereader]
-_Read: TypeAlias = tuple[Dataset, _Sources]
-
-
-class Inputs(NamedTuple):
-    dataset: Dataset
-    # The way back to each input's rows.
-    sources: _Sources
-    # The same without the sheets' corrections and drops, if they have any and the rows can be read so.
-    uncorrected: "Inputs | None" = None
-
 
 def read(
     inputs: Mapping[str, Any],
     scorer: Scorer[Any],
     options: SharedOptions,
     baseline: SavedTable | None = None,
-) -> Inputs:
+) -> Dataset:
     """A baseline is the dataset's first run."""
     opened = OpenInputs(inputs, scorer, options)
-    dataset, sources = _with_detected_options(opened, inputs, baseline)
+    dataset = _with_detected_options(opened, baseline)
     if opened.scorer.replies and opened.scorer.replies.has_idle_pick:
         raise InputError("--pick has no matches to pick from", "Give --extract REGEX or --find, or leave it out.")
-    dataset, sources = _on_todays_gold(opened, inputs, baseline, dataset, sources)
-    review, uncorrected = review_of(dataset, sources) if opened.sheets else None, None
+    dataset = _on_todays_gold(opened, baseline, dataset)
+    review, uncorrected = review_of(dataset) if opened.sheets else None, None
     if review and (review.corrected or review.dropped):
         opened.sheets.corrects = False
         # A row may have been dropped because it can't be read.
         with suppress(InputError):
-            uncorrected = Inputs(*_on_todays_gold(opened, inputs, baseline, *_dataset(opened, inputs, baseline)))
-    return Inputs(replace(dataset, detected=opened.detected, review=review), sources, uncorrected)
+            uncorrected = _on_todays_gold(opened, baseline, _dataset(opened, baseline))
+    return replace(dataset, detected=opened.detected, review=review, uncorrected=uncorrected)
 
 
-def _with_detected_options(opened: OpenInputs, inputs: Mapping[str, Any], baseline: SavedTable | None) -> _Read:
+def _with_detected_options(opened: OpenInputs, baseline: SavedTable | None) -> Dataset:
     if opened.options.no_detect:
-        return _with_unique_ids(opened, inputs, baseline)
+        return _with_unique_ids(opened, baseline)
     reading, replies = opened.scorer.reading, opened.scorer.replies
     was_detected = baseline is not None and STORED_AS in baseline.heading.pinned
     # Going through all of gold takes a pass, which a file of bare labels has no need of.
@@ -84,86 +72,80 @@ def _with_detected_options(opened: OpenInputs, inputs: Mapping[str, Any], baseli
         opened.apply([*(from_gold(streams) if asks_first else ()), *from_groups(streams, baseline)])
         if baseline:
             refuse_another_reading(baseline, opened.detected, streams[0])
-    dataset, sources = _with_unique_ids(opened, inputs, baseline)
+    dataset = _with_unique_ids(opened, baseline)
     if not asks_first and any(remarked.is_prose for remarked in without_remarks(dataset.records)[1].values()):
-        streams = [source.stream for source in sources.values() if not isinstance(source.stream.table, SavedTable)]
+        tables = [side.table for side in opened.decided().answers.values()]
+        # In the order of the inputs, which --against doesn't change.
+        streams = sorted(dataset.todays_streams, key=lambda stream: tables.index(stream.table))
         if detected := from_gold(streams):
             opened.apply(detected)
-            return _dataset(opened, inputs, baseline)
-    return dataset, sources
+            return _dataset(opened, baseline)
+    return dataset
 
 
-def _on_todays_gold(
-    opened: OpenInputs, inputs: Mapping[str, Any], baseline: SavedTable | None, dataset: Dataset, sources: _Sources
-) -> _Read:
+def _on_todays_gold(opened: OpenInputs, baseline: SavedTable | None, dataset: Dataset) -> Dataset:
     if baseline is None or opened.options.unpaired:
-        return dataset, sources
+        return dataset
     old, new = dataset.runs
     # Without ids, other gold more likely means that the rows have moved, which pairing refuses.
     if old.gold is None or new.gold is None or old.ids is None or old.is_positional:
-        return dataset, sources
+        return dataset
     partners, is_shared = old.rows_in(new)
     gold = np.where(is_shared, new.gold[partners], 0)
     corrected = np.unique(old.ids[(gold != old.gold) & (gold != 0) & (old.gold != 0)])
     if not len(corrected):
-        return dataset, sources
+        return dataset
     # A checklist's gold names its checks, and answers to other checks can't be scored again.
     if not opened.scorer.reading.has_checks:
-        own, today = (sources[run.origin].stream for run in (old, new))
-        dataset, sources = _dataset(opened, inputs, baseline.with_gold_of(own, today, set(corrected.tolist())))
+        dataset = _dataset(opened, baseline.with_gold_of(old.stream, new.stream, set(corrected.tolist())))
         dataset = replace(dataset, baseline=SinceBaseline(baseline.edited_before, corrected))
-    return replace(dataset, runs=[replace(dataset.runs[0], gold=None), dataset.runs[1]]), sources
+    return replace(dataset, runs=[replace(dataset.runs[0], gold=None), dataset.runs[1]])
 
 
-def _with_unique_ids(opened: OpenInputs, inputs: Mapping[str, Any], baseline: SavedTable | None) -> _Read:
+def _with_unique_ids(opened: OpenInputs, baseline: SavedTable | None) -> Dataset:
     options = opened.options
     try:
-        return _dataset(opened, inputs, baseline)
+        return _dataset(opened, baseline)
     except RepeatedIdError as error:
         # A benchmark's ids often start again in each task. With one system, --by could as well name its runs.
-        tasks = [
-            options.average_over,
-            *(opened.options.by if len(inputs) > 1 or options.system or options.wide else ()),
-        ]
-        given = opened.options
+        has_systems = not opened.is_one_input or options.system or options.wide
+        tasks = [options.average_over, *(options.by if has_systems else ())]
         for task in (name for name in tasks if name and name not in error.ids):
-            opened.options = replace(given, id=(task, *error.ids))
+            opened.options = replace(options, id=(task, *error.ids))
             with suppress(InputError):
-                dataset, sources = _dataset(opened, inputs, baseline)
+                dataset = _dataset(opened, baseline)
                 message = f"The ids start again in each {task}, so rows with one id and another {task} are other items."
-                return replace(dataset, notes=[Code.IDS_START_AGAIN.note(message), *dataset.notes]), sources
+                return replace(dataset, notes=[Code.IDS_START_AGAIN.note(message), *dataset.notes])
         raise
 
 
-def _dataset(opened: OpenInputs, inputs: Mapping[str, Any], baseline: SavedTable | None) -> _Read:
+def _dataset(opened: OpenInputs, baseline: SavedTable | None) -> Dataset:
     options = opened.options
     decision, known = opened.decided(), opened.known_columns
     tables = _read(decision, opened, baseline)
     # The one reason to read again: a key that first appeared below the head has a better claim to a role.
     if opened.known_columns > known and (better := opened.decided()) != decision:
         decision, tables = better, _read(better, opened, baseline)
-    sources = {table.run.origin: Rereader(table.stream, opened.checksums[table.run.name]) for table in tables}
     notes = [*decision.notes, *(decision.gold.table.notes.values() if decision.gold else ())]
-    notes += [note for table in tables for note in _unapplied_hints(table.stream)]
+    notes += [note for table in tables for note in _unapplied_hints(table.run.stream)]
     if baseline:
         tables.insert(0, _read_baseline(baseline, tables))
-        sources[tables[0].run.origin] = Rereader(tables[0].stream, [])
     opened.refuse_unused_options()
-    streams, runs = [table.stream for table in tables], list[Run]()
+    streams, runs = [table.run.stream for table in tables], list[Run]()
     by_roles = slice_roles(opened.options)
     wholes, values = _with_shared_codes(tables, by_roles)
     by_values = [values[role] for role in by_roles]
     wholes, slices, in_order = sliced(wholes, slice_columns(streams[0]), by_values, opened.options)
     for whole, table in zip(wholes, tables, strict=True):
-        runs += _systems_of(whole, table, len(inputs) == 1, notes)
+        runs += _systems_of(whole, table, opened.is_one_input, notes)
 
     has_attempts = options.repeats or any(run.continues is not None for run in runs)
     has_attempts |= any(stream.table.profile.has_attempts for stream in streams)
     runs, has_given_order = in_given_order(runs, streams, options)
-    runs, identity_notes = identified(runs, sources, has_attempts, options)
+    runs, identity_notes = identified(runs, has_attempts, options)
     reworded: Ints = np.zeros(0, dtype=np.int64)
     if len(runs) > 1 and not options.unpaired:
-        runs, reworded = with_other_items_apart(runs, sources, baseline is not None)
+        runs, reworded = with_other_items_apart(runs, baseline is not None)
 
     records = values["records"]
     groups = [
@@ -181,7 +163,7 @@ def _dataset(opened: OpenInputs, inputs: Mapping[str, Any], baseline: SavedTable
     costs = [str(streams[-1].binding.columns[role]) for role in cost_roles(options)]
     since = SinceBaseline(baseline.edited_before) if baseline else None
     dataset = replace(dataset, has_given_order=has_given_order, reworded=reworded, baseline=since)
-    return _read_per_system(replace(dataset, costs=costs, seeds=values["seed"]), opened.scorer), sources
+    return _read_per_system(replace(dataset, costs=costs, seeds=values["seed"]), opened.scorer)
 
 
 def _read_per_system(dataset: Dataset, scorer: Scorer[Any]) -> Dataset:
@@ -220,7 +202,8 @@ def _read(decision: Decision, opened: OpenInputs, baseline: SavedTable | None) -
         # The wide columns of one row share its input.
         needs_input = will_pair and not (options.wide and len(decision.answers) == 1)
         needs_input |= bool(options.item_input) or not (options.no_detect or options.cluster)
-        found.append(encoded(stream.with_input(shared_input) if needs_input else stream, name, will_pair))
+        to_read = stream.with_input(shared_input) if needs_input else stream
+        found.append(encoded(to_read, name, will_pair, opened.checksums[name]))
         refuse_other_replies(stream)
     return found
 
@@ -249,7 +232,7 @@ def _read_baseline(table: SavedTable, today: Sequence[Encoded]) -> Encoded:
     if len(today) > 1 or len(today[0].books["systems"]) > 1:
         cause = "it has several systems, and had one in the baseline"
         raise InputError(cause, f"Pick one with where: or a single input. {SAVE_AGAIN}")
-    current = today[0].stream
+    current = today[0].run.stream
     stream, options = table.stream_beside(current), current.options
     if not options.unpaired and not options.id:
         refuse_other_tasks([BoundTable(side.table, side.binding) for side in (stream, current)])
@@ -294,7 +277,7 @@ def _with_shared_codes(
 
 
 def _systems_of(whole: Run, table: Encoded, is_only_input: bool, notes: list[Note]) -> list[Run]:
-    stream = table.stream
+    stream = table.run.stream
     values: list[Any] = list(table.books["systems"])
     gone = {system: counts for system, counts in stream.left_out.items() if system not in values}
     unweighed = [system for system, counts in gone.items() if counts[LeftOut.WEIGHT]]

@@ -2,7 +2,7 @@
 
 import shlex
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -15,7 +15,6 @@ from evalstats.dataset.columns.binding import SYSTEM_ROLES, Binding, lasting_inp
 from evalstats.dataset.encode.encoding import bound_columns
 from evalstats.dataset.encode.runs import Dataset, Origin, Run
 from evalstats.dataset.encode.stream import Stream
-from evalstats.dataset.rereading import Rereader
 from evalstats.dataset.same_items import ONE_EDIT_IN
 from evalstats.dataset.sheets.applying import AppliedSheets, gold_role_in, grade_role_in
 from evalstats.dataset.sheets.draws import (
@@ -259,7 +258,6 @@ class _Row(NamedTuple):
     """A row that the sheets have entries for, as it is without them."""
 
     run: Run
-    stream: Stream
     sheets: AppliedSheets
     batch: Batch
     place: int
@@ -269,12 +267,12 @@ class _Row(NamedTuple):
     of_reply: Sequence[Entry]
 
 
-def review_of(dataset: Dataset, sources: Mapping[Origin, Rereader]) -> Review:
+def review_of(dataset: Dataset) -> Review:
     """Counts what the sheets did to today's runs, and refuses those that don't fit the rows."""
-    streams = {run.origin: sources[run.origin].stream for run in dataset.runs}
+    streams = {run.origin: run.stream for run in dataset.runs}
     todays = dict.fromkeys(run.origin for run in dataset.todays_runs)
-    rows = [row for origin in todays for row in _rows(streams[origin], origin, dataset)]
-    last, met = streams[dataset.runs[-1].origin], {entry for row in rows for entry in row.entries}
+    rows = [row for origin in todays for row in _rows(origin, dataset)]
+    last, met = dataset.runs[-1].stream, {entry for row in rows for entry in row.entries}
     assert last.sheets is not None
     entries = [entry for own in last.sheets.entries.values() for entry in own]
     _refuse_unknown_ids([entry for entry in entries if entry not in met], list(streams.values()))
@@ -305,7 +303,8 @@ def review_of(dataset: Dataset, sources: Mapping[Origin, Rereader]) -> Review:
     )
 
 
-def _rows(stream: Stream, origin: Origin, dataset: Dataset) -> Iterator[_Row]:
+def _rows(origin: Origin, dataset: Dataset) -> Iterator[_Row]:
+    stream = origin.rereader.stream
     sheets, runs = stream.sheets, {run.system: run for run in dataset.runs if run.origin is origin}
     assert sheets is not None
     unreviewed = replace(stream, binding=stream.binding.with_columns(sheets.seen_columns), sheets=None)
@@ -317,11 +316,11 @@ def _rows(stream: Stream, origin: Origin, dataset: Dataset) -> Iterator[_Row]:
             system = tuple(key_of(batch.cells[role][place]) for role in SYSTEM_ROLES if role in batch.cells)
             if (run := runs.get(system, runs.get(()))) is not None:
                 of_reply = [entry for entry in entries if sheets.is_about(entry, batch, place)]
-                yield _Row(run, stream, sheets, batch, place, ids[place], entries, of_reply)
+                yield _Row(run, sheets, batch, place, ids[place], entries, of_reply)
 
 
 def _own_gold(row: _Row) -> object:
-    role = gold_role_in(row.stream.binding.kind_roles)
+    role = gold_role_in(row.run.stream.binding.kind_roles)
     return row.batch.cells[role][row.place] if role in row.batch.cells and role else None
 
 
@@ -329,7 +328,7 @@ def _is_corrected(row: _Row) -> bool:
     if is_missing(own := _own_gold(row)):
         return False
     given = (entry.gold for entry in row.entries if entry.gold is not None and not entry.is_in_gold_file)
-    return any(_gold_key(gold, row.stream) != _gold_key(own, row.stream) for gold in given)
+    return any(_gold_key(gold, row.run.stream) != _gold_key(own, row.run.stream) for gold in given)
 
 
 def _is_labelled(row: _Row) -> bool:
@@ -377,14 +376,14 @@ def _refuse_unknown_ids(entries: Sequence[Entry], streams: Sequence[Stream]) -> 
 
 def _refuse_another_item(row: _Row) -> None:
     """Where ids are mere positions, a correction would otherwise move to whichever item takes its place."""
-    column = lasting_input_column(row.stream.table, row.stream.binding, row.stream.options)
+    column = lasting_input_column(row.run.stream.table, row.run.stream.binding, row.run.stream.options)
     role = next((role for role, seen in row.sheets.seen_columns.items() if seen == column), None)
     if role not in row.batch.cells or role is None:
         return
     for entry in (entry for entry in row.entries if entry.gold is not None or entry.drop):
         seen, now = entry.seen.get(role.given or ""), row.batch.cells[role][row.place]
         if has_changed(str(column), seen, now, row.sheets.hider, may_be_wrapped=True):
-            cause = f"{column} is not what {row.stream.table.name} has for the id {quoted(entry.id)}"
+            cause = f"{column} is not what {row.run.stream.table.name} has for the id {quoted(entry.id)}"
             raise entry.error(cause, "If it is the same item all the same, clear that cell, or give --item-input none.")
 
 
@@ -433,21 +432,21 @@ def _refuse_broken_sample(rows: Sequence[_Row], runs: Sequence[Run]) -> None:
 
 def _rows_to_sample(rows: Sequence[_Row]) -> list[str]:
     """The words that give `sample` these files, read as they were here."""
-    stream = rows[-1].stream
+    stream = rows[-1].run.stream
     given = {
         name: getattr(stream.options, name) for name in ("id", "system", "where", "split", "hide", "sheet", "rows")
     }
     given |= {"cluster": stream.options.cluster} if stream.options.split else {}
     judge = str(stream.binding.columns[stream.binding.roles(Purpose.ANSWER)[0]])
-    files = dict.fromkeys(row.stream.table.name for row in rows)
+    files = dict.fromkeys(row.run.stream.table.name for row in rows)
     return [*files, *(["--judge", judge] if judge != "judge" else []), *command_words(stream.options.declared(), given)]
 
 
 def _refuse_another_judge(rows: Sequence[_Row]) -> None:
     """A draw by one judge's verdicts is no random sample of another's."""
     for row in rows:
-        role = row.stream.binding.roles(Purpose.ANSWER)[0]
-        answer = answers_in(row.stream.scorer, {role: row.batch.cells[role][row.place]})[role]
+        role = row.run.stream.binding.roles(Purpose.ANSWER)[0]
+        answer = answers_in(row.run.stream.scorer, {role: row.batch.cells[role][row.place]})[role]
         verdict = VERDICTS.get(normalised(unwrapped(normalised(text_of(answer)))))
         for entry in row.entries if verdict is not None else ():
             draw, stratum = entry.draw, checksum_of_stratum("pass" if verdict else "fail")

@@ -5,7 +5,7 @@ import re
 import unicodedata
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -20,10 +20,9 @@ from evalstats.base.wording import counted, quoted
 from evalstats.dataset.columns.batches import shown_id
 from evalstats.dataset.columns.binding import ITEM_INPUT
 from evalstats.dataset.columns.finding import Column
-from evalstats.dataset.encode.runs import Origin, Run
+from evalstats.dataset.encode.runs import Run
 from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.joining import BoundTable, GoldFile, gold_role
-from evalstats.dataset.rereading import Rereader
 from evalstats.dataset.sheets.entries import OWN_COLUMNS, was_written_by_us
 from evalstats.dataset.sheets.seen import has_changed, is_another_reply, may_be_the_reply
 from evalstats.model.roles import Purpose, Role
@@ -114,39 +113,37 @@ def _role_of(turn: Any) -> Any:
     return turn.get("role") if isinstance(turn, dict) else None
 
 
-def with_other_items_apart(
-    runs: Sequence[Run], sources: Mapping[Origin, Rereader], has_baseline: bool
-) -> tuple[list[Run], Ints]:
+def with_other_items_apart(runs: Sequence[Run], has_baseline: bool) -> tuple[list[Run], Ints]:
     """The runs, in which an item whose input isn't the first run's has its id negated; and the ids of those items."""
     first, *others = runs
     found, reworded = [first], [np.zeros(0, dtype=np.int64)]
     for run in others:
         assert first.ids is not None and run.ids is not None
-        is_other = _has_other_input(first, run, sources)
+        is_other = _has_other_input(first, run)
         if is_other.any():
             reworded.append(np.unique(run.ids[is_other]))
             if not has_baseline and ONE_EDIT_IN * len(reworded[-1]) > len(np.unique(first.ids)):
-                raise _other_items(first, run, is_other, sources[run.origin].stream)
+                raise _other_items(first, run, is_other)
             run = replace(run, ids=np.where(np.isin(run.ids, reworded[-1]), -run.ids, run.ids))
         found.append(run)
     return found, np.concatenate(reworded)
 
 
-def _has_other_input(first: Run, second: Run, sources: Mapping[Origin, Rereader]) -> Bools:
+def _has_other_input(first: Run, second: Run) -> Bools:
     """For each row of the second run."""
     assert first.ids is not None and second.ids is not None
     is_other = np.zeros(len(second), dtype=bool)
     if first.inputs is None or second.inputs is None:
         return is_other
     # A column that was picked since the baseline was saved has nothing there to be compared with.
-    if sources[second.origin].stream.options.item_input and _column_of(first, sources) != _column_of(second, sources):
+    if second.stream.options.item_input and _column_of(first) != _column_of(second):
         return is_other
     partners, is_shared = second.rows_in(first)
     # Most inputs are the same to the letter, and then nothing has to be read again.
     rows = np.flatnonzero(is_shared & (first.inputs[partners] != second.inputs))
     if not len(rows):
         return is_other
-    old, new = (_checksums_of(run, sources[run.origin].stream) for run in (first, second))
+    old, new = (_checksums_of(run) for run in (first, second))
     # Attempts at one item may each have a wording of their own.
     known: dict[int, str] = {}
     for item, checksums in zip(first.ids.tolist(), old, strict=True):
@@ -155,22 +152,23 @@ def _has_other_input(first: Run, second: Run, sources: Mapping[Origin, Rereader]
     return is_other
 
 
-def _column_of(run: Run, sources: Mapping[Origin, Rereader]) -> Any:
-    stream = sources[run.origin].stream
-    return stream.table.profile.checksummed_input or str(stream.input_column)
+def _column_of(run: Run) -> Any:
+    return run.stream.table.profile.checksummed_input or str(run.stream.input_column)
 
 
-def _checksums_of(run: Run, stream: Stream) -> list[str]:
-    every = list(input_texts(stream))
+def _checksums_of(run: Run) -> list[str]:
+    every = list(input_texts(run.stream))
     texts = [every[row] for row in run.origin_rows(np.arange(len(run))).tolist()]
-    return texts if stream.table.profile.checksummed_input else input_checksums(texts)
+    return texts if run.stream.table.profile.checksummed_input else input_checksums(texts)
 
 
-def _other_items(first: Run, second: Run, is_other: Bools, stream: Stream) -> InputError:
+def _other_items(first: Run, second: Run, is_other: Bools) -> InputError:
     assert second.ids is not None
     items = counted(len(np.unique(second.ids[is_other])), "item")
     example = quoted(second.id_texts(np.flatnonzero(is_other)[:1])[0])
-    cause = f"{stream.input_column} differs between {first.name} and {second.name} on {items}, first on {example}"
+    cause = (
+        f"{second.stream.input_column} differs between {first.name} and {second.name} on {items}, first on {example}"
+    )
     remedy = "If they are different items, give --unpaired. If only their wording changed, give --item-input none."
     return InputError(cause, remedy)
 

@@ -18,10 +18,10 @@ from evalstats.dataset.columns.binding import COUNT, ITEM_INPUT, WHOLE_ROW, Bind
 from evalstats.dataset.columns.finding import Column, ColumnError, find
 from evalstats.dataset.columns.picking import InputColumns
 from evalstats.dataset.encode.encoding import bound_columns
+from evalstats.dataset.encode.rereading import Rereader
 from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.hidden_columns import refuse_to_show
 from evalstats.dataset.joining import BoundTable, free_columns, gold_role, holds_text, is_reordered
-from evalstats.dataset.rereading import Rereader
 from evalstats.dataset.same_items import INPUT_CHECKSUMS, input_checksums, input_texts, is_same_input
 from evalstats.inputs.table import BLOCK_ROWS, Profile, Row, RowBlock, Table
 from evalstats.model.roles import Gathered, LoggedScore, Purpose, Role

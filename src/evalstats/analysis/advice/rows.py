@@ -1,7 +1,7 @@
 """What became of a system's rows, in words: why replies are unmatched, and the option that would read them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,8 +18,8 @@ from evalstats.base.hiding import Hider
 from evalstats.base.wording import counted, listed, percent, quoted
 from evalstats.dataset.columns.finding import ColumnError
 from evalstats.dataset.encode.encoding import input_of
-from evalstats.dataset.encode.runs import Dataset, LeftOut, Origin, Run
-from evalstats.dataset.rereading import Rereader
+from evalstats.dataset.encode.runs import Dataset, Run
+from evalstats.dataset.encode.stream import LeftOut
 from evalstats.kinds.contract.replies import reply_reducer, without_remarks
 from evalstats.kinds.contract.scorer import Part, Scorer
 from evalstats.kinds.registry import scorer_of
@@ -45,9 +45,13 @@ class Trial(NamedTuple):
 @dataclass(frozen=True)
 class ReplyAdvice:
     dataset: Dataset
-    sources: Mapping[Origin, Rereader]
     ledger: Ledger
     scorer: Scorer[Any]
+
+    @property
+    def has_systems_in_one_input(self) -> bool:
+        """An error must then name the system, and not just the file."""
+        return len(self.dataset.runs) > len({run.origin for run in self.dataset.runs})
 
     def unmatched_by_cause(self, account: RowAccount, place: int) -> dict[str, Bools]:
         """The run's unmatched records, commonest cause first."""
@@ -75,22 +79,22 @@ class ReplyAdvice:
         rows = np.flatnonzero(is_unread[run.records])[:_MOST_TRIED]
         if not len(rows):
             return Trial(0, {})
-        source, wanted = self.sources[run.origin], run.origin_rows(rows)
+        wanted = run.origin_rows(rows)
         order = np.argsort(wanted)
-        cells = [row.cells for row in source.rows(wanted[order])]
+        cells = [row.cells for row in run.rereader.rows(wanted[order])]
         counts = np.ones(len(rows), dtype=np.int64) if run.counts is None else run.counts[rows[order]]
         read = Counter[str]()
         for finder in FINDERS:
             # An option that wasn't given must not stop the run.
             with suppress(InputError):
                 if finder != self.scorer.kind.find:
-                    read[f"--find {finder}"] = int(counts @ self._are_read(finder, source, cells, place))
+                    read[f"--find {finder}"] = int(counts @ self._are_read(finder, run, cells, place))
         return Trial(int(counts.sum()), dict((+read).most_common()))
 
-    def _are_read(self, finder: str, source: Rereader, rows: list[dict[Role, Any]], place: int) -> Bools:
+    def _are_read(self, finder: str, run: Run, rows: list[dict[Role, Any]], place: int) -> Bools:
         """Only the kind knows whether an answer fits. A few of the run's own records show it the labels."""
         ledger, scorer = self.ledger, scorer_of(replace(self.scorer.kind, extract=None, find=finder))
-        reduce = reply_reducer(scorer, input_of(source.stream).columns)
+        reduce = reply_reducer(scorer, input_of(run.stream).columns)
         found, _ = without_remarks([reduce(*cells.values()) for cells in rows])
         answered = np.flatnonzero(ledger.parts[place].status == ANSWERED)[:_MOST_TRIED].tolist()
         values = found + [ledger.records.values[record] for record in answered]
@@ -139,7 +143,7 @@ def refuse_unread_replies(account: RowAccount, advice: ReplyAdvice) -> None:
         replies = unmatched + account.count(part.status == ANSWERED)
         if 2 * unmatched <= replies:
             continue
-        of_system = f" of {run.name}" if len(advice.dataset.runs) > len(advice.sources) else ""
+        of_system = f" of {run.name}" if advice.has_systems_in_one_input else ""
         disagree = advice.unmatched_by_cause(account, place).get(DISAGREEMENT)
         if disagree is not None and 2 * (count := account.count(disagree)) > unmatched:
             where = f"in {count:,} of {counted(replies, 'reply', 'replies')}{of_system} ({account.where(disagree)})"
@@ -180,7 +184,7 @@ def _refuse_unread_scores(account: RowAccount, advice: ReplyAdvice) -> None:
         part = ledger.parts[place]
         if not (len(unread) == len(ledger.parts) or ledger.counts_as_wrong[place]):
             continue
-        stream = advice.sources[run.origin].stream
+        stream = run.stream
         answers = [role.name for role in stream.binding.kind_roles if role.purpose is Purpose.ANSWER]
         column = run.origin.columns[role := part.metric.part or answers[0]]
         records = np.flatnonzero(account.counts).tolist()
@@ -188,7 +192,7 @@ def _refuse_unread_scores(account: RowAccount, advice: ReplyAdvice) -> None:
         text, cause = _unmatched_text(part, record, advice), ledger.cause_of(place, record)
         why = f"which is {cause}" if cause == part.unmatched_means else f"in which {cause}"
         held = f"holds values such as {quoted(text)}, {why}" if text else "is empty"
-        of_system = f" for {run.name}" if len(advice.dataset.runs) > len(advice.sources) else ""
+        of_system = f" for {run.name}" if advice.has_systems_in_one_input else ""
         remedy = "Is this the right column? --map FROM=TO renames a word." if text else "Check that the run was graded."
         error = ColumnError(f"no score can be read{of_system}: {column} {held}", remedy + advice.rescue(account, place))
         error.file, error.table = run.origin.name, stream.table

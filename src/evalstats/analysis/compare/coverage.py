@@ -16,8 +16,8 @@ from evalstats.analysis.units.context import Context
 from evalstats.base.arrays import Bools, Ints, Sparse
 from evalstats.base.wording import counted, listed, quoted
 from evalstats.dataset.columns.codes import Codebook
-from evalstats.dataset.encode.runs import Dataset, LeftOut, Run
-from evalstats.dataset.encode.stream import Stream
+from evalstats.dataset.encode.runs import Dataset, Run
+from evalstats.dataset.encode.stream import LeftOut
 from evalstats.dataset.same_items import ONE_EDIT_IN
 from evalstats.kinds.contract.kind import CheckPoints
 from evalstats.kinds.contract.scorer import Scorer
@@ -94,13 +94,13 @@ class CoverageCheck:
     context: Context
     scorer: Scorer[Any]
 
-    def of_run(self, run: Run, stream: Stream) -> list[Shortfall]:
+    def of_run(self, run: Run) -> list[Shortfall]:
         """What one run lacks by its own account."""
         if run.origin.partial:
             return [Shortfall(Reason.CUT_SHORT, f"the run of {run.name} is partial")]
         reading, ledger = self.scorer.reading, self.context.ledger
         # People grade a sample, and a gold file may cover one.
-        if not stream.binding.roles(Purpose.GOLD) or reading.gold_grades_replies or reading.has_checks:
+        if not run.stream.binding.roles(Purpose.GOLD) or reading.gold_grades_replies or reading.has_checks:
             return []
         parts = [ledger.part_of(metric) for metric in self.context.headline]
         counts = run.record_counts(len(ledger.status))

@@ -1,6 +1,6 @@
 """Every system's whole rows, lined up by item."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -15,9 +15,9 @@ from evalstats.base.hiding import Hider
 from evalstats.dataset.columns.batches import shown_id
 from evalstats.dataset.columns.finding import Column
 from evalstats.dataset.encode.encoding import bound_columns
-from evalstats.dataset.encode.runs import Origin, Run
+from evalstats.dataset.encode.rereading import WholeRows
+from evalstats.dataset.encode.runs import Run
 from evalstats.dataset.encode.stream import Stream
-from evalstats.dataset.rereading import Rereader, WholeRows
 from evalstats.inputs.table import Row
 from evalstats.model.metric import Metric
 from evalstats.model.roles import Purpose, Role
@@ -30,11 +30,17 @@ class SystemItems:
     """One system's rows. Lists and arrays have an entry for each."""
 
     run: Run
-    stream: Stream
     context: Context
     items: Ints
     _whole: WholeRows
-    hider: Hider
+
+    @property
+    def stream(self) -> Stream:
+        return self.run.stream
+
+    @property
+    def hider(self) -> Hider:
+        return self.run.rereader.hider
 
     def _own(self, values: list[Any]) -> list[Any]:
         return values if self.run.rows is None else [values[row] for row in self.run.rows.tolist()]
@@ -93,17 +99,14 @@ class Marked(NamedTuple):
 class AlignedRows:
     """Items are numbered from 0, in the order of the last system's rows. Separate samples share none."""
 
-    def __init__(self, runs: Sequence[Run], sources: Mapping[Origin, Rereader], context: Context, flag: str) -> None:
+    def __init__(self, runs: Sequence[Run], context: Context, flag: str) -> None:
         if (size := sum(map(len, runs))) > limits.WHOLE_ROWS:
             cause = f"{flag} takes up to {limits.WHOLE_ROWS:,} rows, and there are {size:,}"
             raise InputError(cause, "Keep a part of them with --where, or give a random sample.")
         self.context, self.is_paired = context, len(runs) > 1 and not context.ledger.records.options.unpaired
-        whole = {origin: sources[origin].everything() for origin in dict.fromkeys(run.origin for run in runs)}
+        whole = {origin: origin.rereader.everything() for origin in dict.fromkeys(run.origin for run in runs)}
         items, self.size = _numbered(runs, self.is_paired, context.item_maker.has_attempts)
-        self.systems = [
-            SystemItems(run, sources[run.origin].stream, context, own, whole[run.origin], sources[run.origin].hider)
-            for run, own in zip(runs, items, strict=True)
-        ]
+        self.systems = [SystemItems(run, context, own, whole[run.origin]) for run, own in zip(runs, items, strict=True)]
         # For each item, the last system that has it, and its first row there.
         self.holder, self.row = np.zeros((2, self.size), dtype=np.int64)
         for place, own in enumerate(items):

@@ -7,7 +7,6 @@ import numpy as np
 from evalstats.analysis.units.context import Context
 from evalstats.analysis.units.systems import ScoredSystem
 from evalstats.dataset.columns.batches import shown_id
-from evalstats.dataset.rereading import Rereader
 
 
 class ItemOutcomes(NamedTuple):
@@ -18,8 +17,8 @@ class ItemOutcomes(NamedTuple):
     passing: dict[str, int]
 
 
-def item_outcomes(scored: ScoredSystem, context: Context, source: Rereader) -> ItemOutcomes:
-    run, ledger, stream = scored.run, context.ledger, source.stream
+def item_outcomes(scored: ScoredSystem, context: Context) -> ItemOutcomes:
+    run, ledger, stream = scored.run, context.ledger, scored.run.stream
     if stream.options.split == "test":
         return ItemOutcomes([], {}, {})
     own = ledger.own_item_scores(run)

@@ -1,7 +1,7 @@
 """Items that repeat one input under other ids are a cluster, where their outcomes go together."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,8 +16,7 @@ from evalstats.base.names import OF_GRADING, OF_RUN, OF_SCORE, has_word, is_name
 from evalstats.base.numbers import verdict_or_number
 from evalstats.base.wording import counted
 from evalstats.dataset.columns.binding import WHOLE_ROW
-from evalstats.dataset.encode.runs import Dataset, Origin, Run
-from evalstats.dataset.rereading import Rereader
+from evalstats.dataset.encode.runs import Dataset, Run
 from evalstats.model.notes import Code
 from evalstats.model.roles import Purpose
 from evalstats.stats.core.spread import go_together
@@ -31,13 +30,13 @@ _OF_MATERIAL = re.compile(r"(image|img|photo|audio|video|file|doc|document|passa
 _OF_ATTEMPT = re.compile(r"(attempt|trial|sample|seed|epoch|repeat|request|trace|token|created)s?")
 
 
-def with_repeats_as_clusters(dataset: Dataset, sources: Mapping[Origin, Rereader], ledger: Ledger) -> Dataset | None:
+def with_repeats_as_clusters(dataset: Dataset, ledger: Ledger) -> Dataset | None:
     """None where nothing calls for that. If one run does, all get the same clusters."""
-    options, column = ledger.records.options, sources[dataset.runs[-1].origin].stream.input_column
+    options, column = ledger.records.options, dataset.runs[-1].stream.input_column
     if options.no_detect or options.cluster or options.count or not _clustered(dataset, ledger):
         return None
     # One question about many images or passages is many items. Finding that out takes another pass.
-    todays = [_with_whole_inputs(run, sources[run.origin]) for run in dataset.todays_runs]
+    todays = [_with_whole_inputs(run) for run in dataset.todays_runs]
     if not (found := _clustered(replace(dataset, runs=[*dataset.runs[: -len(todays)], *todays]), ledger)):
         return None
     runs, do_scores_vary = found
@@ -66,11 +65,11 @@ def _clustered(dataset: Dataset, ledger: Ledger) -> tuple[list[Run], bool] | Non
     return None
 
 
-def _with_whole_inputs(run: Run, source: Rereader) -> Run:
+def _with_whole_inputs(run: Run) -> Run:
     """The run with inputs that are equal only where gold and every other part of the item are equal too."""
     if run.inputs is None:
         return run
-    stream, hashes = source.stream, list[int]()
+    stream, hashes = run.stream, list[int]()
     binding = stream.binding
     taken = {column.key for role, column in binding.columns.items() if role.purpose not in _MAY_DESCRIBE_THE_ITEM}
     gold_roles = [role for role in binding.kind_roles if role.purpose is Purpose.GOLD]

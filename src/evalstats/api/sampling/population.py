@@ -16,11 +16,10 @@ from evalstats.base.names import is_named_as_output
 from evalstats.base.numbers import number_in
 from evalstats.dataset.columns.binding import ITEM_INPUT, shown_input_column, slice_roles
 from evalstats.dataset.columns.finding import Column
-from evalstats.dataset.encode.runs import Dataset, Origin, Run
+from evalstats.dataset.encode.runs import Dataset, Run
 from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.hidden_columns import check_hidden
 from evalstats.dataset.reading import read
-from evalstats.dataset.rereading import Rereader
 from evalstats.dataset.same_items import item_input
 from evalstats.dataset.sheets.applying import AppliedSheets
 from evalstats.dataset.sheets.entries import HUMAN, Entry, by_id, entries_in, open_sheet
@@ -64,7 +63,6 @@ class Replies(NamedTuple):
     """One system's rows. Each list has an entry for each of them."""
 
     run: Run
-    stream: Stream
     ids: list[str]
     # Hashes; None for a row without an input.
     inputs: list[int | None]
@@ -76,25 +74,24 @@ class Replies(NamedTuple):
 @dataclass(frozen=True)
 class Population:
     dataset: Dataset
-    sources: Mapping[Origin, Rereader]
     options: SampleOptions
 
     @classmethod
     def of(cls, inputs: Mapping[str, Any], options: SampleOptions) -> "Population":
         by = (options.stratify,) if options.stratify else ()
         shared = SharedOptions(by=by, no_detect=True, **{name: getattr(options, name) for name in _SHARED})
-        dataset, sources, _ = read(inputs, _GradeReader(options), shared)
-        check_hidden([source.stream for source in sources.values()], may_be_absent=False)
+        dataset = read(inputs, _GradeReader(options), shared)
+        check_hidden(dataset.todays_streams, may_be_absent=False)
         for run in dataset.runs:
             if run.ids is None or not run.ids.all():
                 raise run.origin.error("every row needs an id, to join its grade back", "Fill in the id column.")
             if len(np.unique(run.ids)) < len(run):
                 raise run.origin.error("it has several attempts at an item", "Keep one of them with --where.")
-        return cls(dataset, sources, options)
+        return cls(dataset, options)
 
     @property
     def stream(self) -> Stream:
-        return self.sources[self.dataset.runs[-1].origin].stream
+        return self.dataset.runs[-1].stream
 
     @cached_property
     def judge(self) -> Column | None:
@@ -163,12 +160,13 @@ class Population:
 
     @cached_property
     def systems(self) -> list[Replies]:
-        every = {origin: list(self._rows(source.stream)) for origin, source in self.sources.items()}
+        origins = dict.fromkeys(run.origin for run in self.dataset.runs)
+        every = {origin: list(self._rows(origin.rereader.stream)) for origin in origins}
         systems = []
         for run in self.dataset.runs:
             rows: Ints = run.origin_rows(np.arange(len(run)))
             columns = zip(*(every[run.origin][row] for row in rows.tolist()), strict=True)
-            systems.append(Replies(run, self.sources[run.origin].stream, *map(list, columns)))
+            systems.append(Replies(run, *map(list, columns)))
         return systems
 
     def _rows(self, stream: Stream) -> Iterator[tuple[str, int | None, bool, bool]]:

@@ -67,7 +67,7 @@ class SheetMaker:
 
     def _drawn_rows(self, system: Replies) -> dict[str, Row]:
         rows = [row for row, item in enumerate(system.ids) if item in self._drawing.items]
-        found = self._population.sources[system.run.origin].rows(system.run.origin_rows(np.array(rows, dtype=np.int64)))
+        found = system.run.rereader.rows(system.run.origin_rows(np.array(rows, dtype=np.int64)))
         return {system.ids[row]: own.whole or {} for row, own in zip(rows, found, strict=True)}
 
     def _replies_to(self, item: str) -> list[list[Any]]:
@@ -188,7 +188,7 @@ class SheetMaker:
 
     def _texts_of(self, items: Collection[str]) -> Iterator[tuple[str, ...]]:
         """An earlier draw may have had another --where."""
-        for stream in (source.stream for source in self._population.sources.values()):
+        for stream in self._population.dataset.todays_streams:
             for batch in batches_of(stream.table, stream.binding, with_rows=True):
                 for item, row in zip(batch.ids(stream.binding.id_roles), batch.cells[WHOLE_ROW], strict=True):
                     if item in items:

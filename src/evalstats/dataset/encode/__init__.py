@@ -1,1 +1,1 @@
-"""Rows to a few small integers each."""
+"""Rows to a few small integers each, and the way back to them."""

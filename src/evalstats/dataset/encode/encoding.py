@@ -34,8 +34,9 @@ from evalstats.dataset.columns.binding import (
 from evalstats.dataset.columns.codes import Codebook, RecordBook, RowEncoder
 from evalstats.dataset.columns.finding import Column
 from evalstats.dataset.columns.picking import InputColumns
-from evalstats.dataset.encode.runs import LeftOut, Origin, Run
-from evalstats.dataset.encode.stream import Stream, costs_in, weights_in
+from evalstats.dataset.encode.rereading import Checksum, Rereader
+from evalstats.dataset.encode.runs import Origin, Run
+from evalstats.dataset.encode.stream import LeftOut, Stream, costs_in, weights_in
 from evalstats.kinds.contract.replies import gold_key_of, reply_reducer
 from evalstats.kinds.contract.scorer import Input
 from evalstats.model.roles import Purpose, Role
@@ -49,14 +50,13 @@ Encoder = Callable[[Batch], Ints | Floats]
 class Encoded:
     """One input's rows. The codes are its own: `books` says what they stand for."""
 
-    stream: Stream
     run: Run
     # By the name of a run's array, and for slices by their role.
     books: dict[str | Role, Codebook]
     systems: Ints | None
 
 
-def encoded(stream: Stream, name: str, will_pair: bool) -> Encoded:
+def encoded(stream: Stream, name: str, will_pair: bool, checksums: Sequence[Checksum] = ()) -> Encoded:
     books: dict[str | Role, Codebook] = defaultdict(Codebook)
     encoders, id_roles = _encoders(stream, books, will_pair), stream.binding.id_roles
     parts: dict[str, list[Any]] = defaultdict(list)
@@ -86,10 +86,11 @@ def encoded(stream: Stream, name: str, will_pair: bool) -> Encoded:
         for start, continues in attempts:
             arrays["continues"][start : start + len(continues)] = continues
     table, systems = stream.table, arrays.pop("systems", None)
+    rereader, columns = Rereader(stream, checksums), _columns_by_option(stream)
     origin = Origin(
-        table.name, table.unit, table.profile.partial, _columns_by_option(stream), starts, line_blocks, files, id_texts
+        rereader, table.name, table.unit, table.profile.partial, columns, starts, line_blocks, files, id_texts
     )
-    return Encoded(stream, Run(name, origin, **arrays), books, systems)
+    return Encoded(Run(name, origin, **arrays), books, systems)
 
 
 def _check_size(stream: Stream, items: float) -> None:

@@ -4,7 +4,6 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from enum import Enum
 from functools import cached_property
 from itertools import compress
 from typing import Any
@@ -14,6 +13,8 @@ import numpy as np
 from evalstats.base.arrays import Bools, Floats, Ints
 from evalstats.base.errors import FileLine, InputError
 from evalstats.dataset.columns.batches import shown_id
+from evalstats.dataset.encode.rereading import Rereader
+from evalstats.dataset.encode.stream import LeftOut, Stream
 from evalstats.kinds.contract.kind import Detected
 from evalstats.kinds.contract.scorer import Input
 from evalstats.model.notes import Note
@@ -26,16 +27,11 @@ _ARRAYS = (
 )
 
 
-class LeftOut(Enum):
-    """Why rows were read and not scored. Each value is the option that did it."""
-
-    WHERE, SPLIT, DROP, WEIGHT = "--where", "--split", "--review", "--weight"
-
-
 @dataclass(frozen=True, eq=False)
 class Origin:
     """The input that rows came from. Rows are numbered from 0 in the order in which they were read."""
 
+    rereader: Rereader
     name: str
     unit: str
     # Why the run is incomplete, as a sentence.
@@ -96,6 +92,14 @@ class Run:
 
     def __len__(self) -> int:
         return len(self.records)
+
+    @property
+    def rereader(self) -> Rereader:
+        return self.origin.rereader
+
+    @property
+    def stream(self) -> Stream:
+        return self.rereader.stream
 
     def select(self, rows: Ints) -> "Run":
         arrays = {name: getattr(self, name)[rows] for name in _ARRAYS if getattr(self, name) is not None}
@@ -197,10 +201,18 @@ class Dataset:
     baseline: SinceBaseline | None = None
     detected: Sequence[Detected] = ()
     review: Review | None = None
+    # The same without the sheets' corrections and drops, if they have any and the rows can be read so.
+    uncorrected: "Dataset | None" = None
 
     @property
     def todays_runs(self) -> list[Run]:
         return self.runs[1:] if self.baseline else self.runs
+
+    @property
+    def todays_streams(self) -> list[Stream]:
+        """One for each input, however many systems it holds."""
+        origins = dict.fromkeys(run.origin for run in self.todays_runs)
+        return [origin.rereader.stream for origin in origins]
 
     @cached_property
     def counts(self) -> Ints:

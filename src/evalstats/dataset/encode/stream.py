@@ -5,6 +5,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,6 @@ from evalstats.dataset.columns.binding import (
 from evalstats.dataset.columns.codes import RowEncoder
 from evalstats.dataset.columns.filters import Test, cell_test
 from evalstats.dataset.columns.finding import Column, column_list
-from evalstats.dataset.encode.runs import LeftOut
 from evalstats.dataset.joining import NO_GOLD_ROW, NO_ROW, GoldFile, GoldJoin
 from evalstats.dataset.sheets.applying import AppliedSheets
 from evalstats.inputs.table import Table
@@ -38,6 +38,12 @@ from evalstats.kinds.contract.scorer import Scorer
 from evalstats.model.roles import Purpose, Role
 from evalstats.model.shared_options import SharedOptions
 from evalstats.model.statuses import NO_ATTEMPT
+
+
+class LeftOut(Enum):
+    """Why rows were read and not scored. Each value is the option that did it."""
+
+    WHERE, SPLIT, DROP, WEIGHT = "--where", "--split", "--review", "--weight"
 
 
 @dataclass
