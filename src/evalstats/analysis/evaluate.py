@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from evalstats.analysis.advice.notes import notes_on
-from evalstats.analysis.advice.rows import ReplyAdvice, detection_notes, refuse_unscorable
+from evalstats.analysis.advice import ReplyAdvice, refuse_unscorable
 from evalstats.analysis.compare.coverage import CoverageCheck, Shortfall, with_todays_weights
 from evalstats.analysis.compare.winners import Rivals, beaten_by, chosen, leaders, ranks_beside
 from evalstats.analysis.evidence import RowEvidence
-from evalstats.analysis.gates.conditions import gate_notes, parse_condition
+from evalstats.analysis.gates.conditions import parse_condition
 from evalstats.analysis.gates.keeper import Gatekeeper
 from evalstats.analysis.gates.planning import GatePlan
 from evalstats.analysis.gates.regressions import Regression
+from evalstats.analysis.notes import notes_on
 from evalstats.analysis.numbers_only import numbers_only, refuse_slices_of_single_items
 from evalstats.analysis.scores import (
     Scores,
@@ -26,9 +26,8 @@ from evalstats.analysis.scores import (
 )
 from evalstats.analysis.units.context import Context, context_of
 from evalstats.analysis.units.ledger import Ledger
-from evalstats.analysis.units.outcomes import ItemOutcomes, item_outcomes
 from evalstats.analysis.units.repeats import with_repeats_as_clusters
-from evalstats.analysis.units.systems import RowAccount
+from evalstats.analysis.units.systems import ItemOutcomes, RowAccount, item_outcomes
 from evalstats.base.cells import plain
 from evalstats.base.errors import InputError
 from evalstats.base.version import __version__
@@ -175,12 +174,7 @@ def _test_gates(
 
 
 def _notes(job: _Job, plan: GatePlan, scores: Scores, costs: Sequence[Scores], advice: ReplyAdvice) -> list[Note]:
-    notes = [
-        *detection_notes(job.dataset, scores.systems),
-        *job.dataset.notes,
-        *notes_on(scores.systems, scores.standings, scores.context, advice),
-        *gate_notes(plan.no_regression, scores.systems, scores.context),
-    ]
+    notes = notes_on(scores.systems, scores.standings, scores.context, advice, plan.no_regression)
     for column, cost in zip(job.dataset.costs, costs, strict=True):
         notes += cost_notes(column, cost)
     return list(dict.fromkeys(notes))

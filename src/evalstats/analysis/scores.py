@@ -21,8 +21,7 @@ from evalstats.dataset.encode.runs import Dataset
 from evalstats.kinds.contract.scorer import Part, Records, Scorecard
 from evalstats.model.metric import Metric, name_of
 from evalstats.model.notes import Code, Note
-from evalstats.model.results import Comparison, System
-from evalstats.model.review import Review
+from evalstats.model.results import Comparison, Review, System
 from evalstats.model.statuses import ANSWERED, MISSING, UNASKED
 from evalstats.stats.core.measures import Measure, Ratio
 

@@ -18,15 +18,9 @@ from evalstats.model.metric import Metric, baseline_of
 from evalstats.model.notes import Note
 from evalstats.model.options import several
 from evalstats.model.report import SCHEMA_VERSION, Report
-from evalstats.model.results import (
-    Choice,
-    GateResult,
-    Leader,
-)
+from evalstats.model.results import Choice, GateResult, Leader, Review, Why
 from evalstats.model.results_json import comparison_from, system_from
-from evalstats.model.review import Review
 from evalstats.model.suite_report import AnyReport, SuiteReport
-from evalstats.model.why import Why
 from evalstats.render.files import Destinations
 from evalstats.render.formats import rendered
 

@@ -47,7 +47,7 @@ from evalstats.inputs.table import Table
 from evalstats.kinds.contract.replies import answers_in, gold_key_of
 from evalstats.matching.replies.finders import unwrapped
 from evalstats.model.options import command_words
-from evalstats.model.review import Review
+from evalstats.model.results import Review
 from evalstats.model.roles import Purpose, Role
 from evalstats.model.shared_options import SharedOptions
 

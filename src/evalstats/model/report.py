@@ -9,9 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self, cast
 from evalstats.base.errors import InputError
 from evalstats.model.metric import Metric
 from evalstats.model.notes import Note
-from evalstats.model.results import Choice, Comparison, GateResult, Leader, MetricResult, System
-from evalstats.model.review import Review
-from evalstats.model.why import Why
+from evalstats.model.results import Choice, Comparison, GateResult, Leader, MetricResult, Review, System, Why
 
 SCHEMA_VERSION = 1
 

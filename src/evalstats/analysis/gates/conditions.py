@@ -1,7 +1,7 @@
 """A gate's condition: reading it, and explaining one that can't be what was meant."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from evalstats.analysis.units.context import Context
@@ -11,7 +11,6 @@ from evalstats.base.names import fits_pattern
 from evalstats.base.numbers import inequality_in, satisfies
 from evalstats.base.wording import counted, listed
 from evalstats.model.metric import Metric, names_meant
-from evalstats.model.notes import Code, Note
 from evalstats.model.results import Difference, MetricResult
 from evalstats.stats.core.measures import picked
 from evalstats.stats.core.tally import Design
@@ -21,8 +20,6 @@ _SLICE = re.compile(r"\{([^{}]*)\}\Z")
 VALUES = ("point_estimate", "ci_lower", "ci_upper")
 _FIELDS = (*VALUES, "n", "count", "p_value")
 EXAMPLE = "Write it in quotes as NAME[.FIELD] OP NUMBER, such as 'accuracy.ci_lower>=0.8'."
-# Below this many items, a fault that hits one item in thirty is often absent from the sample.
-_RARE_FAULTS_SHOW_FROM = 100
 SAY_DIRECTION = "say which way is better with --higher-is-better or --lower-is-better, or in ordinal with --rubric"
 
 
@@ -154,22 +151,3 @@ def out_of_reach(
     if is_difference:
         remedy = "To fail only on a clear drop, use --no-regression"
     return f"even {at_best} would fail this on {counted(units, noun)}: {need}. {remedy}"
-
-
-def gate_notes(no_regression: bool, systems: Sequence[ScoredSystem], context: Context) -> list[Note]:
-    notes = []
-    means = [
-        metric
-        for metric in (context.headline if no_regression else ())
-        if metric.unit == "number"
-        and not metric.is_stepwise
-        and not context.ledger.parts[context.ledger.part_of(metric)].is_pass_fail
-    ]
-    if means and context.settings.is_default and systems[0].system.metrics[means[0].name].n < _RARE_FAULTS_SHOW_FROM:
-        message = (
-            "So small a set may hold none of the rare items that get much worse. In simulations where 3% of items "
-            "did, the interval on 20 items missed the true change 54% of the time, and on 50 items 22%. "
-            "--range with --method strict allows for that."
-        )
-        notes.append(Code.RARE_FAULTS.note(message))
-    return notes

@@ -87,26 +87,20 @@ def context_of(dataset: Dataset, ledger: Ledger, options: SharedOptions, setting
     measures = list(item_maker.measures(ledger.features.T @ dataset.counts))
     metrics = {metric.name: metric for measure in measures for metric in measure.metrics}
     names = ledger.card.headline if options.headline is None else _headline_names(options.headline, metrics)
-    headline, absent = (
-        [metrics[name] for name in names if name in metrics],
-        [name for name in names if name not in metrics],
-    )
     are_plain = not ledger.records.are_related and ledger.records.weights is None
-    rates = _rates(measures, ledger, settings) if are_plain else set()
-    slices, in_order = dataset.slices, dataset.slices_in_order
     return Context(
         ledger,
         item_maker,
         settings,
         measures,
         metrics,
-        headline,
-        absent,
-        slices,
-        attempts,
-        rates,
-        in_order,
-        dataset.seeds,
+        headline=[metrics[name] for name in names if name in metrics],
+        absent_headline=[name for name in names if name not in metrics],
+        slice_names=dataset.slices,
+        attempts=attempts,
+        plain_rates=_rates(measures, ledger, settings) if are_plain else set(),
+        slices_in_order=dataset.slices_in_order,
+        seeds=dataset.seeds,
     )
 
 

@@ -7,11 +7,9 @@ from typing import Any
 import numpy as np
 
 from evalstats.analysis.rows.aligned import AlignedRows, Marked, SystemItems
-from evalstats.analysis.why.answers import answer_findings
-from evalstats.analysis.why.columns import cells_of, sorted_columns
-from evalstats.analysis.why.conditions import Conditions, groups_of
-from evalstats.analysis.why.findings import MOST_FINDINGS, ItemScores, searched_ratios
-from evalstats.analysis.why.values import Values
+from evalstats.analysis.why.columns import Values, cells_of, sorted_columns
+from evalstats.analysis.why.findings import MOST_FINDINGS, ItemScores, answer_findings, searched_ratios
+from evalstats.analysis.why.search import Conditions, groups_of
 from evalstats.base import progress
 from evalstats.base.arrays import Bools
 from evalstats.base.cells import finite, normalised, text_of
@@ -20,9 +18,9 @@ from evalstats.dataset.columns.finding import named
 from evalstats.dataset.same_items import item_input
 from evalstats.kinds.contract.replies import answers_in
 from evalstats.model.filters import filter_in
+from evalstats.model.results import Finding, Suspect, Why
 from evalstats.model.roles import Purpose
 from evalstats.model.statuses import ANSWERED
-from evalstats.model.why import Finding, Suspect, Why
 
 # The answers' share of the chance of a false lead, where there are any to search.
 _ANSWERS_SHARE = 0.2

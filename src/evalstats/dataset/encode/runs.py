@@ -18,7 +18,7 @@ from evalstats.dataset.encode.stream import LeftOut, Stream
 from evalstats.kinds.contract.kind import Detected
 from evalstats.kinds.contract.scorer import Input
 from evalstats.model.notes import Note
-from evalstats.model.review import Review
+from evalstats.model.results import Review
 
 _SLAB = 2**20
 _ARRAYS = (

@@ -4,7 +4,7 @@ from evalstats.base.wording import counted, listed, percent
 from evalstats.layout import tables
 from evalstats.layout.blocks import Block, Cell, Header, Medium, Paragraph, TableBlock, Tone
 from evalstats.model.report import Report
-from evalstats.model.review import Review
+from evalstats.model.results import Review
 
 
 def lead(report: Report, review: Review) -> list[Paragraph]:

@@ -14,8 +14,7 @@ from evalstats.model.filters import filter_in
 from evalstats.model.inspection import count_name
 from evalstats.model.metric import Metric
 from evalstats.model.report import Report
-from evalstats.model.results import MetricResult
-from evalstats.model.why import AnswerFinding, Finding, Why
+from evalstats.model.results import AnswerFinding, Finding, MetricResult, Why
 from evalstats.render.sections.comparison import change_words
 
 _SUSPECTS, _TEXT_IN_A_TERMINAL = 10, 40

@@ -1,7 +1,6 @@
-"""What became of a system's rows, in words: why replies are unmatched, and the option that would read them."""
+"""Why replies are unmatched and which option would read them, and the refusal of rows that can't be scored."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,27 +8,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evalstats.analysis.units.items import ItemMaker
 from evalstats.analysis.units.ledger import Ledger
-from evalstats.analysis.units.systems import RowAccount, ScoredSystem
+from evalstats.analysis.units.systems import RowAccount
 from evalstats.base.arrays import Bools
 from evalstats.base.errors import InputError
 from evalstats.base.hiding import Hider
-from evalstats.base.wording import counted, listed, percent, quoted
+from evalstats.base.wording import counted, quoted
 from evalstats.dataset.columns.finding import ColumnError
 from evalstats.dataset.encode.encoding import input_of
 from evalstats.dataset.encode.runs import Dataset, Run
-from evalstats.dataset.encode.stream import LeftOut
 from evalstats.kinds.contract.replies import reply_reducer, without_remarks
 from evalstats.kinds.contract.scorer import Part, Scorer
 from evalstats.kinds.registry import scorer_of
 from evalstats.matching.replies.finders import FINDERS
 from evalstats.matching.replies.options import DISAGREEMENT
-from evalstats.model.notes import Code, Note
 from evalstats.model.roles import Purpose, Role
-from evalstats.model.statuses import ANSWERED, MISSING, NOT_FOUND, UNMATCHED
-from evalstats.stats.core.tally import matrix_of
-from evalstats.stats.samples import value_of
+from evalstats.model.statuses import ANSWERED, NOT_FOUND, UNMATCHED
 
 _MOST_TRIED = 200
 
@@ -59,6 +53,10 @@ class ReplyAdvice:
         for record in np.flatnonzero((self.ledger.parts[place].status == UNMATCHED) & (account.counts > 0)).tolist():
             found[self.ledger.cause_of(place, record)][record] = True
         return dict(sorted(found.items(), key=lambda entry: (-account.count(entry[1]), entry[0])))
+
+    def unmatched_text(self, part: Part, record: int) -> str:
+        text = (part.text_of(record) or "").removeprefix(NOT_FOUND)
+        return str(Hider(self.ledger.records.options.hide).cell(text))
 
     def rescue(self, account: RowAccount, place: int) -> str:
         """A further sentence on the option that would read a part's unmatched answers, and put fewer at risk."""
@@ -106,34 +104,8 @@ class ReplyAdvice:
             return np.zeros(len(found), dtype=bool)
         return np.asarray((part.status == ANSWERED) & ~part.is_doubtful)[: len(found)]
 
-    def notes(self, account: RowAccount) -> list[Note]:
-        is_cut_off = self.ledger.marking(lambda remarked: remarked.is_cut_off) & self.ledger.has_invalid
-        if not (count := account.count(is_cut_off)):
-            return []
-        message = f"{counted(count, 'reply was', 'replies were')} cut off while reasoning"
-        remedy = "which leaves no answer. Allow the model more tokens."
-        return [Code.CUT_OFF_REPLIES.note(f"{message} ({account.where(is_cut_off)}), {remedy}")]
 
-
-def detection_notes(dataset: Dataset, systems: Sequence[ScoredSystem]) -> Iterator[Note]:
-    """A line for each option that was applied unasked, unless it changed nothing."""
-    systems = systems[1:] if dataset.baseline else systems
-    replies = counted(sum(scored.account.rows.scored for scored in systems), "reply", "replies")
-    for found in dataset.detected:
-        counts = ""
-        if found.option == "find":
-            ledger = systems[0].account.ledger
-            is_needed = ledger.marking(lambda remarked: remarked.needed_finder)
-            if not any(remarked.needed_finder or remarked.causes for remarked in ledger.remarked.values()):
-                continue
-            counts = f", which {sum(scored.account.count(is_needed) for scored in systems):,} of {replies} needed"
-        elif found.option in systems[0].description.needing:
-            needed = sum(scored.description.needing[found.option] for scored in systems)
-            counts = f", which {needed:,} of {replies} needed"
-        yield Code.DETECTED.note(f"{found.because}, so {found.words} was applied{counts}. --no-detect turns that off.")
-
-
-def refuse_unread_replies(account: RowAccount, advice: ReplyAdvice) -> None:
+def _refuse_unread_replies(account: RowAccount, advice: ReplyAdvice) -> None:
     """Stops where most replies are unread and an option would read them. A run that is merely bad is scored."""
     run, reader = account.run, advice.scorer.replies
     if reader is None or advice.ledger.records.options.no_detect:
@@ -160,7 +132,7 @@ def refuse_unread_replies(account: RowAccount, advice: ReplyAdvice) -> None:
 
 
 def refuse_unscorable(account: RowAccount, advice: ReplyAdvice) -> None:
-    refuse_unread_replies(account, advice)
+    _refuse_unread_replies(account, advice)
     run, rows = account.run, account.rows
     is_strict = account.ledger.policy == "error" and account.ledger.is_scored.any()
     if rows.missing + rows.unmatched and is_strict:
@@ -188,8 +160,8 @@ def _refuse_unread_scores(account: RowAccount, advice: ReplyAdvice) -> None:
         answers = [role.name for role in stream.binding.kind_roles if role.purpose is Purpose.ANSWER]
         column = run.origin.columns[role := part.metric.part or answers[0]]
         records = np.flatnonzero(account.counts).tolist()
-        record = next((record for record in records if _unmatched_text(part, record, advice)), records[0])
-        text, cause = _unmatched_text(part, record, advice), ledger.cause_of(place, record)
+        record = next((record for record in records if advice.unmatched_text(part, record)), records[0])
+        text, cause = advice.unmatched_text(part, record), ledger.cause_of(place, record)
         why = f"which is {cause}" if cause == part.unmatched_means else f"in which {cause}"
         held = f"holds values such as {quoted(text)}, {why}" if text else "is empty"
         of_system = f" for {run.name}" if advice.has_systems_in_one_input else ""
@@ -209,79 +181,6 @@ def _first_invalid(account: RowAccount, advice: ReplyAdvice, remedy: str) -> Inp
     if UNMATCHED not in ledger.status[record]:
         return run.origin.error("the answer is missing", remedy, line)
     part = ledger.parts[place := int(np.argmax(ledger.status[record] == UNMATCHED))]
-    text = _unmatched_text(part, record, advice)
+    text = advice.unmatched_text(part, record)
     cause = f"the answer{f' {quoted(text)}' if text else ''} is unmatched: {ledger.cause_of(place, record)}"
     return run.origin.error(cause, remedy + advice.rescue(account, place), line)
-
-
-def _unmatched_text(part: Part, record: int, advice: ReplyAdvice) -> str:
-    text = (part.text_of(record) or "").removeprefix(NOT_FOUND)
-    return str(Hider(advice.ledger.records.options.hide).cell(text))
-
-
-def row_notes(account: RowAccount, advice: ReplyAdvice) -> Iterator[Note]:
-    run, ledger = account.run, account.ledger
-    for place in range(len(ledger.parts)):
-        yield from _invalid_notes(account, place, advice)
-    # Rows that only a judge graded have a note of their own.
-    unasked = ~ledger.is_scored & ~ledger.has_invalid & (np.diff(ledger.features.indptr) == 0)
-    if count := account.count(unasked):
-        lack = "to which no criterion applies" if advice.scorer.reading.has_checks else "without gold"
-        yield Code.NO_GOLD.note(f"{counted(count, 'row')} {lack} ({account.where(unasked)}). Skipped.")
-    if count := run.left_out[LeftOut.WHERE]:
-        yield Code.FILTERED.note(f"--where left out {counted(count, 'row')}.")
-    if count := run.left_out[LeftOut.SPLIT]:
-        half = ledger.records.options.split
-        yield Code.FILTERED.note(f"--split {half} left out the {counted(count, 'row')} of the other half.")
-    if count := run.left_out[LeftOut.WEIGHT]:
-        why = "of weight 0" if ledger.records.options.weight else "without a label from the draw"
-        yield Code.FILTERED.note(f"{counted(count, 'row')} {why}. Skipped.")
-    if run.origin.partial:
-        yield Code.PARTIAL_RUN.note(run.origin.partial)
-
-
-def _invalid_notes(account: RowAccount, place: int, advice: ReplyAdvice) -> Iterator[Note]:
-    ledger, part = account.ledger, account.ledger.parts[place]
-    fate = "Counted as wrong." if ledger.counts_as_wrong[place] else "Left out."
-    if advice.scorer.reading.has_checks and ledger.counts_as_wrong[place]:
-        fate = "A criterion without a verdict counts as failed."
-    of_part = f" for {part.metric.part}" if len(ledger.parts) > 1 else ""
-    if count := account.count(is_missing := part.status == MISSING):
-        yield Code.MISSING_ANSWERS.note(
-            f"{counted(count, 'missing answer')}{of_part} ({account.where(is_missing)}). {fate}"
-        )
-    reasons = []
-    for cause, is_unmatched in advice.unmatched_by_cause(account, place).items():
-        occurring = np.flatnonzero(is_unmatched)
-        commonest = occurring[np.argsort(-account.counts[occurring], kind="stable")[:20]].tolist()
-        texts = [
-            quoted(text)
-            for text in dict.fromkeys(_unmatched_text(part, record, advice) for record in commonest)
-            if text
-        ]
-        message = f"{counted(account.count(is_unmatched), 'unmatched answer')}{of_part} ({account.where(is_unmatched)})"
-        message += f", such as {listed(texts[:3])}" if texts else ""
-        reasons.append(f"{message}: {cause}.")
-    if reasons:
-        yield Code.UNMATCHED_ANSWERS.note(f"{' '.join(reasons)} {fate}{advice.rescue(account, place)}")
-
-
-def worst_case_notes(account: RowAccount, item_maker: ItemMaker) -> Iterator[Note]:
-    """What each part's mean would be, had the answers that it left out all failed."""
-    ledger = account.ledger
-    for place, part in enumerate(ledger.parts):
-        invalid = np.flatnonzero(ledger.is_invalid[:, place] & (account.counts > 0) & ~part.is_aside)
-        if ledger.counts_as_wrong[place] or not len(invalid) or not part.metric.name:
-            continue
-        worst, _ = ledger.worst_and_best(place)
-        columns, values = (np.repeat(pair, len(invalid)) for pair in ([part.item_score, part.counted], [worst, 1]))
-        failures = matrix_of(np.tile(invalid, 2), columns, values, ledger.features.shape)
-        value = value_of(item_maker.items(account.run, failures).sample(), part.mean)
-        failed, outcome = "failed", percent(value)
-        if not part.is_pass_fail:
-            is_the_end = worst == part.metric.extent[part.metric.direction < 0]
-            failed = f"been as bad as {worst:g}, the worst {'possible' if is_the_end else 'seen'}"
-            outcome = f"{value:.4g}"
-        yield Code.LEFT_OUT_WORST_CASE.note(
-            f"Had the answers left out all {failed}, {part.metric.name} would be {outcome}."
-        )

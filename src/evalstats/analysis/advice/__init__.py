@@ -1,1 +1,0 @@
-"""The last step, which puts what the others found into notes."""
