@@ -13,7 +13,7 @@ from evalstats.inputs.source import Source
 from evalstats.inputs.table import OneObject, Row, Table
 
 # A test's status is the first of these that it has. Surefire's flakyFailure is an attempt before it passed.
-_STATUSES: dict[str, Any] = {"failure": False, "error": None, "skipped": None}
+_STATUSES: dict[str, Any] = {"failure": False, "xfail": False, "error": None, "skipped": None}
 _HARMLESS = {"properties", "system-out", "system-err", "flakyFailure", "flakyError", "rerunFailure", "rerunError"}
 _PASSED = ("", "passed", "pass", "run", "success", "completed", "ok")
 _NOT_RUN = ("notrun", "skipped", "disabled", "suppressed")
@@ -51,6 +51,9 @@ def _row(suite: ElementTree.Element, case: ElementTree.Element) -> Row:
     status = "skipped" if said.lower() in _NOT_RUN else "passed" if said.lower() in _PASSED else said
     unknown = (child.tag for child in case if child.tag not in _HARMLESS)
     status = next(unknown, status) if found is None else found.tag
+    if found is not None and found.get("type") == "pytest.xfail":
+        # pytest writes an expected failure as a skip. The plug-in's wrong answers are among them.
+        status = "xfail"
     columns = {
         "id": "::".join(filter(None, [case.get("classname"), case.get("name")])),
         "suite": suite.get("name"),
