@@ -311,6 +311,14 @@ def test_a_crash_that_allow_partial_lets_through_costs_the_reference_nothing():
     assert len(contents()) == 3
 
 
+def test_the_reference_follows_no_gain_of_a_partial_run():
+    lenient, rows = {"allow-partial": True}, passing(180)
+    first([*passing(0)[:30], *rows[30:]])
+    assert build(rows[:30], lenient).passed
+    assert build(rows[:30], lenient).passed
+    assert "worse than the reference" in build(passing(30), lenient).evals["e"].gates[0].reason
+
+
 def test_a_new_criterion_is_accepted_and_moves_the_reference():
     def rows(**more):
         return [{"id": item, "checks": {"safe": item >= 4, **more}} for item in range(40)]

@@ -80,13 +80,17 @@ def _next_files(
     old, tests = since.stored.entry, {test.metric.name: test for test in since.tests}
     references, moving, moved = {}, [], []
     is_another_test = accepted and any(shortfall.reason in _ANOTHER_TEST for shortfall in since.shortfalls)
+    # A second partial run lacks nothing of the first.
+    lacks_older_items = any(
+        shortfall.reason is Reason.ABSENT for older in since.evaluations.values() for shortfall in older.shortfalls
+    )
     todays_rows = SavedTable(spec.name, _with_gated_costs(heading, spec, today.report), data)
     for name in today.report.headline:
         test = tests.get(name)
         is_worse = name in past_margin or (test is not None and test.is_worse and not test.is_excused)
         # A run that was picked for being better is a lucky one, against which later runs would fail. The next isn't.
         # The reference must not follow a gain of the whole while a slice slides down.
-        is_doubtful = is_worse or since.shortfalls or (test and test.may_be_sliding)
+        is_doubtful = is_worse or since.shortfalls or lacks_older_items or (test and test.may_be_sliding)
         follows_a_gain = name in old.moving and not is_doubtful
         if is_another_test or follows_a_gain or (is_worse and accepted):
             references[name] = checksum
