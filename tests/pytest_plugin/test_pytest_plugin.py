@@ -18,7 +18,8 @@ PLUGIN = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"][
 GATE = 'require="pass_rate>=0.7"'
 LABELS = 'kind="classify", require="accuracy>=0.7"'
 LABELLED = 'eval_row.update(gold="ab"[n % 2], pred="ab"[n % 2 and n > 3])'
-SAVE, ACCEPT = "--evalstats-save=base", "--evalstats-accept=meant"
+SAVE, BASE, ACCEPT = "--evalstats-save=base", "--evalstats-baseline=base", "--evalstats-accept=meant"
+PLAIN, NO_KEY = "def test_plain(): pass", 'pytest.importorskip("no_such_client")'
 
 
 @pytest.fixture
@@ -48,6 +49,8 @@ def session(pytester, monkeypatch):
 
 
 def marked(body="assert n > 1", keywords=GATE, cases="range(10)", name="e", function="def test_it", above=""):
+    # Otherwise the numbers would be positions.
+    cases += ", ids=str" * cases.startswith("range")
     return f"""
 {above}
 @pytest.mark.evalstats({name!r}, resamples=50, {keywords})
@@ -85,10 +88,10 @@ def test_without_the_marker_nothing_heavy_is_loaded(session, pytester):
             print("loaded:", sorted({"numpy", "rich", "typer", "yaml", "msgspec"} & sys.modules.keys()))
     """)
     pytester.makepyfile("def test_plain(): pass")
-    done = pytester.runpytest_subprocess("-p", PLUGIN, "--evalstats-baseline=nowhere")
+    done = pytester.runpytest_subprocess("-p", PLUGIN, "--evalstats-history=nowhere")
     assert done.ret == 0
     assert "loaded: []" in done.outlines
-    assert "evalstats: no eval ran, so --evalstats-baseline did nothing." in done.outlines
+    assert "evalstats: no eval ran, so --evalstats-history did nothing." in done.outlines
 
 
 @pytest.mark.parametrize(("least", "status"), [(0.8, 0), (0.81, 1)])
@@ -129,7 +132,7 @@ def client(n):
 def test_an_exception_is_a_missing_answer_and_an_error(session, when, keywords, body):
     body += f"\n    if {when == 'call'} and n == 9: raise OSError"
     done = session(a=marked(body, keywords, above=BREAKS.format(when=when)))
-    assert done.status == 1
+    assert (done.status, done.report["passed"]) == (1, False)
     assert counts(done) == (7, 10, 1)
 
 
@@ -167,6 +170,7 @@ def test_gold_that_was_filled_in_is_never_saved(session):
     done = session(SAVE, ACCEPT, a=marked(f"if n == 9: pytest.xfail()\n    {LABELLED}", LABELS))
     assert done.status == 1
     assert "1 test stopped before setting gold" in done.text
+    assert "An xfail left 1 test" in done.text
     assert baseline() == {}
 
 
@@ -274,11 +278,99 @@ def test_an_eval_that_was_not_collected_stays_in_the_baseline(session):
     assert before.items() < baseline().items()
 
 
+@pytest.mark.parametrize(
+    ("source", "arguments", "status"),
+    [
+        (NO_KEY, [BASE], 1),
+        (NO_KEY, [BASE, "test_made_a.py", "test_made_b.py"], 1),
+        (NO_KEY, [SAVE, ACCEPT], 1),
+        (marked("pytest.skip()", "allow_partial=True"), [SAVE, ACCEPT], 1),
+        (PLAIN, [BASE], 1),
+        (PLAIN, [BASE, "."], 1),
+        (PLAIN, [SAVE], 1),
+        (marked(), [BASE, "-m", "not evalstats"], 1),
+        (marked(), [BASE, "-k", "made_b"], 0),
+        (marked(), [BASE, "test_made_b.py"], 0),
+        (marked(), [SAVE, ACCEPT, "--ignore-glob=*_a.py"], 0),
+    ],
+    ids=lambda value: " ".join(value) if isinstance(value, list) else "",
+)
+def test_an_eval_of_the_baseline_must_run_unless_the_user_chose_others(session, source, arguments, status):
+    session(SAVE, a=marked(), b=marked(name="other"))
+    before = baseline()
+    done = session(*arguments, a=source)
+    assert (done.status, "e" in done.report.get("errors", {})) == (status, bool(status))
+    assert baseline() == before
+
+
+def test_a_first_save_without_any_eval_fails(session):
+    assert session(SAVE, a=NO_KEY, b=PLAIN).status == 1
+
+
+def test_an_accepted_save_of_a_whole_session_drops_an_eval(session):
+    session(SAVE, a=marked(), b=marked(name="other"))
+    assert session(SAVE, ACCEPT, a=PLAIN).status == 0
+    assert sorted(baseline()) == ["baseline.json", "other.eval.json", "other.jsonl"]
+
+
+@pytest.mark.parametrize(
+    ("source", "arguments", "is_dropped"),
+    [
+        (PLAIN, ["--ignore=test_made_b.py"], False),
+        (PLAIN, ["test_made_a.py"], False),
+        (NO_KEY, [], False),
+        (PLAIN, [], True),
+        (PLAIN, ["test_made_a.py", "-o", "testpaths=test_made_a.py"], True),
+    ],
+)
+def test_only_a_session_that_read_every_file_drops_rows(session, source, arguments, is_dropped):
+    session(SAVE, a=marked(), b=marked(cases="[20, 21]"))
+    # As many rows are new as are lost.
+    done = session(SAVE, ACCEPT, *arguments, a=marked(cases="range(12)"), b=source)
+    assert (done.status == 0, done.report["passed"]) == (is_dropped, is_dropped)
+    assert ("20" not in {row["id"] for row in rows_in("base/e.jsonl")}) == is_dropped
+
+
+@pytest.mark.parametrize("keywords", ['id="about.n"', "no_id=True", 'kind="classify", gold_file="gold.csv"'])
+def test_a_session_that_names_a_file_and_loses_no_row_is_saved(session, keywords):
+    Path("gold.csv").write_text("id,gold\n0,a\n1,b\n2,a")
+    session(SAVE, a=marked('eval_row.update(about={"n": n}, pred="a")', keywords, "range(2)"))
+    assert session(SAVE, "test_made_a.py").status == 0
+
+
+def test_a_gate_with_nothing_to_compare_with_fails_after_the_tests_have_run(session):
+    done = session(a=marked("pass", "no_regression=True"), b=PLAIN)
+    assert done.status == 1
+    assert "11 passed" in done.text
+    assert "Give --evalstats-baseline DIR" in done.text
+
+
+def test_accept_is_not_offered_where_it_cannot_help(session):
+    done = session(SAVE, a=marked(keywords="fail_under=0.9"))
+    assert "Nothing was saved" in done.text
+    assert "accept" not in done.text.partition("Nothing was saved")[2]
+
+
+@pytest.mark.parametrize(("body", "arguments"), [("pass", ["-k", "1"]), ("if n: pytest.skip()", [])])
+def test_the_rows_of_a_partial_run_leave_those_of_a_whole_one(session, body, arguments):
+    session("--evalstats-rows=rows", a=marked())
+    done = session("--evalstats-rows=rows", *arguments, a=marked(body))
+    assert (len(rows_in("rows/e.jsonl")), len(rows_in("rows/e.partial.jsonl"))) == (10, 1)
+    assert "e.partial.jsonl" in done.text
+
+
+def test_pytests_own_junit_file_has_the_same_pass_rate(session):
+    session("--junitxml=junit.xml", a=marked("assert n > 1\n    if n == 2: pytest.xfail()"))
+    rate = evalstats.score("junit.xml").systems[0].metrics["pass_rate"]
+    assert (rate.point_estimate, rate.n) == (0.7, 10)
+
+
 def test_a_renamed_eval_does_not_escape_its_comparison(session):
     session(SAVE, a=marked(keywords="no_regression=True"))
     done = session(SAVE, a=marked(keywords="no_regression=True", name="f"))
     assert done.status == 1
-    assert 'was="e"' in done.text
+    assert 'was="OLD_NAME"' in done.text
+    assert session(SAVE, a=marked(keywords='no_regression=True, was="e"', name="f")).status == 0
 
 
 @pytest.mark.parametrize(
@@ -289,6 +381,11 @@ def test_a_renamed_eval_does_not_escape_its_comparison(session):
         ('[{"q": 1}, {"q": 1}], ids=lambda case: case["q"]', True),
         ('[pytest.param({}, id="x"), {}]', True),
         ('[{}, {}], ids=["x", "x"]', True),
+        ("(range(5, 8))", True),
+        ("[*range(3)]", True),
+        ("[pytest.param(n) for n in (2, 1)]", True),
+        ("[101, 102]", False),
+        ('[0, 1], ids=["x", "y"]', False),
         ('["n0", "n1"]', False),
         ('[{"q": "n0"}, {"q": "n1"}], ids=lambda case: case["q"]', False),
         ('[pytest.param({}, id="a0"), pytest.param({}, id="a1")]', False),
@@ -297,6 +394,17 @@ def test_a_renamed_eval_does_not_escape_its_comparison(session):
 def test_ids_that_are_only_positions_are_refused_beside_a_baseline(session, cases, is_refused):
     done = session(SAVE, a=marked("pass", cases=cases))
     assert ("are only positions" in done.text, baseline() == {}) == (is_refused, is_refused)
+
+
+def test_the_count_from_enumerate_is_a_position(session):
+    source = '@pytest.mark.evalstats("e")\n@pytest.mark.parametrize("n,q", [*enumerate("ab")])\ndef test_it(n, q): pass'
+    assert "are only positions" in session(SAVE, a=source).text
+
+
+def test_a_second_function_with_the_same_cases_is_told_how_to_keep_the_ids(session):
+    session(SAVE, a=marked())
+    assert "two functions come to share an id" in session(BASE, a=marked() + marked(function="def test_more")).text
+    assert session(BASE, a=marked() + marked(function="def test_more", cases='[2], ids=["more-2"]')).status == 0
 
 
 def test_positions_do_without_a_baseline_or_where_the_row_has_an_id(session):
@@ -325,7 +433,6 @@ def test_ids_are_unique_across_functions_and_files(session):
         (marked(keywords='score="seconds"'), "score needs a kind"),
         (marked(keywords='kind="score", score=len'), "score holds a builtin_function_or_method"),
         (marked(keywords='input="run.jsonl"'), "has no keyword input"),
-        (marked(keywords="no_regression=True"), "Give --evalstats-baseline DIR"),
         (marked(name="a/b"), "can't be an eval's name"),
         (marked() + marked(keywords="", function="def test_more"), "has other keywords here"),
         (marked(above='@pytest.mark.evalstats("f")'), "several evalstats markers"),
@@ -455,7 +562,13 @@ def test_workers_save_the_same_bytes(session):
 
 
 def test_a_crashed_worker_makes_the_run_partial(session):
-    source = marked("if n == 5: import os; os._exit(1)")
+    source = marked("if n == 5: import os; os._exit(1)", "allow_partial=True")
     done = session(*with_plugin("xdist.plugin"), "-n1", "--max-worker-restart=0", SAVE, ACCEPT, a=source)
     assert "a worker crashed" in done.text
-    assert (done.status, baseline()) == (1, {})
+    assert (done.status, done.report["passed"], baseline()) == (1, False, {})
+
+
+def test_workers_tell_of_a_skipped_file(session):
+    session(SAVE, a=marked(), b=marked(name="other"))
+    done = session(*with_plugin("xdist.plugin"), "-n1", SAVE, ACCEPT, a=NO_KEY)
+    assert "pytest skipped test_made_a.py" in done.report["errors"]["e"]

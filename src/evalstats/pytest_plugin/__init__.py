@@ -11,7 +11,17 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from evalstats.pytest_plugin.ids import PositionWatcher
-from evalstats.pytest_plugin.names import FALSE_ALARMS, FLAGS, MARKER, ON_REPORT, RECORDER, REFUSAL, given_flags
+from evalstats.pytest_plugin.names import (
+    BASELINE_FLAGS,
+    CRASH,
+    FALSE_ALARMS,
+    FLAGS,
+    MARKER,
+    ON_REPORT,
+    RECORDER,
+    REFUSAL,
+    given_flags,
+)
 
 if TYPE_CHECKING:
     from evalstats.pytest_plugin.scoring import Scoreboard
@@ -29,7 +39,7 @@ def pytest_configure(config: pytest.Config) -> None:
     meaning = "each test is a row of this eval, whose gates decide. The keywords are a suite's keys, with _ for -."
     config.addinivalue_line("markers", f"{MARKER}(name, kind=None, **keywords): {meaning}")
     positions = PositionWatcher()
-    if given_flags(config).keys() & {"baseline", "save", "history"}:
+    if given_flags(config).keys() & {*BASELINE_FLAGS, "history"}:
         config.pluginmanager.register(positions, "evalstats-positions")
     config.pluginmanager.register(_Watcher(config, positions), "evalstats-watcher")
 
@@ -56,6 +66,7 @@ class _Watcher:
         self._selected: list[pytest.Item] = []
         # What may have cost any eval some of its tests.
         self._mishap = ""
+        self._skipped_file = ""
         self._scoreboard: Scoreboard | None = None
 
     # The old form of wrapper, since a session with an old pytest must not fail on this module.
@@ -68,6 +79,8 @@ class _Watcher:
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             self._mishap = "some tests couldn't be collected"
+        elif report.skipped:
+            self._skipped_file = report.nodeid or "a folder"
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
@@ -76,6 +89,10 @@ class _Watcher:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> None:
+        calls_tests = not (self._config.getoption("collectonly") or self._config.getoption("setuponly", False))
+        if calls_tests and not self._is_worker and given_flags(self._config).keys() & BASELINE_FLAGS:
+            # It has something to say even if no eval runs.
+            self._opened_scoreboard()
         if any(item.get_closest_marker(MARKER) for item in session.items):
             from evalstats.pytest_plugin.planning import start_recording
 
@@ -99,22 +116,25 @@ class _Watcher:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_handlecrashitem(self) -> None:
-        self._mishap = "a worker crashed"
+        self._mishap = CRASH
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         # Taken off the report, so that no other plug-in prints or stores the rows.
         if self._is_worker or (news := vars(report).pop(ON_REPORT, None)) is None:
             return
+        self._opened_scoreboard().add(news)
+
+    def _opened_scoreboard(self) -> Scoreboard:
         if self._scoreboard is None:
             from evalstats.pytest_plugin.scoring import Scoreboard
 
             self._scoreboard = Scoreboard(self._config)
-        self._scoreboard.add(news)
+        return self._scoreboard
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if self._scoreboard:
-            self._scoreboard.finish(session, self._mishap)
+            self._scoreboard.finish(session, self._mishap, self._skipped_file)
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._scoreboard:

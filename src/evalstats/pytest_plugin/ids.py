@@ -56,7 +56,13 @@ class PositionWatcher:
             argvalues = argvalues if isinstance(argvalues, Collection) else list(argvalues)
             original(argnames, argvalues, *more, **keywords)
             # Older releases also take indirect and ids by position.
-            calls.append((argnames, list(argvalues), more[1] if more[1:] else keywords.get("ids")))
+            calls.append(
+                (
+                    argnames,
+                    argvalues if isinstance(argvalues, range) else list(argvalues),
+                    more[1] if more[1:] else keywords.get("ids"),
+                )
+            )
 
         # Markers, fixtures with params and users' hooks all go through this method.
         metafunc.parametrize = parametrize  # type: ignore[method-assign]
@@ -64,7 +70,7 @@ class PositionWatcher:
         del metafunc.parametrize
 
     def has_positions(self, item: pytest.Item) -> bool:
-        """Whether pytest numbered any case of its function: for want of a name, or because two have the same."""
+        """Whether any case of its function has a number for a name, from pytest or from a count of the cases."""
         function = (item.parent, getattr(item, "originalname", item.name))
         if function not in self._answers:
             every = (list(_case_names(*call, item.config)) for call in self._calls.get(function, ()))
@@ -73,7 +79,7 @@ class PositionWatcher:
 
 
 def _case_names(argnames: Any, argvalues: Collection[Any], ids: Any, config: pytest.Config) -> Iterator[str | None]:
-    """Each case's id before pytest numbers it, or None where a value has no name."""
+    """Each case's id before pytest numbers it, or None where a value has no name but its position."""
     names = [name.strip() for name in argnames.split(",")] if isinstance(argnames, str) else argnames
     is_bare = isinstance(argnames, str) and len(names) == 1
     if isinstance(ids, Iterator):
@@ -81,25 +87,31 @@ def _case_names(argnames: Any, argvalues: Collection[Any], ids: Any, config: pyt
         yield None
         return
     listed = list(ids) if isinstance(ids, Iterable) else []
-    for place, case in enumerate(argvalues):
-        is_set = isinstance(case, _PARAMETER_SET)
-        given = case.id if is_set else None
+    cases = [case.values if isinstance(case, _PARAMETER_SET) else [case] if is_bare else case for case in argvalues]
+    counters = [isinstance(argvalues, range) or _counts_up(column) for column in zip(*cases, strict=False)]
+    for place, (case, values) in enumerate(zip(argvalues, cases, strict=True)):
+        given = case.id if isinstance(case, _PARAMETER_SET) else None
         if given is None and listed:
             given = listed[place]
         if given is not None:
             yield str(given)
             continue
-        values: Sequence[Any] = case.values if is_set else [case] if is_bare else case
-        parts = [_value_name(name, value, ids, config) for name, value in zip(names, values, strict=False)]
+        parts = [_value_name(*argument, ids, config) for argument in zip(names, values, counters, strict=False)]
         yield None if None in parts else "-".join(map(str, parts))
 
 
-def _value_name(argname: str, value: Any, ids: Any, config: pytest.Config) -> str | None:
+def _counts_up(values: Sequence[Any]) -> bool:
+    """As the numbers from enumerate do."""
+    is_numbers = len(values) > 1 and all(type(value) is int for value in values)
+    return is_numbers and any(sorted(values) == list(range(start, start + len(values))) for start in (0, 1))
+
+
+def _value_name(argname: str, value: Any, is_counter: bool, ids: Any, config: pytest.Config) -> str | None:
     """In the order in which pytest looks for one."""
     if callable(ids) and (chosen := ids(value)) is not None and (name := _own_name(chosen)) is not None:
         return name
     from_hook: str | None = config.hook.pytest_make_parametrize_id(config=config, val=value, argname=argname)
-    return _own_name(value) if from_hook is None else from_hook
+    return _own_name(value) if from_hook is None and not is_counter else from_hook
 
 
 def _own_name(value: Any) -> str | None:

@@ -17,6 +17,9 @@ FLAGS = {
     "explore": ("FILE", "Write the report with all its rows as one page, to filter and read."),
     "rows": ("DIR", "Write each eval's rows to NAME.jsonl in this folder, for the command line."),
 }
+# Those under which the baseline's evals must run.
+BASELINE_FLAGS = {"baseline", "save"}
+CRASH = "a worker crashed"
 # A key of pytest's configuration file.
 FALSE_ALARMS = "evalstats_false_alarms"
 RECORDER = "evalstats-recorder"

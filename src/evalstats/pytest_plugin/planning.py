@@ -9,7 +9,6 @@ from typing import Any
 import pytest
 
 from evalstats.analysis.gates.conditions import parse_condition
-from evalstats.analysis.gates.planning import comparison_gates
 from evalstats.base.cells import SCALARS, plain
 from evalstats.base.errors import InputError
 from evalstats.kinds.registry import kind_named
@@ -137,15 +136,11 @@ def _refuse_what_would_fail_later(
     for item, case in cases.items():
         if case.id_is_position and "eval_row" not in getattr(item, "fixturenames", ()):
             raise positions_error(item.nodeid.partition("[")[0], case.id)
-    for plan in (plan for plan in plans if plan.selected == plan.tests and not flags.keys() & {"baseline", "save"}):
-        options = SharedOptions.of(specs[plan.name].options)
-        if (gates := comparison_gates(options)) and not (options.system or options.wide):
-            remedy = "Give --baseline DIR, or store the first baseline with --save DIR."
-            raise InputError(f"the gate {gates[0]} has nothing to compare with", remedy, file=plan.name)
 
 
 def suite_run(specs: list[EvalSpec], flags: Mapping[str, Any], config: pytest.Config) -> SuiteRun:
     false_alarms = false_alarms_in(config.getini(FALSE_ALARMS) or None)
     suite = Suite(specs, false_alarms, str(config.rootpath), spelt=as_keywords, lists_every_eval=False)
-    rows = RowsFolder(flags["rows"]).checked_files(flags["only"]) if "rows" in flags else []
+    names = flags["only"] or [spec.name for spec in specs]
+    rows = RowsFolder(flags["rows"]).checked_files(names) if "rows" in flags else []
     return SuiteRun(suite, flags, rows)

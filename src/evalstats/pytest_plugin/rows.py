@@ -1,6 +1,7 @@
 """An eval's rows, made of what its tests recorded, and the folder that they can be written to."""
 
 import json
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -59,6 +60,24 @@ def _saved_rows(spec: EvalSpec, baseline: str | None) -> dict[str, Row]:
         if baseline and (saved := SavedEval.of(spec, Baseline.in_or_empty(baseline))):
             return {key_of(row.get("id")): row for _, row in saved.table(saved.entry.sha256).rows()}
     return {}
+
+
+def lost_rows(spec: EvalSpec, rows: Sequence[Row], baseline: str) -> int:
+    """How many of the baseline's rows these lack. Without ids, only their number tells."""
+    if not (saved := SavedEval.of(spec, Baseline.in_or_empty(baseline))):
+        return 0
+    heading, table = saved.entry.heading, saved.baseline.table(saved.name, saved.entry, saved.entry.sha256)
+    before = [row for _, row in table.rows()]
+    if spec.options.get("gold_file"):
+        # Its items are saved also where they have no test.
+        before = [row for row in before if len(_lacking(row, heading.answers.values())) < len(heading.answers)]
+    return (_id_counts(before, heading.ids) - _id_counts(rows, heading.ids)).total()
+
+
+def _id_counts(rows: Sequence[Row], names: Sequence[str]) -> Counter[tuple[str, ...]]:
+    keys = {key for row in rows for key in row}
+    columns = list(filter(None, (named(name, keys) for name in names)))
+    return Counter(tuple(key_of(column.value_in(row.get(column.key))) for column in columns) for row in rows)
 
 
 def _row(case: Case) -> Row:
@@ -128,18 +147,22 @@ class RowsFolder:
         return set()
 
     def checked_files(self, names: Sequence[str]) -> list[Path]:
+        """For each eval, that of a whole run and that of a partial one."""
         refuse_unwritable_folder(self._folder)
-        files, written = [self._folder / f"{name}.jsonl" for name in names], self._written()
+        files = [self._folder / f"{name}{ending}" for name in names for ending in (".jsonl", ".partial.jsonl")]
+        written = self._written()
         for file in (file for file in files if file.exists() and file.name not in written):
             cause = "this file would be overwritten, and is not one that --evalstats-rows wrote"
             raise InputError(cause, "Name another folder, or remove the file.", file=str(file))
         return files
 
-    def write(self, spec: EvalSpec, rows: list[Row]) -> None:
-        (file,) = self.checked_files([spec.name])
+    def write(self, spec: EvalSpec, rows: list[Row], is_partial: bool) -> Path:
+        whole, partial = self.checked_files([spec.name])
+        file = partial if is_partial else whole
         self._folder.mkdir(parents=True, exist_ok=True)
         replace_file(self._list, [f"{name}\n" for name in sorted({*self._written(), file.name})])
         shown = Hider(SharedOptions.of(spec.options).hide).rows(rows)
         lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in shown)
         # Half of a surrogate pair becomes its escape in JSON.
         replace_file(file, (line.encode("utf-8", "backslashreplace").decode() for line in lines))
+        return file

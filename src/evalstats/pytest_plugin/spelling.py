@@ -16,9 +16,13 @@ _PHRASES = {
     r"(?:the key |Write it as )false-alarms: 5%": f"{FALSE_ALARMS} = 5% in pytest's configuration",
     r"\bno-id: true": "no_id=True",
     r"\bunpaired: true": "unpaired=True",
+    r"Check --id and the answers, or compare runs on different items with --unpaired\.": (
+        "Ids change when a case is renamed, or when two functions come to share an id. Give the old cases their old "
+        "ids, and a new function's cases others, with ids= in parametrize."
+    ),
     r"with id:,": "with id=,",
     r"with where: or (?:its own|a single) input": "with where=",
-    r", and --only saves the evals that pass": "",
+    r" --only saves the evals that pass\.": "",
 }
 
 

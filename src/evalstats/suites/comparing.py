@@ -204,7 +204,9 @@ class EvalResult:
             assert self.since is not None
             reference = self.since.evaluations[self.since.stored.entry.reference_of(slid.metric.name)]
             report = replace(report, _against_reference=reference.report)
-        return replace(report, comparisons=pairs, gates=gates, notes=[*self.notes, *report.notes])
+        return replace(
+            report, comparisons=pairs, gates=[*gates, *self.spec.failed_gates], notes=[*self.notes, *report.notes]
+        )
 
     def refuse_to_save(self) -> None:
         """Also where no gate looks at what it lacks."""

@@ -106,7 +106,7 @@ class SuiteRun:
         spelt = self._suite.spelt
         errors = {spec.name: spelt(errors[spec.name]) for spec in self._picked if spec.name in errors}
         found = SuiteReport(reports, errors)
-        notes = [*self._save(found, drafts, not_saved_since), *luck, *notes, *self._gone_notes(scoring.gone)]
+        notes = [*self._save(found, scored, drafts, not_saved_since), *luck, *notes, *self._gone_notes(scoring.gone)]
         if self._recorder:
             reasons = {name: draft.reason for name, draft in drafts.items() if draft.reason and found.passed}
             notes += self._recorder.record(self._picked, found, scored, reasons)
@@ -127,22 +127,38 @@ class SuiteRun:
             _refuse_to_replace(result.spec, self._suite, self._baseline, target)
         return planned_save(result, report, self._options)
 
-    def _save(self, found: SuiteReport, drafts: Mapping[str, PlannedSave], not_saved_since: str) -> list[Note]:
+    def _save(
+        self, found: SuiteReport, scored: Sequence[EvalResult], drafts: Mapping[str, PlannedSave], not_saved_since: str
+    ) -> list[Note]:
         if not self._target:
             return []
         if found.passed and not not_saved_since:
             return save_evals(self._target, drafts, self._suite.evals, self._options)
-        remedy = "--accept REASON saves despite a failed comparison, and --only saves the evals that pass."
-        because = f"{not_saved_since}." if not_saved_since else f"the suite failed. {remedy}"
+        because = f"{not_saved_since}." if not_saved_since else f"the suite failed.{self._ways_to_save(found, scored)}"
         return [Code.NOT_SAVED.note(f"Nothing was saved to {self._target.folder}, since {because}")]
+
+    def _ways_to_save(self, found: SuiteReport, scored: Sequence[EvalResult]) -> str:
+        remedy = ""
+        # An error names its own remedy.
+        if not (found.errors or self._options.accept) and all(map(_may_be_accepted, scored)):
+            remedy += " --accept REASON saves despite a failed comparison or a partial run."
+        if any(report.passed for report in found.evals.values()):
+            remedy += " --only saves the evals that pass."
+        return remedy
 
     def _gone_notes(self, gone: Sequence[str]) -> list[Note]:
         if not gone:
             return []
-        if not self._suite.lists_every_eval:
+        if self._options.only and not self._suite.lists_every_eval:
             return [Code.EVALS_GONE.note(f"The baseline also has {listed(gone)}, which didn't run.")]
         remedy = "" if self._options.accept else " A save with --accept REASON removes that."
         return [Code.EVALS_GONE.note(f"The baseline has {listed(gone)}, which the suite no longer has.{remedy}")]
+
+
+def _may_be_accepted(result: EvalResult) -> bool:
+    """A partial run fails every gate, whatever its scores."""
+    is_partial = result.shortfalls and not result.spec.options.get("allow_partial")
+    return bool(is_partial) or result.report("any reason").passed
 
 
 def _baselines(

@@ -21,6 +21,7 @@ from evalstats.inputs.table import Table
 from evalstats.kinds import KINDS, plugin_commands
 from evalstats.kinds.registry import as_keys, kind_named, scorer_of
 from evalstats.model.options import TEXT, TEXTS, Form, Option, one_of
+from evalstats.model.results import GateResult
 from evalstats.model.shared_options import SharedOptions
 from evalstats.stats.core.settings import Settings
 
@@ -114,6 +115,8 @@ class EvalSpec:
     keep: Sequence[str] = ()
     # Rows in memory, in place of the inputs.
     table: Table | None = None
+    # What went wrong while those rows were made. Nothing accepts these.
+    failed_gates: Sequence[GateResult] = ()
 
     def evaluated(self, saved: SavedTable | None, changed: Mapping[str, Any]) -> Evaluation:
         given = {**self.options, **changed}
