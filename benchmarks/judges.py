@@ -11,7 +11,7 @@ from scipy.special import stdtrit
 
 from benchmarks.trials import Outcome, comparisons, grid, paired_differences, settings_from
 from evalstats.analysis.units.items import Items
-from evalstats.kinds.judge.corrections import agreement, fails_found, kappa, passes_found
+from evalstats.kinds.judge.grades import agreement_of, fails_found, kappa_of, passes_found
 from evalstats.model.metric import Metric
 from evalstats.stats.core.measures import Ratio
 from evalstats.stats.core.sums import Sums
@@ -276,7 +276,7 @@ def judged(n, shape, judge, gain, design=None):
 def weighed_agreement(n, rate, tnr):
     """Of 1,000 rows, the human grades n: half that the judge passed and half that it failed. Its TPR is 0.95."""
     cells = np.array([rate * 0.95, rate * 0.05, (1 - rate) * (1 - tnr), (1 - rate) * tnr])
-    formulas = {"agreement": agreement, "TPR": passes_found, "TNR": fails_found, "kappa": kappa}
+    formulas = {"agreement": agreement_of, "TPR": passes_found, "TNR": fails_found, "kappa": kappa_of}
     measures = [
         WeighedAgreement(Metric(name, bounds=(-1 if name == "kappa" else 0, 1)), range(6), 0, False, formula)
         for name, formula in formulas.items()

@@ -44,9 +44,7 @@ def words_for(command: str) -> "Words":
 
     if command not in KINDS:
         return Words()
-    # A kind that has much to say has a module for it.
-    module = import_module(f"evalstats.kinds.{command}")
-    words: Words = getattr(module, "WORDS", None) or import_module(f"{module.__name__}.words").WORDS
+    words: Words = import_module(f"evalstats.kinds.{command}").WORDS
     return words
 
 

@@ -16,6 +16,8 @@ Verdict = Literal["better", "worse", "higher", "lower", "inconclusive"]
 Result = TypeVar("Result", bound="MetricResult")
 # By the column, its value, and the metric.
 Slices: TypeAlias = dict[str, dict[str, dict[str, Result]]]
+# Krippendorff's marks: rely on ratings from the first, and draw no conclusion below the second.
+RELIABLE_ALPHA, TENTATIVE_ALPHA = 0.8, 0.667
 
 
 @dataclass(frozen=True)

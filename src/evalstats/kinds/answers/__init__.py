@@ -12,11 +12,11 @@ from evalstats.base.errors import InputError
 from evalstats.base.numbers import amount_in, number_of
 from evalstats.base.wording import clipped, counted
 from evalstats.kinds.answers.matching import Answer, Fit, Normalised, as_squad, safely
-from evalstats.kinds.contract.detection import finder_for
-from evalstats.kinds.contract.kind import Description, Detected, GoldAndPred, Reading, VoteOptions
+from evalstats.kinds.contract.kind import Description, Detected, GoldAndPred, Reading, VoteOptions, finder_for
 from evalstats.kinds.contract.row_kind import Mean, Outcome, Rate, RowKind
 from evalstats.layout.words import Failures, Words
 from evalstats.matching.replies.options import AbstainOptions, ReplyOptions
+from evalstats.model.inspection import Inspection
 from evalstats.model.options import Form, Option, flag, option
 from evalstats.model.statuses import ANSWERED, MISSING, UNASKED, UNMATCHED
 
@@ -94,7 +94,6 @@ class Answers(VoteOptions, AbstainOptions, ReplyOptions, GoldAndPred, RowKind):
     examples = ("trivia.jsonl --mistakes wrong.jsonl", "sums.jsonl --math --repeats --vote")
     gold_names = ("answers", "gold_answers", "golden_answers", "accepted_answers", "reference_answer", "references")
     pred_names = ("prediction_text", "generated_answer", "pred_answer")
-    scoring_module = "evalstats.kinds.answers.scoring"
     unmatched_means = "no single answer was found"
     keeps_currency = True
 
@@ -208,6 +207,14 @@ class Answers(VoteOptions, AbstainOptions, ReplyOptions, GoldAndPred, RowKind):
         golds = map(self._normalised, _accepted(gold) or [""])
         missing, extra = answer.leftovers(max(golds, key=lambda accepted: answer.fit(accepted).token_f1))
         return {"missing": missing, "extra": extra}
+
+    def inspection_of(self, gold: Any, pred: Any) -> Inspection:
+        """What --math takes out of a worked solution."""
+        if not self.math or not isinstance(pred, str):
+            return Inspection()
+        from evalstats.kinds.answers.final_answers import final_answer
+
+        return Inspection(read=final_answer(pred))
 
     def describe(self, reasons: Counter[str]) -> Description:
         details: dict[str, Any] = {"failures": {reason: reasons[reason] for reason in FAILURES}}

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from evalstats.kinds.contract.detection import finder_for
-from evalstats.kinds.contract.kind import Detected, GoldAndPred, Kind, Reading, VoteOptions
+from evalstats.kinds.contract.kind import Detected, GoldAndPred, Kind, Reading, VoteOptions, finder_for
 from evalstats.layout import tables
 from evalstats.layout.blocks import Block, Medium
 from evalstats.layout.labels import confusion_blocks, label_table

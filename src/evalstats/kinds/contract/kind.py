@@ -3,18 +3,22 @@
 A command's `--help` loads its kind, so neither this module nor a kind's first one imports NumPy.
 """
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Protocol
 
+from evalstats.base.cells import is_missing, normalised, text_of
 from evalstats.base.errors import InputError
-from evalstats.base.numbers import LARGEST
+from evalstats.base.numbers import LARGEST, number_of
+from evalstats.matching.replies.finders import unwrapped
 from evalstats.model.notes import Note
 from evalstats.model.options import Options, column, flag
 from evalstats.model.results import Confusion
-from evalstats.model.roles import USUAL_NAMES, Columns, Purpose, Role
+from evalstats.model.roles import USUAL_NAMES, Columns, Gathered, Purpose, Role
 
 GOLD, PRED = Role(Purpose.GOLD, "gold"), Role(Purpose.ANSWER, "pred")
+_LETTER = re.compile("[a-j]")
 
 
 class CheckPoints(NamedTuple):
@@ -148,3 +152,23 @@ class VoteOptions(Options):
 def check_range(ends: Sequence[float] | None, example: str) -> None:
     if ends is not None and (len(ends) != 2 or not -LARGEST < ends[0] < ends[1] < LARGEST):
         raise InputError("--range needs a low and a higher number", f"Write it as --range {example}.")
+
+
+def finder_for(gold: Iterable[Any], read_number: Callable[[str], Any] = number_of) -> list[Detected]:
+    """The --find that gold calls for, which several kinds share.
+
+    >>> [found.value for gold in ("ABC", [1, "2.5"], ["A", 1]) for found in finder_for(gold)]
+    ['choice', 'number']
+    """
+    sorts, seen = set[str](), set[str]()
+    for cell in gold:
+        parts = cell.values() if isinstance(cell, Gathered) else cell if isinstance(cell, list) else [cell]
+        for text in {text_of(part) for part in parts if not is_missing(part)} - seen:
+            seen.add(text)
+            is_letter = _LETTER.fullmatch(normalised(unwrapped(text.strip())))
+            sorts.add("choice" if is_letter else "other" if read_number(text) is None else "number")
+        if "other" in sorts or len(sorts) > 1:
+            return []
+    return [
+        Detected("find", sort, f"Gold is all {'option letters' if sort == 'choice' else 'numbers'}") for sort in sorts
+    ]

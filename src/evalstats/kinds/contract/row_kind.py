@@ -10,6 +10,7 @@ from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 from evalstats.kinds.contract.kind import Description, GoldAndPred, Kind
 from evalstats.matching.replies.options import ReplyOptions
+from evalstats.model.inspection import Inspection
 from evalstats.model.metric import Metric, Unit
 from evalstats.model.notes import Note
 from evalstats.model.roles import Columns, Gathering, Role
@@ -148,6 +149,10 @@ class RowKind(Kind, ABC):
 
     def explain(self, gold: Any, pred: Any) -> dict[str, Any]:
         return {}
+
+    def inspection_of(self, gold: Any, pred: Any) -> Inspection:
+        """What the explorer shows of a row."""
+        return Inspection()
 
     @property
     def notes(self) -> list[Note]:

@@ -25,6 +25,7 @@ from evalstats.kinds.contract.row_kind import (
     statistics_in,
 )
 from evalstats.kinds.contract.scorer import Part, Records, Reducer, Scorecard, Scorer, SystemRows
+from evalstats.model.inspection import Inspection
 from evalstats.model.roles import Columns, Gathering, Purpose, Role
 from evalstats.model.statuses import ANSWERED, MISSING, UNASKED, UNMATCHED, is_not_found
 from evalstats.stats.core.measures import Family, Measure, Ratio, Statistic
@@ -73,6 +74,9 @@ class RowScorer(Scorer[RowKind]):
 
     def gold_key(self, cell: Any) -> str | None:
         return self.kind.gold_key(cell)
+
+    def inspect(self, cells: Mapping[Role, Any]) -> Inspection:
+        return self.kind.inspection_of(*_gold_and_pred(cells))
 
     def score(self, records: Records) -> Scorecard:
         card = _RowCard(self.kind, records)
@@ -147,11 +151,14 @@ class _RowCard(Scorecard):
         return self._kind.describe(Counter(dict(zip(self._places, totals, strict=False))))
 
     def explain(self, cells: Mapping[Role, Any]) -> dict[str, Any]:
-        by_purpose = {role.purpose: cell for role, cell in cells.items()}
-        gold, pred = by_purpose.get(Purpose.GOLD, NO_GOLD), by_purpose[Purpose.ANSWER]
-        return (
-            {} if is_missing(gold) and GOLD in cells else self._kind.explain(gold, None if is_not_found(pred) else pred)
-        )
+        gold, pred = _gold_and_pred(cells)
+        return {} if is_missing(gold) and GOLD in cells else self._kind.explain(gold, pred)
+
+
+def _gold_and_pred(cells: Mapping[Role, Any]) -> tuple[Any, Any]:
+    by_purpose = {role.purpose: cell for role, cell in cells.items()}
+    pred = by_purpose[Purpose.ANSWER]
+    return by_purpose.get(Purpose.GOLD, NO_GOLD), None if is_not_found(pred) else pred
 
 
 def _statistics_of(kind: RowKind, records: Sequence[Record]) -> tuple[dict[Any, int], Sparse]:

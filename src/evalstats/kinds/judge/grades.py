@@ -11,7 +11,6 @@ from evalstats.base.wording import counted
 from evalstats.kinds.classify.labels import cell_of, confusion_of
 from evalstats.kinds.contract.kind import Description
 from evalstats.kinds.contract.scorer import Scorecard, SystemRows
-from evalstats.kinds.judge import corrections
 from evalstats.kinds.judge.sides import Record, Sides, panel_of
 from evalstats.matching.labels import Labeller
 from evalstats.model.metric import Metric, baseline_of
@@ -114,10 +113,10 @@ class VerdictCard(GradeCard):
         columns = self.sums.add_range(grades)
         of_passes, of_fails = (_TPR, _TNR) if self._positive == _PASS else (_TNR, _TPR)
         measures = [
-            WeighedAgreement(_AGREEMENT.metric, columns, ITEMS, False, corrections.agreement),
-            WeighedAgreement(of_passes, columns, self.labels.gold(_PASS), False, corrections.passes_found, range(2)),
-            WeighedAgreement(of_fails, columns, self.labels.gold(_FAIL), False, corrections.fails_found, range(2, 4)),
-            WeighedAgreement(_KAPPA, columns, ITEMS, False, corrections.kappa),
+            WeighedAgreement(_AGREEMENT.metric, columns, ITEMS, False, agreement_of),
+            WeighedAgreement(of_passes, columns, self.labels.gold(_PASS), False, passes_found, range(2)),
+            WeighedAgreement(of_fails, columns, self.labels.gold(_FAIL), False, fails_found, range(2, 4)),
+            WeighedAgreement(_KAPPA, columns, ITEMS, False, kappa_of),
         ]
         constant = CorrectedRate(baseline_of("agreement"), columns, ITEMS, False)
         return {measure.metric.name: measure for measure in (*measures, constant)}
@@ -157,7 +156,7 @@ class VerdictCard(GradeCard):
         return description
 
     def _sampling_notes(self, grades: Grades, sample: Tally) -> list[Note]:
-        notes = [] if self._sampling == "by-human" else corrections.unchecked_verdict_notes(grades)
+        notes = [] if self._sampling == "by-human" else unchecked_verdict_notes(grades)
         if self._sampling in _BIASES:
             notes.append(Code.SAMPLING_BIAS.note(_BIASES[self._sampling]))
         if self._sampling == "by-human" and self._corrected.value(self._corrected.sample(sample)) is None:
@@ -167,3 +166,34 @@ class VerdictCard(GradeCard):
             )
             notes.append(Code.CORRECTION_UNDEFINED.note(message))
         return notes
+
+
+def unchecked_verdict_notes(grades: Grades) -> list[Note]:
+    notes = []
+    strata = {
+        "passed": (grades.pass_pass + grades.fail_pass, grades.judge_only_pass),
+        "failed": (grades.pass_fail + grades.fail_fail, grades.judge_only_fail),
+    }
+    for did, (graded, ungraded) in strata.items():
+        if ungraded and not graded:
+            message = f"No human graded any of the {counted(ungraded, 'row')} that the judge {did}, so the interval"
+            notes.append(Code.UNGRADED_STRATUM.note(f"{message} allows them anything and the estimate assumes half."))
+    return notes
+
+
+# Each takes the shares of all rows, by the human's verdict and then the judge's.
+def agreement_of(pass_pass: Floats, pass_fail: Floats, fail_pass: Floats, fail_fail: Floats) -> Floats:
+    return pass_pass + fail_fail
+
+
+def passes_found(pass_pass: Floats, pass_fail: Floats, fail_pass: Floats, fail_fail: Floats) -> Floats:
+    return pass_pass / (pass_pass + pass_fail)
+
+
+def fails_found(pass_pass: Floats, pass_fail: Floats, fail_pass: Floats, fail_fail: Floats) -> Floats:
+    return fail_fail / (fail_pass + fail_fail)
+
+
+def kappa_of(pass_pass: Floats, pass_fail: Floats, fail_pass: Floats, fail_fail: Floats) -> Floats:
+    human, judge = pass_pass + pass_fail, pass_pass + fail_pass
+    return 1 - (pass_fail + fail_pass) / (human * (1 - judge) + judge * (1 - human))

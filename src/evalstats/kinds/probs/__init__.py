@@ -8,8 +8,7 @@ from evalstats.base import limits
 from evalstats.base.errors import InputError
 from evalstats.base.numbers import Inequality, inequality_in, number_of
 from evalstats.base.wording import counted, percent, quoted
-from evalstats.kinds.contract.detection import finder_for
-from evalstats.kinds.contract.kind import Detected, Kind
+from evalstats.kinds.contract.kind import Detected, Kind, finder_for
 from evalstats.layout.blocks import Block, Cell, Chart, Header, Medium, TableBlock, Text
 from evalstats.layout.numbers import UNDEFINED
 from evalstats.layout.tables import first_few, metric_table, shown

@@ -10,7 +10,7 @@ from evalstats.base.errors import InputError
 from evalstats.base.wording import counted, quoted
 from evalstats.kinds.contract.kind import Description
 from evalstats.kinds.contract.scorer import Records, Scorecard, SystemRows
-from evalstats.kinds.judge.corrections import unchecked_verdict_notes
+from evalstats.kinds.judge.grades import unchecked_verdict_notes
 from evalstats.kinds.score import Score
 from evalstats.kinds.score.columns import Numbers, ScoreColumn
 from evalstats.layout.words import GRADED_BY_PEOPLE

@@ -15,7 +15,6 @@ from evalstats.kinds.contract.kind import Description
 from evalstats.kinds.contract.scorer import Records, Reducer, Scorecard, Scorer, SystemRows
 from evalstats.kinds.score import Score
 from evalstats.kinds.score.columns import Numbers, ScoreColumn, Value, Verdicts
-from evalstats.kinds.score.judged import JudgedCard
 from evalstats.matching.replies.finders import unwrapped
 from evalstats.model.roles import USUAL_NAMES, Columns, LoggedScore, Purpose, Role, is_name_of_a_score
 from evalstats.model.statuses import NO_ATTEMPT
@@ -97,6 +96,8 @@ class ColumnScorer(Scorer[Score]):
         return _ColumnsCard(self.kind, named, known, values, records.counts)
 
     def _judged(self, records: Records) -> Scorecard:
+        from evalstats.kinds.score.judged import JudgedCard
+
         columns = [[*own.columns.values()] for own in records.inputs]
         if any(judge == human for judge, human in columns):
             raise InputError("--score and --human name the same column", "Give --score the judge's column.")

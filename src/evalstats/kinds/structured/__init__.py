@@ -23,12 +23,19 @@ from evalstats.kinds.contract.row_kind import (
     names_after,
     totals_of,
 )
-from evalstats.kinds.structured.fields import LACKING, RIGHT, WRONG, FieldChecker, Findings
+from evalstats.kinds.structured.fields import LACKING, RIGHT, WRONG, FieldChecker, Findings, RecordingChecker
+from evalstats.layout import tables
+from evalstats.layout.blocks import Block, Header, Medium, Paragraph, TableBlock
+from evalstats.layout.numbers import UNIT_AXIS
+from evalstats.layout.words import Words, paths_in_words
 from evalstats.matching.values.equality import ABSENT, MatchingOptions, canonical_text
 from evalstats.matching.values.meanings import Respelling, refuse_unknown_paths
 from evalstats.matching.values.near_misses import near_miss, near_miss_notes
+from evalstats.model.inspection import Inspection, count_name
 from evalstats.model.notes import Note
 from evalstats.model.options import COMMA_LIST, INPUT, Form, Option, flag, option, several
+from evalstats.model.report import Report
+from evalstats.model.results import System
 from evalstats.model.roles import Columns, Role
 from evalstats.model.statuses import ANSWERED, MISSING, UNASKED, UNMATCHED
 
@@ -78,7 +85,6 @@ class Structured(MatchingOptions, GoldAndPred, RowKind):
 
     examples = ("outputs.jsonl --schema order.schema.json", "invoices.jsonl --match items=sku --compare day=date")
 
-    scoring_module = "evalstats.kinds.structured.scoring"
     unmatched_means = "no single complete JSON value"
 
     schema: Any = option("A JSON Schema, in JSON or YAML; gold is then optional.", "FILE", INPUT)
@@ -210,6 +216,28 @@ class Structured(MatchingOptions, GoldAndPred, RowKind):
             **({"missing": found.missing, "extra": found.extra} if self._checker.keys else {}),
         }
 
+    def inspection_of(self, gold: Any, pred: Any) -> Inspection:
+        if is_missing(gold):
+            return Inspection()
+        parsed, found, in_gold, in_answer = self._examined(gold, pred)
+        counts = Counter[str]()
+        for path, outcome in found.fields:
+            if outcome != RIGHT:
+                counts[count_name(outcome if parsed else _UNPARSED, path)] += 1
+        if parsed is None:
+            return Inspection(counts=counts)
+        violations = self._violations(parsed)
+        counts.update({count_name("violation", path, rule) for path, rule in violations})
+        remarks = [f"It breaks the schema at {path} ({rule})." for path, rule in violations]
+        if gold is NO_GOLD:
+            return Inspection(read=None if parsed.is_strict else parsed.value, remarks=remarks, counts=counts)
+        if found.invented and not self.no_extra:
+            remarks.append(f"Keys that gold lacks, which cost nothing: {', '.join(dict.fromkeys(found.invented))}.")
+        checker = RecordingChecker(self.matching, self.fields, self.match, self.no_extra)
+        expected = _gold_value(gold) if isinstance(gold, str) else gold
+        compared = checker.compared(in_gold.of(expected), in_answer.of(parsed.value))
+        return Inspection(compared, remarks=remarks, counts=counts)
+
     def describe(self, totals: Counter[Any]) -> Description:
         failures, paths = (WRONG, LACKING, _UNPARSED), sorted(names_after(totals, "asked"))
         details = {
@@ -220,3 +248,58 @@ class Structured(MatchingOptions, GoldAndPred, RowKind):
             "invented": [{"path": path, "count": n} for path, n in commonest(totals, "invented")],
         }
         return Description(near_miss_notes(totals_of(totals, "near miss"), self.ways), details)
+
+
+class JsonWords(Words):
+    def remarks(self, report: Report, system: System) -> list[str]:
+        others = [name for name in self.phrases if name in system.metrics and name not in report.headline]
+        return [self.sentence(report, system, name) for name in others]
+
+    def blocks(self, report: Report, system: System, medium: Medium) -> list[Block]:
+        metrics, details = system.metrics, system.details
+        blocks: list[Block] = [tables.metric_table(report, system)]
+        results = {path: metrics[f"field[{path}]"] for path in details["fields"] if metrics[f"field[{path}]"].n}
+        if results:
+            shown, caption = tables.first_few(
+                sorted(results, key=lambda p: results[p].point_estimate or 0), medium, "weakest", "fields"
+            )
+            why = [
+                name
+                for name in ("wrong", "absent", "unparsed")
+                if name != "unparsed" or metrics["parse_rate"].point_estimate != 1
+            ]
+            columns = [
+                Header("field"),
+                *tables.result_columns(report, [*results.values()]),
+                *(Header(name, True) for name in why),
+            ]
+            rows = [
+                [
+                    path,
+                    *tables.result_cells(tables.shown(report, metrics, f"field[{path}]")),
+                    *(tables.count_cell(details["fields"][path][name], name, path) for name in why),
+                    UNIT_AXIS.plot(results[path]),
+                ]
+                for path in shown
+            ]
+            caption += " $ is the whole value, where gold is no object." if "$" in shown else ""
+            blocks.append(TableBlock("Fields, weakest first", [*columns, UNIT_AXIS.column], rows, caption.strip()))
+        if details["violations"]:
+            broken, caption = tables.first_few(details["violations"], medium, "commonest", "violations")
+            rows = [
+                [path, rule, tables.count_cell(count, "violation", path, rule)]
+                for path, rule, count in ((entry["path"], entry["rule"], entry["count"]) for entry in broken)
+            ]
+            blocks.append(
+                TableBlock("Schema violations", [Header("path"), Header("rule"), Header("rows", True)], rows, caption)
+            )
+        if details["invented"]:
+            keys = paths_in_words(details["invented"])
+            cost = "count as wrong" if report.settings.get("no_extra") else "cost nothing here"
+            blocks.append(Paragraph(f"Invented keys, which gold lacks and which {cost}: {keys}."))
+        return blocks
+
+
+WORDS = JsonWords(
+    {"exact_match": "have all of gold's fields right", "schema_compliance": "satisfy the schema", "parse_rate": "parse"}
+)

@@ -11,6 +11,7 @@ from evalstats.base.wording import listed, quoted
 from evalstats.matching.values.assignment import Pair, assigned, grouped
 from evalstats.matching.values.equality import ABSENT, Matching, canonical_text
 from evalstats.matching.values.meanings import ANY_ENTRY, WHOLE_VALUE, below, plain_path
+from evalstats.model.inspection import Compared
 
 RIGHT, WRONG, LACKING = "right", "wrong", "absent"
 
@@ -204,3 +205,39 @@ class FieldChecker:
 
     def _grouped(self, golds: Sequence[Any], answers: Sequence[Any]) -> list[tuple[list[int], list[int]]]:
         return grouped([*map(self._matching.key, golds)], [*map(self._matching.key, answers)])
+
+
+def _side(value: Any) -> list[Any]:
+    return [] if value is ABSENT else [value]
+
+
+class RecordingChecker(FieldChecker):
+    """Keeps the values that the checker compares. Scoring doesn't, since it would be slower."""
+
+    def __init__(self, matching: Matching, picks: Iterable[str] | None, match: Iterable[str], no_extra: bool) -> None:
+        super().__init__(matching, picks, match, no_extra)
+        self._entries = {below(path, ANY_ENTRY) for path in self.keys}
+        # Each line with the findings that it is part of, since pairings that are only tried are checked too.
+        self._lines: list[tuple[Findings, Compared]] = []
+        self._failed_leaves: list[tuple[Any, Any, str]] = []
+
+    def compared(self, gold: Any, answer: Any) -> list[Compared]:
+        found = self.findings(gold, answer)
+        lines = [line for findings, line in self._lines if findings is found]
+        leaves = set(map(id, self._failed_leaves))
+        # Extra entries and keys.
+        others = [failure for failure in found.failures if id(failure) not in leaves]
+        return lines + [Compared(path, _side(expected), _side(given), True) for expected, given, path in others]
+
+    def _check(self, gold: Any, answer: Any, path: str, found: Findings) -> None:
+        if path in self._entries and isinstance(gold, dict):
+            given = [] if answer is ABSENT else ["entry"]
+            self._lines.append((found, Compared(path, ["entry"], given, False, is_heading=True)))
+        super()._check(gold, answer, path, found)
+
+    def _check_leaf(self, gold: Any, answer: Any, path: str, found: Findings) -> None:
+        super()._check_leaf(gold, answer, path, found)
+        is_wrong = found.fields[-1][1] != RIGHT
+        if is_wrong:
+            self._failed_leaves.append(found.failures[-1])
+        self._lines.append((found, Compared(path, [gold], _side(answer), is_wrong)))

@@ -20,8 +20,13 @@ from evalstats.base.cells import plain
 from evalstats.base.config_files import ConfigFile, load_config_file
 from evalstats.base.errors import InputError
 from evalstats.base.wording import clipped, listed, quoted
-from evalstats.kinds.structured.schema_keywords import is_usable
-from evalstats.kinds.structured.schema_validation import EndlessError, format_checker, validator_class, violations
+from evalstats.kinds.structured.schema_validation import (
+    EndlessError,
+    format_checker,
+    is_usable,
+    validator_class,
+    violations,
+)
 from evalstats.model.notes import Code, Note
 
 _DRAFTS = {

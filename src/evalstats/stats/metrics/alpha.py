@@ -15,8 +15,6 @@ from evalstats.stats.core.tally import Tally, matrix_of, matrix_of_columns, side
 from evalstats.stats.intervals.bootstrap import jackknife_limits
 from evalstats.stats.metrics.correlation import near_zero
 
-# Krippendorff's marks: rely on ratings from the first, and draw no conclusion below the second.
-RELIABLE_ALPHA, TENTATIVE_ALPHA = 0.8, 0.667
 # Past this many distinct items resampling is slow, and the jackknife gives the same limits.
 _MOST_RESAMPLED = 2_000
 
