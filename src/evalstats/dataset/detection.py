@@ -88,7 +88,7 @@ def _makes_groups(streams: Sequence[Stream], name: str, option: str) -> bool:
     for stream in streams:
         if (column := named(name, stream.table.columns)) is None:
             return False
-        batches = replace(stream, binding=stream.binding.with_columns({CLUSTER: column})).batches(unrolls=False)
+        batches = stream.with_columns({CLUSTER: column}).batches(unrolls=False)
         values = [key_of(cell) for batch in batches for cell in batch.cells[CLUSTER]]
         if not all(values) or len(set(values)) < 2:
             return False

@@ -1,6 +1,6 @@
 """Refuses a --hide that couldn't keep its promise: one that names nothing, or a column that reports must show."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from evalstats.base.cells import text_of
@@ -61,14 +61,13 @@ def _refuse_hidden_ids(stream: Stream, hider: Hider) -> None:
     for batch in stream.batches(with_rows=True) if stream.binding.id_roles else ():
         for item, row in zip(batch.ids(stream.binding.id_roles), batch.cells[WHOLE_ROW], strict=True):
             for pattern, value in hider.found(row or {}):
-                if any(len(text) >= _SHORTEST_TELLING and text[_ID_SAMPLE] in item for text in _texts_in(value)):
+                if any(len(text) >= _SHORTEST_TELLING and text[_ID_SAMPLE] in item for text in texts_in(value)):
                     cause = f"--hide {pattern} can't hold, since this log's ids are made of that column"
                     raise stream.table.error(cause, "Name another with --id, or give --no-id.")
 
 
-def _texts_in(value: Any) -> Iterator[str]:
-    if isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts_in(item)
-    else:
-        yield text_of(value)
+def texts_in(value: Any) -> set[str]:
+    """At any depth."""
+    if isinstance(value, dict | list):
+        return set().union(*map(texts_in, value.values() if isinstance(value, dict) else value))
+    return {text_of(value)}

@@ -6,17 +6,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from evalstats.base.cells import VERDICTS, is_missing, key_of, normalised, text_of
+from evalstats.base.cells import VERDICTS, is_missing, normalised, text_of
 from evalstats.base.errors import InputError
 from evalstats.base.hiding import Hider
 from evalstats.base.wording import counted, quoted
 from evalstats.dataset.columns.batches import Batch, batches_of
-from evalstats.dataset.columns.binding import SYSTEM_ROLES, Binding, lasting_input_column
+from evalstats.dataset.columns.binding import Binding, lasting_input_column
 from evalstats.dataset.encode.encoding import bound_columns
 from evalstats.dataset.encode.runs import Dataset, Origin, Run
 from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.same_items import ONE_EDIT_IN
-from evalstats.dataset.sheets.applying import AppliedSheets, gold_role_in, grade_role_in
+from evalstats.dataset.sheets.applying import AppliedSheets
 from evalstats.dataset.sheets.draws import (
     AGAIN,
     BY_JUDGE,
@@ -119,7 +119,7 @@ def _with_grades_as_gold(entries: Sequence[Entry], applied: Sequence[tuple[Strea
     current = {
         entry
         for stream, sheets in applied
-        for batch in replace(stream, binding=stream.binding.with_columns(sheets.seen_columns)).batches(unrolls=False)
+        for batch in stream.with_columns(sheets.seen_columns).batches(unrolls=False)
         for row, own in enumerate(sheets.entries_of(batch))
         for entry in own
         if sheets.is_about(entry, batch, row)
@@ -133,14 +133,14 @@ def _is_picked(sheet: Table) -> bool:
 
 def _gold_column(stream: Stream) -> str | None:
     """A sheet may call gold what the input does."""
-    role = gold_role_in(stream.binding.kind_roles)
+    role = stream.binding.gold_role
     return str(column) if role and (column := bound_columns(stream).get(role)) else None
 
 
 def _as_meant(entry: Entry, stream: Stream) -> Entry:
     """With its gold and grade as this command can use them."""
-    roles, has_human = stream.binding.kind_roles, HUMAN in own_columns(entry.sheet.columns)
-    gold, grade = gold_role_in(roles), grade_role_in(roles)
+    roles, gold, grade = stream.binding.kind_roles, stream.binding.gold_role, stream.binding.grade_role
+    has_human = HUMAN in own_columns(entry.sheet.columns)
     if not has_human and GOLD not in own_columns(entry.sheet.columns):
         own = entry.seen.get(_gold_column(stream) or "")
         entry = replace(entry, gold=None if is_missing(own) else own)
@@ -229,7 +229,7 @@ def _items_in(streams: Sequence[Stream]) -> dict[str, bool]:
     """By id, whether the item has gold without the sheets of --review."""
     found: dict[str, bool] = {}
     for stream in streams:
-        role = gold_role_in(stream.binding.kind_roles)
+        role = stream.binding.gold_role
         for batch in replace(stream).batches(unrolls=False):
             cells = batch.cells[role] if role and role in batch.cells else [None] * len(batch.lines)
             for item, cell in zip(map(id_in_sheets, batch.ids(stream.binding.roles(Purpose.ID))), cells, strict=True):
@@ -313,15 +313,14 @@ def _rows(origin: Origin, dataset: Dataset) -> Iterator[_Row]:
         for place, entries in enumerate(sheets.entries_of(batch)):
             if not entries:
                 continue
-            system = tuple(key_of(batch.cells[role][place]) for role in SYSTEM_ROLES if role in batch.cells)
-            if (run := runs.get(system, runs.get(()))) is not None:
+            if (run := runs.get(batch.system_of(place), runs.get(()))) is not None:
                 of_reply = [entry for entry in entries if sheets.is_about(entry, batch, place)]
                 yield _Row(run, sheets, batch, place, ids[place], entries, of_reply)
 
 
 def _own_gold(row: _Row) -> object:
-    role = gold_role_in(row.run.stream.binding.kind_roles)
-    return row.batch.cells[role][row.place] if role in row.batch.cells and role else None
+    role = row.run.stream.binding.gold_role
+    return row.batch.cells[role][row.place] if role and role in row.batch.cells else None
 
 
 def _is_corrected(row: _Row) -> bool:

@@ -8,6 +8,7 @@ from evalstats.analysis.units.ledger import Ledger
 from evalstats.base.cells import container_in, is_missing, text_of
 from evalstats.base.errors import InputError
 from evalstats.base.hiding import HIDDEN, Hider
+from evalstats.dataset.hidden_columns import texts_in
 from evalstats.kinds.contract.replies import answers_in
 from evalstats.kinds.contract.scorer import Scorer
 from evalstats.model.inspection import Compared, Inspection
@@ -111,14 +112,8 @@ def leaking_roles(scored: Inspection, hider: Hider, shown: Cells) -> list[Role]:
     secrets = set[str]()
     for line in scored.compared if texts else ():
         for value in () if line.is_heading else (*line.gold, *line.answer):
-            secrets |= _texts_in(value) - _texts_in(_hidden_at(line.name, value, hider))
+            secrets |= texts_in(value) - texts_in(_hidden_at(line.name, value, hider))
     return [role for role, text in texts.items() if any(secret and secret in text for secret in secrets)]
-
-
-def _texts_in(value: Any) -> set[str]:
-    if isinstance(value, dict | list):
-        return set().union(*map(_texts_in, value.values() if isinstance(value, dict) else value))
-    return {text_of(value)}
 
 
 def reasons_of(scorer: Scorer[Any], ledger: Ledger, hider: Hider, shown: Cells) -> dict[str, list[str]]:

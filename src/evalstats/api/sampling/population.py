@@ -173,7 +173,7 @@ class Population:
         binding = replace(stream.binding, kind_roles=[Role(Purpose.ANSWER, HUMAN)])
         sheets = AppliedSheets(stream.table, binding, Hider(self.options.hide), by_id(self.done), "")
         columns = sheets.seen_columns | ({ITEM_INPUT: self.input_column} if self.input_column else {})
-        for batch in replace(stream, binding=stream.binding.with_columns(columns)).batches():
+        for batch in stream.with_columns(columns).batches():
             inputs: Sequence[Any] = batch.cells[ITEM_INPUT] if self.input_column else [None] * len(batch.lines)
             rows = zip(batch.ids(binding.id_roles), inputs, sheets.entries_of(batch), strict=True)
             for row, (item, cell, entries) in enumerate(rows):

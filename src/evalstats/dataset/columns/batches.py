@@ -8,10 +8,10 @@ from itertools import compress
 from typing import Any
 
 from evalstats.base.arrays import Bools
-from evalstats.base.cells import text_of
+from evalstats.base.cells import key_of, text_of
 from evalstats.base.errors import InputError
 from evalstats.base.paths import length_of
-from evalstats.dataset.columns.binding import WHOLE_ROW, Binding
+from evalstats.dataset.columns.binding import SYSTEM_ROLES, WHOLE_ROW, Binding
 from evalstats.dataset.columns.finding import Column
 from evalstats.inputs import table as tables
 from evalstats.inputs.table import RowBlock, Table
@@ -36,6 +36,10 @@ class Batch:
     def where(self, keep: Sequence[bool]) -> "Batch":
         cells = {role: list(compress(column, keep)) for role, column in self.cells.items()}
         return Batch(list(compress(self.lines, keep)), cells)
+
+    def system_of(self, row: int) -> tuple[str, ...]:
+        """Its values in the columns that tell systems apart."""
+        return tuple(key_of(self.cells[role][row]) for role in SYSTEM_ROLES if role in self.cells)
 
     def ids(self, roles: Sequence[Role]) -> list[str]:
         """Ids as text; empty where a row has none."""

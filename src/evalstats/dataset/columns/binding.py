@@ -44,6 +44,15 @@ class Binding:
     def id_columns(self) -> list[Column]:
         return [self.columns[role] for role in self.roles(Purpose.ID)]
 
+    @property
+    def gold_role(self) -> Role | None:
+        return next((role for role in self.kind_roles if role.purpose is Purpose.GOLD), None)
+
+    @property
+    def grade_role(self) -> Role | None:
+        """That of a person's grade of the reply. In `judge` it is the gold."""
+        return next((role for role in self.kind_roles if role.name == "human"), None)
+
     def with_columns(self, columns: Mapping[Role, Column]) -> "Binding":
         return replace(self, columns={**self.columns, **columns})
 
@@ -137,8 +146,7 @@ def shown_input_column(table: Table, binding: Binding, options: SharedOptions) -
         return None if options.item_input == NO_INPUT else named(options.item_input, table.columns)
     taken = {binding.columns[role].key for role in binding.roles(Purpose.GOLD, Purpose.ANSWER, Purpose.SYSTEM)}
     free = [column for column in table.columns if column not in taken]
-    has_gold = any(role.purpose is Purpose.GOLD for role in binding.kind_roles)
-    for name in (*INPUT_NAMES, *(VAGUE_INPUT_NAMES if has_gold else ())):
+    for name in (*INPUT_NAMES, *(VAGUE_INPUT_NAMES if binding.gold_role else ())):
         if found := candidates(replace(ITEM_INPUT, usual_names=(name,)), free):
             return Column(found[0])
     return None

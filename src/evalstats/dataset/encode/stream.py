@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any
@@ -68,6 +68,10 @@ class Stream:
     def all_left_out(self) -> Counter[LeftOut]:
         return sum(self.left_out.values(), Counter[LeftOut]())
 
+    def with_columns(self, columns: Mapping[Role, Column]) -> "Stream":
+        """The same rows, with these columns read too."""
+        return replace(self, binding=self.binding.with_columns(columns))
+
     def with_input(self, preferred: str | None = None) -> "Stream":
         """The same rows with each item's input, from this table or else from the gold file.
 
@@ -79,7 +83,7 @@ class Stream:
         if column := input_column(self.table, self.binding, self.options):
             if preferred and preferred in self.table.columns and not self.options.item_input:
                 column = Column(preferred)
-            return replace(self, binding=self.binding.with_columns({ITEM_INPUT: column}))
+            return self.with_columns({ITEM_INPUT: column})
         if self.gold and (column := input_column(self.gold.table, self.gold.binding, self.options)):
             binding = self.gold.binding.with_columns({ITEM_INPUT: column})
             return replace(self, gold=GoldFile(self.gold.table, binding, self.scorer))

@@ -11,6 +11,7 @@ from evalstats.dataset.columns.filters import row_filter
 from evalstats.dataset.columns.finding import named
 from evalstats.inputs.table import SPENT_BEFORE_ERROR, WHOLE_ROW, Row, RowBlock, Table
 from evalstats.model.filters import Filter
+from evalstats.model.roles import Role
 
 Function = Callable[..., Any]
 # Anthropic counts these apart from input_tokens, and leaves them out where nothing was cached.
@@ -40,9 +41,16 @@ class DerivedTable(Table):
         self.origin, self.unit, self.has_header = origin, origin.unit, origin.has_header
         # The notes are shared and not copied, since reading the origin may add to them.
         self.columns, self.notes = dict(origin.columns), origin.notes
+        self._added_key: str | None = None
+
+    def add_column_for(self, role: Role, key: str) -> None:
+        """A column that the origin lacks, in which the role is then found."""
+        self._added_key, self.columns[key] = key, None
+        self.profile = self.profile.with_default(role.name, key)
 
     def require(self, key: str) -> None:
-        self.origin.require(key)
+        if key != self._added_key:
+            self.origin.require(key)
 
     def blocks_with(self, keys: Sequence[str], added: Mapping[str, Sequence[Any]]) -> Iterator[RowBlock]:
         """The origin's, with these columns of ours, which have a cell for each of its rows."""

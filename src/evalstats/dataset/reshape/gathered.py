@@ -86,23 +86,14 @@ def _check_raters(count: int) -> None:
         raise InputError(f"there are more than {limits.RATERS:,} raters, which is the limit", "Check the columns.")
 
 
-class _GatheredTable(DerivedTable):
-    def __init__(self, origin: Table, role: Role, name: str) -> None:
-        super().__init__(origin)
-        self._key = free_name(name, origin)
-        self.columns[self._key], self.profile = None, self.profile.with_default(role.name, self._key)
-
-    def require(self, key: str) -> None:
-        if key != self._key:
-            super().require(key)
-
-
-class _FromColumns(_GatheredTable):
+class _FromColumns(DerivedTable):
     def __init__(self, origin: Table, gathering: Gathering, taken: Sequence[str]) -> None:
         sources = _sources(gathering, InputColumns(origin.columns, origin, taken))
         _check_raters(len(sources))
         self._raters: list[Column] = list(dict.fromkeys(filter(None, find(sources, origin.columns, {}))))
-        super().__init__(origin, gathering.role, f"({listed(self._raters, 12)})")
+        super().__init__(origin)
+        self._key = free_name(f"({listed(self._raters, 12)})", origin)
+        self.add_column_for(gathering.role, self._key)
 
     def blocks(self, keys: Sequence[str]) -> Iterator[RowBlock]:
         shared, names = [key for key in keys if key != self._key], list(map(str, self._raters))
@@ -114,13 +105,15 @@ class _FromColumns(_GatheredTable):
             yield RowBlock(lines, [cells[key] for key in keys])
 
 
-class _FromRows(_GatheredTable):
+class _FromRows(DerivedTable):
     """An item's first row stands for all of them. A row that --where will leave out stays as it is."""
 
     def __init__(self, origin: Table, gathering: Gathering, options: SharedOptions) -> None:
         name, value = gathering.name_and_value
         binding = bind_answers(origin, [name, value], options, None)
-        super().__init__(origin, gathering.role, f"({binding.columns[value]} by {binding.columns[name]})")
+        super().__init__(origin)
+        self._key = free_name(f"({binding.columns[value]} by {binding.columns[name]})", origin)
+        self.add_column_for(gathering.role, self._key)
         if not binding.id_roles:
             raise InputError("with a row for each rater, ids must say which rows are one item", "Name them with --id.")
         systems = [role for role in SYSTEM_ROLES if role in binding.columns]

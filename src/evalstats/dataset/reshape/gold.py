@@ -43,7 +43,7 @@ class ReferencesTable(DerivedTable):
                 golds = [by_id[item] for item in ids]
             self._golds = [[*first, *more] for first, more in zip(self._golds, golds, strict=True)]
         self.name, self.key = listed([table.name for table in tables]), role.given or free_name("references", self)
-        self.columns[self.key], self.profile = None, self.profile.with_default(role.name, self.key)
+        self.add_column_for(role, self.key)
 
     def blocks(self, keys: Sequence[str]) -> Iterator[RowBlock]:
         return self.blocks_with(keys, {self.key: self._golds})
@@ -107,11 +107,7 @@ class _RecordTable(DerivedTable):
     def __init__(self, origin: Table, fields: Sequence[str], role: Role) -> None:
         super().__init__(origin)
         self._fields = [name for name in fields if name in origin.columns]
-        self.columns[_RECORD], self.profile = None, self.profile.with_default(role.name, _RECORD)
-
-    def require(self, key: str) -> None:
-        if key != _RECORD:
-            super().require(key)
+        self.add_column_for(role, _RECORD)
 
     def blocks(self, keys: Sequence[str]) -> Iterator[RowBlock]:
         stored = list(dict.fromkeys([*(key for key in keys if key != _RECORD), *self._fields]))

@@ -36,12 +36,9 @@ class WideTable(DerivedTable):
             if not column.path and column not in (named(name, origin.columns) for name in taken):
                 del self.columns[column.key]
         self._answers = answer.given or listed(self._systems)
-        self.columns |= dict.fromkeys([self._answers, WIDE_SYSTEM])
-        self.profile = replace(self.profile.with_default(answer.name, self._answers), copies=len(self._systems))
-
-    def require(self, key: str) -> None:
-        if key != self._answers:
-            super().require(key)
+        self.add_column_for(answer, self._answers)
+        self.columns[WIDE_SYSTEM] = None
+        self.profile = replace(self.profile, copies=len(self._systems))
 
     def blocks(self, keys: Sequence[str]) -> Iterator[RowBlock]:
         shared, copies = [key for key in keys if key not in (self._answers, WIDE_SYSTEM)], len(self._systems)

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from evalstats.base.cells import is_missing, key_of
+from evalstats.base.cells import is_missing
 from evalstats.base.hiding import Hider
 from evalstats.base.names import OF_RUN, has_word, is_named_as_id, is_named_as_output
 from evalstats.dataset.columns.batches import Batch
-from evalstats.dataset.columns.binding import SYSTEM_ROLES, WEIGHT, Binding
+from evalstats.dataset.columns.binding import WEIGHT, Binding
 from evalstats.dataset.columns.finding import Column, named
-from evalstats.dataset.sheets.entries import HUMAN, SYSTEM, Entry, id_in_sheets
+from evalstats.dataset.sheets.entries import SYSTEM, Entry, id_in_sheets
 from evalstats.dataset.sheets.seen import (
     has_changed,
     is_a_graders,
@@ -24,15 +24,6 @@ from evalstats.model.roles import Purpose, Role
 
 # What reports call the column of a draw's weights, and what a baseline stores it as.
 WEIGHT_OF_DRAW = Column("the draw")
-
-
-def gold_role_in(roles: Sequence[Role]) -> Role | None:
-    return next((role for role in roles if role.purpose is Purpose.GOLD), None)
-
-
-def grade_role_in(roles: Sequence[Role]) -> Role | None:
-    """That of a person's grade of the reply. In `judge` it is the gold."""
-    return next((role for role in roles if role.name == HUMAN), None)
 
 
 @dataclass(frozen=True)
@@ -68,7 +59,7 @@ class AppliedSheets:
         others = {Column(name) for name in self.table.columns if not any(test(name) for test in tests)}
         named_so = {Column(name) for name in self.table.columns if may_be_the_reply(name)}
         # Beside a person's grade the scored column is the judge's, which may change while the reply stays.
-        if grade_role_in(self.binding.kind_roles):
+        if self.binding.grade_role:
             return (named_so - scored or others) - scored - self._of_item
         return (named_so | scored) - self._of_item
 
@@ -131,13 +122,13 @@ class AppliedSheets:
         return True
 
     def _system_names(self, batch: Batch, row: int) -> set[str | None]:
-        values = [key_of(batch.cells[role][row]) for role in SYSTEM_ROLES if role in batch.cells]
+        values = batch.system_of(row)
         own = [*values[:1], "/".join(values)] if values else []
         return {self.name, *own, *(f"{self.name}/{name}" for name in own)}
 
     def apply(self, batch: Batch) -> list[bool]:
         """Puts gold and grades into the batch, and returns which of its rows stay."""
-        gold, grade = gold_role_in(self.binding.kind_roles), grade_role_in(self.binding.kind_roles)
+        gold, grade = self.binding.gold_role, self.binding.grade_role
         for role in filter(None, [gold, grade]):
             batch.cells[role] = list(batch.cells.get(role) or [None] * len(batch.lines))
         entries = self.entries_of(batch)
