@@ -55,7 +55,10 @@ _DRAW_AGAIN = "Draw the rows to grade with evalstats sample."
 
 
 class Sheets:
-    """Those of --review. The gold file or an input may be a sheet too: its gold is read as usual, and the rest here."""
+    """All the sheets of one command.
+
+    The gold file or an input may be a sheet too. Its gold is then read as usual, and its other columns here.
+    """
 
     def __init__(self, options: SharedOptions, tables: Sequence[Table]) -> None:
         self.reviews = [open_sheet(data) for data in options.review]
@@ -85,23 +88,21 @@ class Sheets:
         for sheet in self.reviews:
             refuse_misnamed_columns(sheet, columns, _gold_column(last))
         ids = list(map(str, last.binding.id_columns))
-        entries = [_as_meant(entry, last) for sheet in self.reviews for entry in entries_in(sheet, ids)]
+        entries = [_for_this_command(entry, last) for sheet in self.reviews for entry in entries_in(sheet, ids)]
         if last.scorer.reading.gold_grades_replies:
             entries = _with_grades_as_gold(entries, _applied(streams, names, entries))
         _refuse_disagreements(entries, last)
-        of_gold_file = (
-            [replace(entry, is_in_gold_file=True) for entry in entries_in(self.gold, ids)] if self.gold else []
-        )
-        drawn = [entry for entry in [*of_gold_file, *entries] if entry.is_answered or entry.drop]
+        if self.gold:
+            entries = [replace(entry, is_in_gold_file=True) for entry in entries_in(self.gold, ids)] + entries
+        filled_in = [entry for entry in entries if entry.is_answered or entry.drop]
         weights = {}
         if sampling := getattr(last.scorer.kind, "sampling", None):
-            _refuse_other_sampling(drawn, sampling, last.options)
-        elif not last.options.no_detect and _all_gold_is_drawn(drawn, streams):
-            weights = _weights(drawn, [*of_gold_file, *entries])
-        applied = _applied(streams, names, [*of_gold_file, *entries])
+            _refuse_other_sampling(filled_in, sampling, last.options)
+        elif not last.options.no_detect and _needs_weights(filled_in, streams):
+            weights = _weights(filled_in, entries)
         return [
             replace(stream, sheets=replace(sheets, weights=weights, corrects=self.corrects))
-            for stream, sheets in applied
+            for stream, sheets in _applied(streams, names, entries)
         ]
 
 
@@ -137,7 +138,7 @@ def _gold_column(stream: Stream) -> str | None:
     return str(column) if role and (column := bound_columns(stream).get(role)) else None
 
 
-def _as_meant(entry: Entry, stream: Stream) -> Entry:
+def _for_this_command(entry: Entry, stream: Stream) -> Entry:
     """With its gold and grade as this command can use them."""
     roles, gold, grade = stream.binding.kind_roles, stream.binding.gold_role, stream.binding.grade_role
     has_human = HUMAN in own_columns(entry.sheet.columns)
@@ -164,11 +165,14 @@ def _as_meant(entry: Entry, stream: Stream) -> Entry:
 
 
 def _refuse_disagreements(entries: Sequence[Entry], stream: Stream) -> None:
-    said: dict[tuple[str, str], tuple[Any, Entry]] = {}
+    first_said: dict[tuple[str, str], tuple[Any, Entry]] = {}
     for entry in entries:
         for what, key in (("gold", _key_of_gold_in(entry, stream)), ("drop", entry.drop)):
-            if key is not None and (earlier := said.setdefault((entry.id, what), (key, entry)))[0] != key:
-                raise disagreement(entry, earlier[1], what)
+            if key is None:
+                continue
+            first_key, first_entry = first_said.setdefault((entry.id, what), (key, entry))
+            if first_key != key:
+                raise disagreement(entry, first_entry, what)
 
 
 def _gold_key(gold: object, stream: Stream) -> str:
@@ -204,28 +208,28 @@ def _refuse_other_sampling(entries: Sequence[Entry], sampling: str, options: Sha
             raise entry.error(cause, "Give the conditions that they were drawn with.")
 
 
-def _all_gold_is_drawn(entries: Sequence[Entry], streams: Sequence[Stream]) -> bool:
+def _needs_weights(entries: Sequence[Entry], streams: Sequence[Stream]) -> bool:
     """Whether the sheets are an uneven draw that decides which rows are scored, and not just a review of some."""
     draws = {entry: entry.draw for entry in entries if entry.draw and entry.draw.how not in (AGAIN, PICKED)}
     # A draw under --where beside another takes more than their share of some rows.
     is_mixed = len({draw.where for draw in draws.values()}) > 1
     if not (uneven := [entry for entry, draw in draws.items() if draw.is_uneven or (is_mixed and draw.where)]):
         return False
-    drawn, has_gold = {entry.id for entry in entries if entry.was_drawn}, _items_in(streams)
-    own_gold = {item for item in has_gold if has_gold[item]}
-    if own_gold - drawn and drawn <= own_gold:
+    drawn, has_gold = {entry.id for entry in entries if entry.was_drawn}, _has_gold_by_id(streams)
+    with_own_gold = {item for item in has_gold if has_gold[item]}
+    if with_own_gold - drawn and drawn <= with_own_gold:
         return False
     first = draws[uneven[0]]
     odd = [entry for entry, draw in draws.items() if (draw.how, draw.where) != (first.how, first.where)]
     odd += [entry for entry in entries if entry.is_answered and entry.id in has_gold and entry.id not in drawn]
-    if odd or own_gold - drawn:
+    if odd or with_own_gold - drawn:
         other = f"the gold at {odd[0].place}" if odd else f"the gold in {streams[-1].table.name}"
         cause = f"these rows were drawn unevenly, and can't be weighed together with {other}, which came another way"
         raise uneven[0].error(cause, "Score each by itself. To count every row the same, give --no-detect.")
     return True
 
 
-def _items_in(streams: Sequence[Stream]) -> dict[str, bool]:
+def _has_gold_by_id(streams: Sequence[Stream]) -> dict[str, bool]:
     """By id, whether the item has gold without the sheets of --review."""
     found: dict[str, bool] = {}
     for stream in streams:
@@ -237,10 +241,10 @@ def _items_in(streams: Sequence[Stream]) -> dict[str, bool]:
     return found
 
 
-def _weights(done: Sequence[Entry], every: Sequence[Entry]) -> dict[str, float]:
+def _weights(filled_in: Sequence[Entry], every: Sequence[Entry]) -> dict[str, float]:
     """A dropped row takes its share of the stratum with it."""
     strata: dict[int, dict[str, Draw]] = defaultdict(dict)
-    for entry in done:
+    for entry in filled_in:
         if entry.draw and entry.was_drawn:
             strata[entry.draw.stratum][entry.id] = entry.draw
     for entry in every:
@@ -272,34 +276,36 @@ def review_of(dataset: Dataset) -> Review:
     streams = {run.origin: run.stream for run in dataset.runs}
     todays = dict.fromkeys(run.origin for run in dataset.todays_runs)
     rows = [row for origin in todays for row in _rows(origin, dataset)]
-    last, met = dataset.runs[-1].stream, {entry for row in rows for entry in row.entries}
+    last, matched = dataset.runs[-1].stream, {entry for row in rows for entry in row.entries}
     assert last.sheets is not None
     entries = [entry for own in last.sheets.entries.values() for entry in own]
-    _refuse_unknown_ids([entry for entry in entries if entry not in met], list(streams.values()))
+    _refuse_unknown_ids([entry for entry in entries if entry not in matched], list(streams.values()))
     for row in rows:
         _refuse_another_item(row)
         _refuse_unclear_grades(row, dataset)
     if getattr(last.scorer.kind, "sampling", None):
-        _refuse_broken_sample(rows, dataset.todays_runs)
+        _refuse_incomplete_sample(rows, dataset.todays_runs)
         _refuse_another_judge(rows)
 
     of_replies = {entry for row in rows for entry in row.of_reply}
     dropped = {row.id for row in rows if any(entry.drop for entry in row.entries)}
     kept = [row for row in rows if row.id not in dropped]
     # Whoever filled in a drawn sheet without a single tag wasn't looking for faults.
-    tagging = {entry.sheet for entry in entries if entry.tags}
-    looks = {entry for entry in of_replies if not entry.was_drawn or (entry.sheet in tagging and not entry.is_blank)}
-    looked_at = [row for row in rows if not looks.isdisjoint(row.of_reply)]
+    sheets_with_tags = {entry.sheet for entry in entries if entry.tags}
+    reviews = {
+        entry for entry in of_replies if not entry.was_drawn or (entry.sheet in sheets_with_tags and not entry.is_blank)
+    }
+    reviewed = [row for row in rows if not reviews.isdisjoint(row.of_reply)]
     return Review(
-        list(dict.fromkeys(entry.sheet.name for entry in entries)),
-        len({row.id for row in kept if _is_corrected(row)}),
-        len({row.id for row in kept if _is_labelled(row)}),
-        len(dropped),
-        sum(bool(entry.tags) or entry.grade is not None for entry in met - of_replies),
-        len({row.id for row in kept if _is_still_to_do(row)}),
-        {run.name: len({row.id for row in looked_at if row.run is run}) for run in dataset.todays_runs},
-        # They are findings, and the test half gives none.
-        {} if last.options.split == "test" else _tag_counts(rows, dataset.todays_runs),
+        sheets=list(dict.fromkeys(entry.sheet.name for entry in entries)),
+        corrected=len({row.id for row in kept if _is_corrected(row)}),
+        labelled=len({row.id for row in kept if _is_labelled(row)}),
+        dropped=len(dropped),
+        lapsed=sum(bool(entry.tags) or entry.grade is not None for entry in matched - of_replies),
+        blank=len({row.id for row in kept if _is_still_to_do(row)}),
+        reviewed={run.name: len({row.id for row in reviewed if row.run is run}) for run in dataset.todays_runs},
+        # Tags are findings, and the test half gives none.
+        tags={} if last.options.split == "test" else _tag_counts(rows, dataset.todays_runs),
     )
 
 
@@ -352,14 +358,13 @@ def _tag_counts(rows: Sequence[_Row], runs: Sequence[Run]) -> dict[str, dict[str
     counts = {}
     for key in sorted(items, key=lambda key: (-len(items[key]), key)):
         by_system = Counter(system for system, _ in items[key])
-        counts[max(sorted(spellings[key]), key=spellings[key].__getitem__)] = {
-            run.name: by_system[run.name] for run in runs
-        }
+        spelling = max(sorted(spellings[key]), key=spellings[key].__getitem__)
+        counts[spelling] = {run.name: by_system[run.name] for run in runs}
     return counts
 
 
 def _refuse_unknown_ids(entries: Sequence[Entry], streams: Sequence[Stream]) -> None:
-    """These entries met no row of today's that is scored. Their items may have been filtered out."""
+    """These entries matched no row of today's that is scored. Their items may have been filtered out."""
     unknown = {entry.id: entry for entry in reversed(entries) if not entry.is_in_gold_file}
     tables = [side for stream in streams for side in (stream, stream.gold) if side and side.binding.id_roles]
     for side in tables if unknown else ():
@@ -368,7 +373,7 @@ def _refuse_unknown_ids(entries: Sequence[Entry], streams: Sequence[Stream]) -> 
             for item in (*batch.ids(side.binding.id_roles), *batch.ids(side.binding.roles(Purpose.ID))):
                 unknown.pop(id_in_sheets(item), None)
     if first := next((entry for entry in entries if entry is unknown.get(entry.id)), None):
-        others = f", and neither are {len(unknown) - 1:,} more of the sheets' ids" * (len(unknown) > 1)
+        others = f", and neither are {len(unknown) - 1:,} more of the sheets' ids" if len(unknown) > 1 else ""
         cause = f"the id {quoted(first.id)} is not in {streams[-1].table.name}{others}"
         raise first.error(cause, "Correct the id, or remove the row if the item has left the set.")
 
@@ -405,7 +410,7 @@ def _grade_key(entry: Entry) -> object:
     return VERDICTS.get(key, key)
 
 
-def _refuse_broken_sample(rows: Sequence[_Row], runs: Sequence[Run]) -> None:
+def _refuse_incomplete_sample(rows: Sequence[_Row], runs: Sequence[Run]) -> None:
     """The replies that stayed the same are no random sample, and would hide any change."""
     ungraded = [
         row
@@ -418,7 +423,7 @@ def _refuse_broken_sample(rows: Sequence[_Row], runs: Sequence[Run]) -> None:
         first, count = ungraded[0], len({row.id for row in ungraded})
         sheets = dict.fromkeys(entry.sheet.name for row in rows for entry in row.entries)
         words = [word for sheet in sheets for word in ("--except", sheet)]
-        command = shlex.join(["evalstats", "sample", *_rows_to_sample(rows), *words, "--n", str(count)])
+        command = shlex.join(["evalstats", "sample", *_arguments_for_sample(rows), *words, "--n", str(count)])
         cause = f"{counted(count, 'graded item has', 'graded items have')} no grade for the reply in {first.run.name}"
         cause += f", first the id {quoted(first.entries[0].id)}, and the others alone are no random sample"
         raise (first.of_reply or first.entries)[0].error(cause, f"Grade those too: {command} -o more.html")
@@ -429,7 +434,7 @@ def _refuse_broken_sample(rows: Sequence[_Row], runs: Sequence[Run]) -> None:
         raise drawn[0].error(cause, "Draw more from today's rows, with evalstats sample --except SHEET.")
 
 
-def _rows_to_sample(rows: Sequence[_Row]) -> list[str]:
+def _arguments_for_sample(rows: Sequence[_Row]) -> list[str]:
     """The words that give `sample` these files, read as they were here."""
     stream = rows[-1].run.stream
     given = {

@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from evalstats.api.commands import refuse_unknown
-from evalstats.api.sampling.drawing import Drawing, draw
-from evalstats.api.sampling.population import Population
+from evalstats.api.sampling.drawing import Drawing, Population, draw
 from evalstats.api.sampling.showing import SheetMaker
 from evalstats.base.errors import InputError, about_file
 from evalstats.base.wording import counted, listed, quoted
@@ -24,8 +23,8 @@ from evalstats.render.files import refuse_foreign_file, refuse_unwritable, repla
 from evalstats.render.grading_sheet import BlankSheet, sheet_text
 
 # The options that the next command needs too, to read the same rows in the same way.
-_OF_ROWS = ("id", "system", "where", "split", "cluster", "hide", "sheet", "rows")
-_OF_GRADES = ("extract", "find", "pick", "map")
+_OPTIONS_FOR_ROWS = ("id", "system", "where", "split", "cluster", "hide", "sheet", "rows")
+_OPTIONS_FOR_GRADES = ("extract", "find", "pick", "map")
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,16 +58,16 @@ def sample(data: Any, *others: Any, **options: Any) -> Drawn:
     {'fail': 10, 'pass': 10}
     """
     refuse_unknown(options, SampleOptions.declared())
-    own, inputs = SampleOptions.of(options), named_inputs([data, *others])
-    refuse_unwritable(path := Path(own.output), [*inputs.values(), *own.except_])
-    population = Population.of(inputs, own)
+    wanted, inputs = SampleOptions.of(options), named_inputs([data, *others])
+    refuse_unwritable(path := Path(wanted.output), [*inputs.values(), *wanted.except_])
+    population = Population.of(inputs, wanted)
     with about_file(population.stream.table.name):
         _refuse_what_cannot_be_compared(population)
         drawing = draw(population)
         maker = SheetMaker(population, drawing)
         sheet = maker.sheet()
     hidden, saved = maker.hidden, path.with_name(sheet.name)
-    if own.is_page:
+    if wanted.is_page:
         from evalstats.render.grading_page import grading_page_text
 
         refuse_foreign_file(path, "html")
@@ -95,7 +94,7 @@ def _refuse_what_cannot_be_compared(population: Population) -> None:
     if population.judge is None:
         cause = "it has no judge's column, so graders would give gold, which is the same for every system"
         raise InputError(cause, "Draw from one system, or name the judge's grade with --judge COLUMN.")
-    if population.grades[0] == "label":
+    if population.grades.read_as == "label":
         remedy = "Give --find or --extract to take the grade out of its text, or --map FROM=TO."
         raise InputError(f"systems are compared by verdicts or numbers, and {population.judge} holds neither", remedy)
     if population.options.stratify:
@@ -132,12 +131,12 @@ def _remarks(population: Population, drawing: Drawing, sheet: BlankSheet, hidden
 def _next_command(
     inputs: Mapping[str, Any], population: Population, drawing: Drawing, sheet: BlankSheet, saved: Path
 ) -> str:
-    options, read_as = population.options, population.grades[0]
+    options, read_as = population.options, population.grades.read_as
     files = [os.fspath(data) if is_path(data) else "FILE" for data in inputs.values()]
     sheets = [os.fspath(data) if is_path(data) else "SHEET" for data in (*options.except_, saved)]
     reviews = [word for name in sheets for word in ("--review", name)]
     gold = reviews if options.except_ else ["--gold-file", *sheets]
-    passed_on = [*_OF_ROWS, *(_OF_GRADES if population.judge else ())]
+    passed_on = [*_OPTIONS_FOR_ROWS, *(_OPTIONS_FOR_GRADES if population.judge else ())]
     if population.judge is None:
         words = ["classify" if sheet.choices else "answers", *files, *gold]
     elif len(population.dataset.runs) > 1 or (drawing.regraded and read_as != "label"):

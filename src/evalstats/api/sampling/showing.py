@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from evalstats.api.sampling.drawing import Drawing, place_of
-from evalstats.api.sampling.population import Population, Replies
+from evalstats.api.sampling.drawing import Drawing, Population, Replies, shuffle_key
 from evalstats.base.cells import is_missing, text_of
 from evalstats.base.errors import InputError
 from evalstats.base.hiding import Hider, is_credential
@@ -63,7 +62,7 @@ class SheetMaker:
             for cells in self._replies_to(item)
         ]
         name, answer = Path(self._options.output).with_suffix(".csv").name, HUMAN if self._population.judge else GOLD
-        return BlankSheet(name, self._id_names, list(map(_title, self._shown)), answer, self._choices(), lines)
+        return BlankSheet(name, self._id_names, list(map(_heading_of, self._shown)), answer, self._choices(), lines)
 
     def _drawn_rows(self, system: Replies) -> dict[str, Row]:
         rows = [row for row, item in enumerate(system.ids) if item in self._drawing.items]
@@ -75,7 +74,7 @@ class SheetMaker:
         systems = zip(self._rows, self._done_items, strict=True)
         replies = [self._cells(rows[item]) for rows, done in systems if item not in done]
         distinct: list[list[Any]] = []
-        for cells in sorted(replies, key=lambda cells: place_of(text_of(cells), item)):
+        for cells in sorted(replies, key=lambda cells: shuffle_key(text_of(cells), item)):
             if all(self._are_different(cells, other) for other in distinct):
                 distinct.append(cells)
         return distinct
@@ -159,13 +158,13 @@ class SheetMaker:
             return list(self._options.labels)
         if self._population.judge:
             read_as, grades = self._population.grades
-            return ["pass", "fail"] if read_as == "verdict" else _few(filter(None, grades))
+            return ["pass", "fail"] if read_as == "verdict" else _as_choices(filter(None, grades))
         column = next((column for column in self._shown if is_named_as_output(str(column))), None)
         rows = (row for _, row in islice(self._stream.table.rows(), _ROWS_SEEN))
         cells = [column.value_in(row.get(column.key)) for row in chain(rows, self._rows[-1].values())] if column else []
         answers = [text_of(cell).strip() for cell in cells if not isinstance(cell, list | dict)]
         # Labels recur, and free answers don't.
-        return _few(answers) if 2 * len(set(answers)) <= len(answers) - len(self._rows[-1]) else []
+        return _as_choices(answers) if 2 * len(set(answers)) <= len(answers) - len(self._rows[-1]) else []
 
     def refuse_to_overwrite(self, path: Path) -> None:
         """Unless it is an earlier draw from the same rows, in which no cell was edited."""
@@ -176,7 +175,7 @@ class SheetMaker:
         raise InputError(cause, "Name another file, or remove this one.", file=str(path))
 
     def _is_unedited(self, header: list[str], *rows: list[str]) -> bool:
-        names, own = [*map(cell_text, [*self._id_names, *map(_title, self._shown)])], own_columns(header)
+        names, own = [*map(cell_text, [*self._id_names, *map(_heading_of, self._shown)])], own_columns(header)
         if header[: len(names)] != names or not set(header[len(names) :]) <= set(own.values()):
             return False
         filled_in = [place for place, name in enumerate(header) if place >= len(names) and name != DRAWN]
@@ -184,9 +183,9 @@ class SheetMaker:
             return False
         size = len(self._id_names)
         written = {(ID_SEPARATOR.join(id_texts(row[:size])), *row[size : len(names)]) for row in rows}
-        return written <= set(self._texts_of({texts[0] for texts in written}))
+        return written <= set(self._written_rows_of({texts[0] for texts in written}))
 
-    def _texts_of(self, items: Collection[str]) -> Iterator[tuple[str, ...]]:
+    def _written_rows_of(self, items: Collection[str]) -> Iterator[tuple[str, ...]]:
         """An earlier draw may have had another --where."""
         for stream in self._population.dataset.todays_streams:
             for batch in batches_of(stream.table, stream.binding, with_rows=True):
@@ -195,12 +194,12 @@ class SheetMaker:
                         yield item, *map(cell_text, self._cells(self._hider.cell(row)))
 
 
-def _title(column: Column) -> str:
+def _heading_of(column: Column) -> str:
     """The file's own gold or tags must not pass for a grader's."""
     return f"{column} (in the file)" if own_columns([str(column)]) else str(column)
 
 
-def _few(answers: Iterable[str]) -> list[str]:
+def _as_choices(answers: Iterable[str]) -> list[str]:
     """In order, if there are few enough for a key each. A judge's fractions are no levels of a scale."""
     distinct = set(answers) - {""}
     is_fit = all(len(answer) <= _LONGEST_CHOICE and not (number_in(answer) or 0) % 1 for answer in distinct)

@@ -13,10 +13,10 @@ from evalstats.dataset.columns.finding import Column, named
 from evalstats.dataset.sheets.entries import SYSTEM, Entry, id_in_sheets
 from evalstats.dataset.sheets.seen import (
     has_changed,
-    is_a_graders,
     is_another_reply,
     is_metadata,
     is_of_the_item,
+    is_written_by_a_grader,
     may_be_the_reply,
 )
 from evalstats.inputs.table import Table
@@ -48,23 +48,23 @@ class AppliedSheets:
         return columns | ({WEIGHT: WEIGHT_OF_DRAW} if self.weights else {})
 
     @cached_property
-    def _names(self) -> list[str]:
+    def _sheet_columns(self) -> list[str]:
         return list(dict.fromkeys(name for own in self.entries.values() for entry in own for name in entry.seen))
 
     @cached_property
-    def _replies(self) -> set[Column]:
+    def _reply_columns(self) -> set[Column]:
         """The input's columns that hold the reply, or may."""
         scored = {self.binding.columns[role] for role in self.binding.roles(Purpose.ANSWER)}
-        tests = (is_of_the_item, is_a_graders, self._is_of_run)
+        tests = (is_of_the_item, is_written_by_a_grader, self._is_of_run)
         others = {Column(name) for name in self.table.columns if not any(test(name) for test in tests)}
-        named_so = {Column(name) for name in self.table.columns if may_be_the_reply(name)}
+        named_as_reply = {Column(name) for name in self.table.columns if may_be_the_reply(name)}
         # Beside a person's grade the scored column is the judge's, which may change while the reply stays.
         if self.binding.grade_role:
-            return (named_so - scored or others) - scored - self._of_item
-        return (named_so | scored) - self._of_item
+            return (named_as_reply - scored or others) - scored - self._gold_and_ids
+        return (named_as_reply | scored) - self._gold_and_ids
 
     @property
-    def _of_item(self) -> set[Column]:
+    def _gold_and_ids(self) -> set[Column]:
         return {self.binding.columns[role] for role in self.binding.roles(Purpose.GOLD, Purpose.ID)}
 
     @staticmethod
@@ -73,20 +73,22 @@ class AppliedSheets:
         return is_metadata(name) or is_named_as_id(name) or has_word(name, OF_RUN)
 
     def _is_reply(self, column: Column) -> bool:
-        return column in self._replies or Column(column.key) in self._replies
+        return column in self._reply_columns or Column(column.key) in self._reply_columns
 
     @cached_property
     def _seen(self) -> dict[str, tuple[Role, Column]]:
-        """For each of the sheets' columns that says what was seen: a role to read the input's under, and that."""
-        unseen = {*self._of_item, *(self.binding.columns[role] for role in self.binding.roles(Purpose.ANSWER))}
+        """For each of the sheets' columns that says what was seen: a role, and the input's column to read in it."""
+        unseen = {*self._gold_and_ids, *(self.binding.columns[role] for role in self.binding.roles(Purpose.ANSWER))}
         # Beside the judge's grade, reasons are the judge's. Without it they were shown as part of the reply.
-        shows_judge = any(named(name, self.table.columns) in unseen - self._of_item for name in self._names)
+        shows_judge = any(
+            named(name, self.table.columns) in unseen - self._gold_and_ids for name in self._sheet_columns
+        )
         found = {}
-        for place, name in enumerate(self._names):
+        for place, name in enumerate(self._sheet_columns):
             if name.casefold() == SYSTEM or (column := named(name, self.table.columns)) is None:
                 continue
-            is_left_aside = column in unseen or self._is_of_run(name) or (shows_judge and is_a_graders(name))
-            if column in self._replies or not is_left_aside:
+            is_left_aside = column in unseen or self._is_of_run(name) or (shows_judge and is_written_by_a_grader(name))
+            if column in self._reply_columns or not is_left_aside:
                 found[name] = Role(Purpose.SHOWN, "seen", name, place=place), column
         return found
 
@@ -97,7 +99,7 @@ class AppliedSheets:
     def shows_reply(self, entry: Entry) -> bool:
         """A conversation is taken for the reply only where no column is named as one."""
         seen = [column for name, (_, column) in self._seen.items() if name in entry.seen and self._is_reply(column)]
-        has_output = any(is_named_as_output(column.key) for column in self._replies)
+        has_output = any(is_named_as_output(column.key) for column in self._reply_columns)
         return any(is_named_as_output(column.key) or not has_output for column in seen)
 
     def entries_of(self, batch: Batch) -> list[Sequence[Entry]]:
@@ -132,13 +134,12 @@ class AppliedSheets:
         for role in filter(None, [gold, grade]):
             batch.cells[role] = list(batch.cells.get(role) or [None] * len(batch.lines))
         entries = self.entries_of(batch)
-        for row, entry in (
-            (row, entry) for row, own in enumerate(entries) for entry in own if not entry.is_in_gold_file
-        ):
-            if gold and entry.gold is not None and (self.corrects or is_missing(batch.cells[gold][row])):
-                batch.cells[gold][row] = entry.gold
-            if grade and entry.grade is not None and self.name is not None and self.is_about(entry, batch, row):
-                batch.cells[grade][row] = entry.grade
+        for row, own in enumerate(entries):
+            for entry in (entry for entry in own if not entry.is_in_gold_file):
+                if gold and entry.gold is not None and (self.corrects or is_missing(batch.cells[gold][row])):
+                    batch.cells[gold][row] = entry.gold
+                if grade and entry.grade is not None and self.name is not None and self.is_about(entry, batch, row):
+                    batch.cells[grade][row] = entry.grade
         return [not (self.corrects and any(entry.drop for entry in own)) for own in entries]
 
     def weights_in(self, batch: Batch) -> list[float]:

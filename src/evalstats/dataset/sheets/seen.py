@@ -44,9 +44,10 @@ _ESCAPE = re.compile(r"\\(?:x[0-9a-f]{2}|u[0-9a-f]{4})")
 _LONGEST_CELL = 30_000
 
 
-def is_a_graders(name: str) -> bool:
-    """
-    >>> [is_a_graders(name) for name in ("llmjudge", "score_reason", "feedback", "underscore", "status")]
+def is_written_by_a_grader(name: str) -> bool:
+    """Going by a column's or a key's name.
+
+    >>> [is_written_by_a_grader(name) for name in ("llmjudge", "score_reason", "feedback", "underscore", "status")]
     [True, True, True, False, False]
     """
     return has_word(name, _OF_A_GRADER) or _names_a_grader(name)
@@ -57,11 +58,11 @@ def _names_a_grader(name: str) -> bool:
 
 
 def may_be_the_reply(name: str) -> bool:
-    return (is_named_as_output(name) or has_word(name, _OF_ACTIONS)) and not is_a_graders(name)
+    return (is_named_as_output(name) or has_word(name, _OF_ACTIONS)) and not is_written_by_a_grader(name)
 
 
 def is_of_the_item(name: str) -> bool:
-    return (has_word(name, OF_ITEM) or has_word(name, _OF_MATERIAL)) and not is_a_graders(name)
+    return (has_word(name, OF_ITEM) or has_word(name, _OF_MATERIAL)) and not is_written_by_a_grader(name)
 
 
 def is_metadata(name: str) -> bool:
@@ -84,7 +85,7 @@ def could_sway(name: str, cells: list[Any]) -> bool:
     >>> could_sway("faithfulness", [0.8, None]), could_sway("result", ["It ships today."]), could_sway("answer", [4])
     (True, False, False)
     """
-    if is_a_graders(name) or name.strip().casefold() in _REMARKS:
+    if is_written_by_a_grader(name) or name.strip().casefold() in _REMARKS:
         return True
     present = [cell for cell in cells if not is_missing(cell)]
     # The last word says what it holds: context_recall is no context.
@@ -128,7 +129,7 @@ class Blinder:
         if is_metadata(path.rpartition(".")[2]) or is_metadata(path.partition(".")[0]):
             return could_sway(key, [holder[key]])
         holds_the_judge = self._judge is not None and self._judge.rpartition(".")[0] == path
-        return is_a_graders(key) and (holds_the_judge or not may_be_the_reply(path.partition(".")[0]))
+        return is_written_by_a_grader(key) and (holds_the_judge or not may_be_the_reply(path.partition(".")[0]))
 
 
 def has_changed(name: str, seen: Any, now: Any, hider: Hider, may_be_wrapped: bool = False) -> bool:
@@ -148,7 +149,7 @@ def has_changed(name: str, seen: Any, now: Any, hider: Hider, may_be_wrapped: bo
         return any(has_changed(name, old, new, hider, may_be_wrapped) for old, new in pairs)
     if HIDDEN in text_of(seen):
         now = hider.cell(now, name)
-    old, new = _letters(seen), _letters(now)
+    old, new = _bare_text(seen), _bare_text(now)
     return (old not in new and new not in old) if may_be_wrapped else old[:_LONGEST_CELL] != new[:_LONGEST_CELL]
 
 
@@ -164,17 +165,19 @@ def _differs(seen: Any, now: Any) -> bool:
     if isinstance(old, dict) and isinstance(new, dict):
         # What sample keeps from graders was never seen, and what describes the request differs in each run.
         keys = [key for key in old.keys() | new.keys() if not (is_about_the_request(key, new) or is_metadata(key))]
-        return any(_differs(old.get(key), new.get(key)) for key in keys if key in old or not is_a_graders(key))
+        return any(
+            _differs(old.get(key), new.get(key)) for key in keys if key in old or not is_written_by_a_grader(key)
+        )
     if isinstance(old, list) and isinstance(new, list):
         old, new = ([item for item in items if not is_an_instruction(item)] for items in (old, new))
         return len(old) != len(new) or any(map(_differs, old, new))
     if None not in map(verdict_or_number, (seen, now)):
         return _is_another_number(seen, now)
     is_same_moment = (moment := moment_in(text_of(seen))) is not None and moment == moment_in(text_of(now))
-    return not is_same_moment and _layout(seen) != _layout(now)
+    return not is_same_moment and _lines_and_words(seen) != _lines_and_words(now)
 
 
-def _layout(cell: Any) -> str:
+def _lines_and_words(cell: Any) -> str:
     """Each line's indentation and words."""
     text = _ESCAPE.sub("", text_of(cell).strip().lstrip("'").strip())
     lines = ("".join(filter(str.isprintable, line.expandtabs(4))) for line in text.splitlines())
@@ -191,7 +194,7 @@ def _is_measurement(cell: Any) -> bool:
     return verdict_or_number(cell) is not None or bool(moment_in(text_of(cell)))
 
 
-def _letters(cell: Any) -> str:
+def _bare_text(cell: Any) -> str:
     """What is left of a text after a trip through a spreadsheet."""
     text = _ESCAPE.sub("", unicodedata.normalize("NFKC", text_of(cell))).casefold().lstrip("'")
     return "".join(filter(str.isprintable, "".join(text.split())))
