@@ -18,7 +18,7 @@ from evalstats.dataset.columns.finding import ColumnError
 from evalstats.dataset.encode.encoding import input_of
 from evalstats.dataset.encode.runs import Dataset, Run
 from evalstats.kinds.contract.replies import reply_reducer, without_remarks
-from evalstats.kinds.contract.scorer import Part, Scorer
+from evalstats.kinds.contract.scorer import Part
 from evalstats.kinds.registry import scorer_of
 from evalstats.matching.replies.finders import FINDERS
 from evalstats.matching.replies.options import DISAGREEMENT
@@ -40,7 +40,6 @@ class Trial(NamedTuple):
 class ReplyAdvice:
     dataset: Dataset
     ledger: Ledger
-    scorer: Scorer[Any]
 
     @property
     def has_systems_in_one_input(self) -> bool:
@@ -85,13 +84,13 @@ class ReplyAdvice:
         for finder in FINDERS:
             # An option that wasn't given must not stop the run.
             with suppress(InputError):
-                if finder != self.scorer.kind.find:
+                if finder != self.dataset.scorer.kind.find:
                     read[f"--find {finder}"] = int(counts @ self._are_read(finder, run, cells, place))
         return Trial(int(counts.sum()), dict((+read).most_common()))
 
     def _are_read(self, finder: str, run: Run, rows: list[dict[Role, Any]], place: int) -> Bools:
         """Only the kind knows whether an answer fits. A few of the run's own records show it the labels."""
-        ledger, scorer = self.ledger, scorer_of(replace(self.scorer.kind, extract=None, find=finder))
+        ledger, scorer = self.ledger, scorer_of(replace(self.dataset.scorer.kind, extract=None, find=finder))
         reduce = reply_reducer(scorer, input_of(run.stream).columns)
         found, _ = without_remarks([reduce(*cells.values()) for cells in rows])
         answered = np.flatnonzero(ledger.parts[place].status == ANSWERED)[:_MOST_TRIED].tolist()
@@ -107,7 +106,7 @@ class ReplyAdvice:
 
 def _refuse_unread_replies(account: RowAccount, advice: ReplyAdvice) -> None:
     """Stops where most replies are unread and an option would read them. A run that is merely bad is scored."""
-    run, reader = account.run, advice.scorer.replies
+    run, reader = account.run, advice.dataset.scorer.replies
     if reader is None or advice.ledger.records.options.no_detect:
         return
     for place, part in enumerate(advice.ledger.parts):

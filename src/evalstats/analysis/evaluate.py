@@ -62,10 +62,9 @@ class Evaluation:
 
 @dataclass(frozen=True)
 class _Job:
-    """The rows, and the scorer and options as they are once gold or a log has settled some."""
+    """The rows, and the options as they are once gold or a log has settled some."""
 
     dataset: Dataset
-    scorer: Scorer[Any]
     options: SharedOptions
     settings: Settings
     # One system, whose gates and options that need a second one are passed over.
@@ -112,25 +111,24 @@ def _read(
     check_hidden(dataset.todays_streams, may_stand_alone)
     if options.unpaired and len(dataset.runs) < 2 and not may_stand_alone:
         raise InputError("--unpaired needs two systems to compare", "Give a second file, or --system COLUMN.")
-    scorer = dataset.runs[-1].stream.scorer
     detected = {found.option: found.value for found in dataset.detected if found.option in vars(options)}
     stands_alone = may_stand_alone and len(dataset.runs) == 1
-    return _Job(with_todays_weights(dataset, options), scorer, replace(options, **detected), settings, stands_alone)
+    return _Job(with_todays_weights(dataset, options), replace(options, **detected), settings, stands_alone)
 
 
 def _score_records(job: _Job) -> tuple[_Job, Ledger]:
     """Only the scores can show that repeats of one input go together, and are therefore clusters."""
-    ledger = Ledger.of(job.dataset, job.scorer, job.options)
+    ledger = Ledger.of(job.dataset, job.options)
     column = job.dataset.runs[-1].stream.input_column
     if column and (clustered := with_repeats_as_clusters(job.dataset, ledger)):
         job = replace(job, dataset=clustered, options=replace(job.options, cluster=str(column)))
-        ledger = Ledger.of(job.dataset, job.scorer, job.options)
+        ledger = Ledger.of(job.dataset, job.options)
     return job, ledger
 
 
 def _account_for_rows(job: _Job, ledger: Ledger) -> tuple[list[RowAccount], ReplyAdvice]:
     accounts = [RowAccount(run, ledger) for run in job.dataset.runs]
-    advice = ReplyAdvice(job.dataset, ledger, job.scorer)
+    advice = ReplyAdvice(job.dataset, ledger)
     for account in accounts:
         refuse_unscorable(account, advice)
     return accounts, advice
@@ -151,7 +149,7 @@ def _plan(job: _Job, ledger: Ledger) -> tuple[Context, GatePlan]:
 
 def _estimate(job: _Job, accounts: Sequence[RowAccount], context: Context) -> list[Scores]:
     """The kind's scores, and then each cost's."""
-    scores = Scores.of(accounts, context, CoverageCheck(job.dataset, context, job.scorer))
+    scores = Scores.of(accounts, context, CoverageCheck(job.dataset, context))
     costs = [scores_of_cost(column, job.dataset, context) for column in job.dataset.costs]
     if job.options.within is not None and job.options.invalid != "skip":
         refuse_missing_costs(job.dataset.costs[0], costs[0])
@@ -161,7 +159,7 @@ def _estimate(job: _Job, accounts: Sequence[RowAccount], context: Context) -> li
 def _test_gates(
     job: _Job, plan: GatePlan, scores: Scores, costs: Sequence[Scores]
 ) -> tuple[Gatekeeper, list[GateResult]]:
-    check = CoverageCheck(job.dataset, scores.context, job.scorer)
+    check = CoverageCheck(job.dataset, scores.context)
     incomplete = {run.name: check.of_run(run) for run in job.dataset.todays_runs}
 
     def keeper_of(own: Scores) -> Gatekeeper:
@@ -182,9 +180,8 @@ def _notes(job: _Job, plan: GatePlan, scores: Scores, costs: Sequence[Scores], a
 
 def _report(command: str, job: _Job, every: Sequence[Scores], gates: list[GateResult], notes: list[Note]) -> Report:
     context, (systems, comparisons) = every[0].context, side_by_side(every)
-    settings = _settings(job.dataset, context, job.options) | (
-        job.scorer.replies.settings if job.scorer.replies else {}
-    )
+    replies = job.dataset.scorer.replies
+    settings = _settings(job.dataset, context, job.options) | (replies.settings if replies else {})
     metrics = context.metrics | {metric.name: metric for cost in every[1:] for metric in cost.context.headline}
     return Report(command, settings, context.headline_names, systems, comparisons, gates, notes, _metrics=metrics)
 
@@ -221,7 +218,7 @@ def _with_review(report: Report, job: _Job) -> Report:
 def _with_evidence(report: Report, job: _Job, scores: Scores) -> Report:
     if job.options.split == "test":
         return numbers_only(report)
-    evidence = RowEvidence(job.dataset.runs, job.scorer, scores.context, scores.standings.pairing)
+    evidence = RowEvidence(job.dataset.runs, scores.context, scores.standings.pairing)
     if not job.options.why:
         return replace(report, _evidence=evidence)
     from evalstats.analysis.why.explaining import explained

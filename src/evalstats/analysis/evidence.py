@@ -19,7 +19,6 @@ from evalstats.dataset.columns.binding import shown_input_column
 from evalstats.dataset.encode.runs import Run
 from evalstats.dataset.same_items import item_input
 from evalstats.kinds.contract.replies import answers_in
-from evalstats.kinds.contract.scorer import Scorer
 from evalstats.model.report import Evidence
 from evalstats.model.roles import Purpose, Role
 from evalstats.model.statuses import NO_ATTEMPT
@@ -29,7 +28,6 @@ from evalstats.stats.core.tally import dense_column
 @dataclass(frozen=True)
 class RowEvidence(Evidence):
     runs: Sequence[Run]
-    scorer: Scorer[Any]
     context: Context
     pairing: Pairing | None
     marked: Marked = field(default_factory=Marked)
@@ -129,7 +127,7 @@ class RowEvidence(Evidence):
                 "id": row.id,
                 "gold": next((cell for role, cell in row.cells.items() if role.purpose is Purpose.GOLD), None),
                 "pred": next(iter(answers.values())) if len(given) == 1 else answers,
-                **self.context.ledger.card.explain(answers_in(self.scorer, row.cells)),
+                **self.context.ledger.card.explain(answers_in(run.stream.scorer, row.cells)),
             }
             shown = {
                 key: run.rereader.hider.cell(value, run.origin.columns.get(key, "")) for key, value in entry.items()
@@ -141,8 +139,8 @@ class RowEvidence(Evidence):
     def _with_reading(self, entry: dict[str, Any], run: Run, cells: Mapping[Role, Any], record: int) -> dict[str, Any]:
         hider, columns = run.rereader.hider, run.origin.columns
         shown = {role: hider.cell(cell, columns.get(role.name, "")) for role, cell in cells.items()}
-        if leaking_roles(self.scorer.inspect(answers_in(self.scorer, cells)), hider, shown):
+        if leaking_roles(run.stream.scorer.inspect(answers_in(run.stream.scorer, cells)), hider, shown):
             # Its reasons quote the calls too.
             blank = {key: value if key in ("file", "line", "id", "parsed") else None for key, value in entry.items()}
             return blank | {"gold": HIDDEN, "pred": HIDDEN, "read": None}
-        return entry | {"read": example_reading(self.scorer, self.context.ledger, record, shown)}
+        return entry | {"read": example_reading(run.stream.scorer, self.context.ledger, record, shown)}

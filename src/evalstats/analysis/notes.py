@@ -109,7 +109,7 @@ def _row_notes(account: RowAccount, advice: ReplyAdvice) -> Iterator[Note]:
     # Rows that only a judge graded have a note of their own.
     unasked = ~ledger.is_scored & ~ledger.has_invalid & (np.diff(ledger.features.indptr) == 0)
     if count := account.count(unasked):
-        lack = "to which no criterion applies" if advice.scorer.reading.has_checks else "without gold"
+        lack = "to which no criterion applies" if run.stream.scorer.reading.has_checks else "without gold"
         yield Code.NO_GOLD.note(f"{counted(count, 'row')} {lack} ({account.where(unasked)}). Skipped.")
     if count := run.left_out[LeftOut.WHERE]:
         yield Code.FILTERED.note(f"--where left out {counted(count, 'row')}.")
@@ -119,14 +119,14 @@ def _row_notes(account: RowAccount, advice: ReplyAdvice) -> Iterator[Note]:
     if count := run.left_out[LeftOut.WEIGHT]:
         why = "of weight 0" if ledger.records.options.weight else "without a label from the draw"
         yield Code.FILTERED.note(f"{counted(count, 'row')} {why}. Skipped.")
-    if run.origin.partial:
-        yield Code.PARTIAL_RUN.note(run.origin.partial)
+    if why_partial := run.stream.table.profile.partial:
+        yield Code.PARTIAL_RUN.note(why_partial)
 
 
 def _invalid_notes(account: RowAccount, place: int, advice: ReplyAdvice) -> Iterator[Note]:
     ledger, part = account.ledger, account.ledger.parts[place]
     fate = "Counted as wrong." if ledger.counts_as_wrong[place] else "Left out."
-    if advice.scorer.reading.has_checks and ledger.counts_as_wrong[place]:
+    if account.run.stream.scorer.reading.has_checks and ledger.counts_as_wrong[place]:
         fate = "A criterion without a verdict counts as failed."
     of_part = f" for {part.metric.part}" if len(ledger.parts) > 1 else ""
     if count := account.count(is_missing := part.status == MISSING):

@@ -147,23 +147,31 @@ def _dataset(opened: OpenInputs, baseline: SavedTable | None) -> Dataset:
     if len(runs) > 1 and not options.unpaired:
         runs, reworded = with_other_items_apart(runs, baseline is not None)
 
-    records = values["records"]
     groups = [
         *(("--by", names) for name, names in slices.items() if name not in in_order),
         ("--cluster", [] if Hider(options.hide).pattern_for(options.cluster or "") else values["cluster"]),
         ("--average-over", values["stratum"]),
     ]
     notes += [note for flag, names in groups for note in alike_notes(f"{flag} values", names)]
-    gold_file = decision.gold.table.name if decision.gold else None
     is_old_and_new = len(runs) == 2 == sum(stream.table.profile.copies for stream in streams)
     is_old_and_new |= len(runs) == 2 and options.against == runs[0].name
-    notes += identity_notes
-    inputs_read = list(map(input_of, streams))
-    dataset = Dataset(runs, records, inputs_read, slices, has_attempts, gold_file, notes, is_old_and_new, in_order)
-    costs = [str(streams[-1].binding.columns[role]) for role in cost_roles(options)]
-    since = SinceBaseline(baseline.edited_before) if baseline else None
-    dataset = replace(dataset, has_given_order=has_given_order, reworded=reworded, baseline=since)
-    return _read_per_system(replace(dataset, costs=costs, seeds=values["seed"]), opened.scorer)
+    dataset = Dataset(
+        runs,
+        values["records"],
+        list(map(input_of, streams)),
+        slices,
+        has_attempts,
+        gold_file=decision.gold.table.name if decision.gold else None,
+        notes=notes + identity_notes,
+        is_old_and_new=is_old_and_new,
+        slices_in_order=in_order,
+        costs=[str(streams[-1].binding.columns[role]) for role in cost_roles(options)],
+        seeds=values["seed"],
+        has_given_order=has_given_order,
+        reworded=reworded,
+        baseline=SinceBaseline(baseline.edited_before) if baseline else None,
+    )
+    return _read_per_system(dataset, opened.scorer)
 
 
 def _read_per_system(dataset: Dataset, scorer: Scorer[Any]) -> Dataset:

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,6 @@ from evalstats.dataset.encode.runs import Dataset, Run
 from evalstats.dataset.encode.stream import LeftOut
 from evalstats.dataset.same_items import ONE_EDIT_IN
 from evalstats.kinds.contract.kind import CheckPoints
-from evalstats.kinds.contract.scorer import Scorer
 from evalstats.model.roles import Purpose
 from evalstats.model.shared_options import SharedOptions
 from evalstats.model.statuses import UNASKED
@@ -92,13 +91,12 @@ class Coverage:
 class CoverageCheck:
     dataset: Dataset
     context: Context
-    scorer: Scorer[Any]
 
     def of_run(self, run: Run) -> list[Shortfall]:
         """What one run lacks by its own account."""
-        if run.origin.partial:
+        if run.stream.table.profile.partial:
             return [Shortfall(Reason.CUT_SHORT, f"the run of {run.name} is partial")]
-        reading, ledger = self.scorer.reading, self.context.ledger
+        reading, ledger = self.dataset.scorer.reading, self.context.ledger
         # People grade a sample, and a gold file may cover one.
         if not run.stream.binding.roles(Purpose.GOLD) or reading.gold_grades_replies or reading.has_checks:
             return []
@@ -158,12 +156,14 @@ class CoverageCheck:
 
     def _with_fewer_answers(self, first: Side, second: Run) -> dict[Reason, Bools]:
         """The first side's items that have fewer attempts or ratings in the second run, or other checks."""
-        reading, has_attempts = self.scorer.reading, self.dataset.has_attempts
+        reading, has_attempts = self.dataset.scorer.reading, self.dataset.has_attempts
         if not (has_attempts or reading.has_ratings or reading.has_checks):
             return {}
         assert second.ids is not None
         records, sources = self.context.ledger.records.values, Codebook()
-        pieces = [(at, sources[source]) for at, own in enumerate(records) for source in self.scorer.evidence_in(own)]
+        pieces = [
+            (at, sources[source]) for at, own in enumerate(records) for source in self.dataset.scorer.evidence_in(own)
+        ]
         rows, columns = np.array(pieces, dtype=np.int64).reshape(-1, 2).T
         evidence = matrix_of(rows, columns, 1.0, (len(records), len(sources) + 1))
         before, now = (_by_item(run, first, evidence) for run in (first.run, second))

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from evalstats.base.arrays import Bools, Floats, Ints, Sparse
 from evalstats.base.errors import InputError, about_file
 from evalstats.dataset.encode.runs import Dataset, Run
 from evalstats.kinds.contract.replies import RecordWithRemarks, without_remarks
-from evalstats.kinds.contract.scorer import Part, Records, Scorecard, Scorer
+from evalstats.kinds.contract.scorer import Part, Records, Scorecard
 from evalstats.model.metric import Metric
 from evalstats.model.results import Result
 from evalstats.model.shared_options import SharedOptions
@@ -79,8 +78,9 @@ class Ledger:
             self.features.eliminate_zeros()
 
     @classmethod
-    def of(cls, dataset: Dataset, scorer: Scorer[Any], options: SharedOptions) -> "Ledger":
-        return cls(dataset, scorer.score, options, bool(scorer.replies and scorer.replies.options.abstentions))
+    def of(cls, dataset: Dataset, options: SharedOptions) -> "Ledger":
+        replies = dataset.scorer.replies
+        return cls(dataset, dataset.scorer.score, options, bool(replies and replies.options.abstentions))
 
     @cached_property
     def _places(self) -> dict[str, int]:

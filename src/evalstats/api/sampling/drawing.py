@@ -246,7 +246,7 @@ def draw(population: Population) -> Drawing:
     # A row that the judge failed on is in none of its verdicts. A random sample without such rows would be none.
     new = [row for row in to_do if not last.has_entry[row] and (stratum[row] or not population.is_by_judge)]
     if not (again or new) or (population.judge and not any(population.grades.names)):
-        raise _nothing_to_draw(population, has_rows=bool(shared), is_all_done=not to_do)
+        raise _nothing_to_draw(has_rows=bool(shared), is_all_done=not to_do)
 
     drawn = [*again, *_in_turns(new, stratum, population)][: options.n]
     how = BY_JUDGE if population.is_by_judge else f"by {options.stratify}" if options.stratify else RANDOM
@@ -288,7 +288,7 @@ def _in_turns(rows: list[int], stratum: list[str], population: Population) -> li
     return list(islice((row for row in turns if row is not None), options.n))
 
 
-def _nothing_to_draw(population: Population, has_rows: bool, is_all_done: bool) -> InputError:
+def _nothing_to_draw(has_rows: bool, is_all_done: bool) -> InputError:
     if not has_rows:
         return InputError("the systems have no item in common", "Check --id.")
     if is_all_done:

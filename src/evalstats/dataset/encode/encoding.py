@@ -87,9 +87,7 @@ def encoded(stream: Stream, name: str, will_pair: bool, checksums: Sequence[Chec
             arrays["continues"][start : start + len(continues)] = continues
     table, systems = stream.table, arrays.pop("systems", None)
     rereader, columns = Rereader(stream, checksums), _columns_by_option(stream)
-    origin = Origin(
-        rereader, table.name, table.unit, table.profile.partial, columns, starts, line_blocks, files, id_texts
-    )
+    origin = Origin(rereader, table.name, table.unit, columns, starts, line_blocks, files, id_texts)
     return Encoded(Run(name, origin, **arrays), books, systems)
 
 

@@ -16,7 +16,7 @@ from evalstats.dataset.columns.batches import shown_id
 from evalstats.dataset.encode.rereading import Rereader
 from evalstats.dataset.encode.stream import LeftOut, Stream
 from evalstats.kinds.contract.kind import Detected
-from evalstats.kinds.contract.scorer import Input
+from evalstats.kinds.contract.scorer import Input, Scorer
 from evalstats.model.notes import Note
 from evalstats.model.results import Review
 
@@ -34,8 +34,6 @@ class Origin:
     rereader: Rereader
     name: str
     unit: str
-    # Why the run is incomplete, as a sentence.
-    partial: str | None
     # The columns that were read, by the option that picks each.
     columns: dict[str, str]
     starts: list[int]
@@ -190,19 +188,24 @@ class Dataset:
     # Two files, two --wide columns, or two systems of which --against names one.
     is_old_and_new: bool
     # Those of `slices` whose values stand in an order of their own.
-    slices_in_order: Sequence[str] = ()
+    slices_in_order: Sequence[str]
     # The columns of --cost, and the values of --runs.
-    costs: Sequence[str] = ()
-    seeds: Sequence[str] = ()
+    costs: Sequence[str]
+    seeds: Sequence[str]
     # Whether the command or a log says which system comes first. Otherwise the order of the rows did.
-    has_given_order: bool = True
+    has_given_order: bool
     # The ids of the first run's items that have another input in a later run.
-    reworded: Ints = field(default_factory=_no_ids)
-    baseline: SinceBaseline | None = None
+    reworded: Ints
+    baseline: SinceBaseline | None
     detected: Sequence[Detected] = ()
     review: Review | None = None
     # The same without the sheets' corrections and drops, if they have any and the rows can be read so.
     uncorrected: "Dataset | None" = None
+
+    @property
+    def scorer(self) -> Scorer[Any]:
+        """With the options that gold or a log has settled."""
+        return self.runs[-1].stream.scorer
 
     @property
     def todays_runs(self) -> list[Run]:
