@@ -28,7 +28,7 @@ from evalstats.stats.samples import value_of
 _SYSTEMS_WITH_OWN_NOTE = 3
 _SMALL_SAMPLE = 30
 _FEW_CLUSTERS = 10
-_NOTES = {
+_NOTES_ON_GAPS = {
     Reason.ABSENT: (Code.UNSHARED_ITEMS, "A difference uses only items on both sides."),
     Reason.NO_GOLD: (Code.UNSHARED_ITEMS, "A difference uses only items on both sides."),
     Reason.ADDED: (Code.ITEMS_ADDED, "They stayed out of the comparison."),
@@ -297,7 +297,7 @@ def _coverage_notes(standings: Standings, dataset: Dataset) -> Iterator[Note]:
 
 
 def _note_on(gap: Gap) -> Note:
-    code, outcome = _NOTES.get(gap.reason, (Code.EVIDENCE_LOST, "That can move a score by itself."))
+    code, outcome = _NOTES_ON_GAPS.get(gap.reason, (Code.EVIDENCE_LOST, "That can move a score by itself."))
     return code.note(f"{sentence(f'{gap.clause} ({gap.ids})')} {outcome}")
 
 

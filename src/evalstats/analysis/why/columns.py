@@ -28,7 +28,7 @@ from evalstats.stats.subgroups import ranked
 
 # A longer value is a text to look into, and no name of a category.
 LONGEST_CATEGORY = 60
-_SEEN, _STRAYS = 500, 3
+_CELLS_SEEN, _STRAYS = 500, 3
 _ROWS_SEEN, _DEEPEST, _TURNS = 2_000, 4, 2
 
 
@@ -102,7 +102,7 @@ class Values:
     @cached_property
     def _seen(self) -> list[Any]:
         present = [cell for cell in self.cells if cell]
-        return present[:: len(present) // _SEEN + 1]
+        return present[:: len(present) // _CELLS_SEEN + 1]
 
     @cached_property
     def holds_lists(self) -> bool:

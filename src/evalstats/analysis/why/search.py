@@ -1,6 +1,4 @@
-"""Lists every condition that may be tried, and searches them.
-
-It finds the conditions, alone or in pairs, under which items have the highest scores, allowing for all it tried.
+"""Finds the conditions, alone or in pairs, under which items have the highest scores, allowing for all it tried.
 
 The allowance is Bonferroni's, with weights: a column of three values isn't charged for the words of a text, and a pair
 is charged for every pair that there is. So of conditions that pick much the same items, the simplest wins.

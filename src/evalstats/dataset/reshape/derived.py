@@ -30,6 +30,7 @@ _PATHS = {
     "seconds": ("total_time", "latencyMs", "task_duration", "completionTime", "duration", "time"),
 }
 _PER_UNIT = {"latencyMs": 1000}
+# How many rows of a `Head` are read.
 HEAD_ROWS = 200
 
 
