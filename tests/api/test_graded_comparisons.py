@@ -203,6 +203,9 @@ def test_any_form_of_reply_is_graded_blind_and_lapses(column):
     sample(both["ALPHA"], output="t.csv")
     with pytest.raises(InputError, match="12 graded items have no grade"):
         score(both["BETA"], score="judge", review=fill("t.csv", human=lambda _: "pass"))
+    assert judge(both["ALPHA"], gold_file="t.csv").metrics["agreement"].n == 24
+    with pytest.raises(InputError, match="given to something else"):
+        judge(both["BETA"], gold_file="t.csv")
 
 
 def test_replies_that_were_graded_again_are_no_sample_by_themselves():

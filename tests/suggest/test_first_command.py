@@ -266,7 +266,7 @@ def test_sample_prints_json(saved, tmp_path):
         "schema_version": 1,
         "counts": {"": 5},
         "command": "evalstats judge a.jsonl --gold-file l.csv --sampling random",
-        "remarks": ["l.csv: 5 of 20 rows at random.", "Hidden from the graders: judge."],
+        "remarks": ["l.csv: 5 of 20 rows at random.", "Graders see only the ids.", "Hidden from the graders: judge."],
     }
 
 

@@ -182,16 +182,20 @@ def refuse_other_replies(stream: Stream) -> None:
     gold = GoldFile(stream.gold.table, stream.gold.binding.with_columns(of_gold), stream.scorer)
     joined, grade = replace(stream, binding=stream.binding.with_columns(of_run), gold=gold), gold_role(stream.scorer)
     hider, may_be_wrapped = Hider(stream.options.hide), not stream.scorer.reading.gold_grades_replies
+    # A sheet of ours has each reply as it was, and someone else's file may have it retyped.
+    replies = [name for name in names if may_be_the_reply(name)] or names
+    exact_replies = replies if not may_be_wrapped and was_written_by_us(gold.table) else []
     for batch in joined.batches(unrolls=False):
         for name, (in_gold, in_run) in roles.items():
             cells = zip(batch.lines, batch.cells[grade], batch.cells[in_gold], batch.cells[in_run], strict=True)
             for row, (line, given, graded, now) in enumerate(cells):
                 if not line or graded == now or is_missing(given):
                     continue
-                is_reply = not may_be_wrapped and may_be_the_reply(name) and not is_missing(graded)
-                if has_changed(name, graded, now, hider, may_be_wrapped) or (
-                    is_reply and is_another_reply(name, graded, now, hider)
-                ):
+                if name in exact_replies:
+                    differs = is_another_reply(name, graded, now, hider)
+                else:
+                    differs = has_changed(name, graded, now, hider, may_be_wrapped)
+                if differs:
                     ids = stream.binding.id_roles
                     item = f" for the id {quoted(shown_id(batch.ids(ids)[row]))}" if ids else ""
                     cause = f"{name} is not what {gold.table.name} has{item}, so that gold was given to something else"
