@@ -132,7 +132,7 @@ def test_a_draw_from_some_rows_is_no_sample_of_all():
     with pytest.raises(InputError, match="under another --where"):
         score(OLD, score="judge", review=graded("s.csv"))
     sample(OLD[:60], n=20, output="t.csv")
-    with pytest.raises(InputError, match="drawn from 60, and data has 120"):
+    with pytest.raises(InputError, match="drawn from 60 items, and data now has 120"):
         score(OLD, score="judge", review=graded("t.csv"))
 
 
@@ -181,6 +181,8 @@ FORMS = {
     "messages": lambda system, n: chat(system, f"Reply {n}."),
     "response": lambda system, n: {"model": system, "id": system, "choices": [{"text": f"Reply {n}."}]},
     "output": lambda system, n: {"decision": "refund", "explanation": f"Reason {n}."},
+    "prediction": lambda system, n: {"role": "cook", "attributes": {"price": n}},
+    "completion": lambda system, n: {"role": "cook", "choices": ["a"], "date": f"day {n}"},
     "answer": lambda system, n: f"2025-0{n}-01",
     "code": lambda system, n: f"if x:\n{' ' * n}y",
     "summary": lambda system, n: "Some text." if n == 1 else "",
@@ -220,6 +222,8 @@ def test_a_draw_by_one_judges_verdicts_is_none_by_anothers():
     lenient = [row | {"judge": True} for row in OLD]
     with pytest.raises(InputError, match="has other verdicts"):
         judge(lenient, gold_file=graded("s.csv"), sampling="by-judge")
+    with pytest.raises(InputError, match="has other verdicts"):
+        judge([row | {"judge": row["judge"] or None} for row in OLD], gold_file="s.csv", sampling="by-judge")
     assert judge(lenient, gold_file="s.csv").metrics["human_pass_rate"].point_estimate == approx(0.9)
 
 
@@ -235,3 +239,14 @@ def test_the_command_that_an_error_offers_draws_the_changed_replies():
     words = shlex.split(raised.value.remedy.partition("evalstats ")[2])
     assert run(*words[:-1], "t.csv", cwd=".")[0] == 0
     assert score("old.jsonl", "new.jsonl", review=["s.csv", graded("t.csv")], **options).review.blank == 0
+
+
+@pytest.mark.parametrize("command", [judge, score])
+def test_a_grader_may_stop_early_but_not_pick_rows(command):
+    sample(NEW, n=60, output="s.csv")
+    first = [row["id"] for row in rows_in("s.csv")][:40]
+    fill("s.csv", human=lambda row: "pass" * (row["id"] in first[1:]))
+    assert command(NEW, review="s.csv", sampling="random").review.blank == 21
+    fill("s.csv", human=lambda row: "pass" * ("right" in row["reply"]))
+    with pytest.raises(InputError, match="graders skipped"):
+        command(NEW, review="s.csv", sampling="random")

@@ -217,3 +217,16 @@ def test_a_sheet_may_call_gold_what_the_file_does():
 def test_a_correction_outlives_an_edit_to_the_prompt():
     rows = [{"id": 1, "prompt": "Be brief. Is it late?", "gold": "a", "pred": "b"}]
     assert classify(rows, review=sheet("id,prompt,gold\n1,Be kind. Is it late?,b\n")).review.corrected == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("id,tags\nt0,vague\nt1,\n", ["Tags on the 2 reviewed items", "vague 1 (50%)"]),
+        ("id,system,tags\nt0,w,vague\nt0,x,vague\nt0,y,\nt0,z,\n", ["Tags on the 4 reviewed replies", "vague 2 (50%)"]),
+        ("id,system,tags\nt0,z,vague\n", ["tag z, of 1", "vague 1 (100%)"]),
+    ],
+)
+def test_a_leaderboards_tags_fit_one_column_and_leave_no_system_out(text, lines):
+    printed = repr(classify(dict.fromkeys("wxyz", tickets()), review=sheet(text)))
+    assert set(lines) <= {" ".join(line.split()) for line in printed.splitlines()}

@@ -6,6 +6,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+# Imported here and not a dozen imports down, where its many small calls can straddle the end of a block of Python's
+# stack. Each then maps and unmaps memory, which added a quarter of a second to every run.
+import scipy.special  # noqa: F401
+
 from evalstats.analysis.advice import ReplyAdvice, refuse_unscorable
 from evalstats.analysis.compare.coverage import CoverageCheck, Shortfall, with_todays_weights
 from evalstats.analysis.compare.winners import Rivals, beaten_by, chosen, leaders, ranks_beside

@@ -6,10 +6,6 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-# Imported here and not a dozen imports down, where its many small calls can straddle the end of a block of Python's
-# stack. Each then maps and unmaps memory, which added a quarter of a second to every run.
-import scipy.special  # noqa: F401
-
 from evalstats.analysis.evaluate import evaluate
 from evalstats.base.errors import InputError, WhichRowsError, suggestion
 from evalstats.dataset.columns.finding import ColumnError

@@ -25,6 +25,7 @@ from evalstats.dataset.sheets.draws import (
     Draw,
     checksum_of_stratum,
     checksum_of_where,
+    grade_key,
     rows_drawn_from,
     weights_of,
 )
@@ -45,11 +46,11 @@ from evalstats.dataset.sheets.entries import (
 from evalstats.dataset.sheets.seen import has_changed
 from evalstats.inputs.table import Table
 from evalstats.kinds.contract.replies import answers_in, gold_key_of
-from evalstats.matching.replies.finders import unwrapped
+from evalstats.matching.labels import Labeller
 from evalstats.model.options import command_words
 from evalstats.model.results import Review
 from evalstats.model.roles import Purpose, Role
-from evalstats.model.shared_options import SharedOptions
+from evalstats.model.shared_options import OPTIONS_FOR_ROWS, SharedOptions
 
 _DRAW_AGAIN = "Draw the rows to grade with evalstats sample."
 
@@ -145,7 +146,7 @@ def _for_this_command(entry: Entry, stream: Stream) -> Entry:
     if not has_human and GOLD not in own_columns(entry.sheet.columns):
         own = entry.seen.get(_gold_column(stream) or "")
         entry = replace(entry, gold=None if is_missing(own) else own)
-    # Beside the grade, the first sheets could show the input's own gold.
+    # A sheet without a drawn column may show the input's own gold beside the grade.
     if grade and has_human and GOLD in stream.table.columns:
         entry = replace(entry, gold=None)
     if grade and grade == gold and entry.gold is not None and entry.grade is None:
@@ -285,6 +286,7 @@ def review_of(dataset: Dataset) -> Review:
         _refuse_unclear_grades(row, dataset)
     if getattr(last.scorer.kind, "sampling", None):
         _refuse_incomplete_sample(rows, dataset.todays_runs)
+        _refuse_skipped_rows(rows)
         _refuse_another_judge(rows)
 
     of_replies = {entry for row in rows for entry in row.of_reply}
@@ -388,10 +390,15 @@ def _refuse_another_item(row: _Row) -> None:
         seen, now = entry.seen.get(role.given or ""), row.batch.cells[role][row.place]
         if has_changed(str(column), seen, now, row.sheets.hider, may_be_wrapped=True):
             cause = f"{column} is not what {row.run.stream.table.name} has for the id {quoted(entry.id)}"
-            raise entry.error(cause, "If it is the same item all the same, clear that cell, or give --item-input none.")
+            raise entry.error(cause, "If only its wording changed, clear that cell, or give --item-input none.")
 
 
 def _refuse_unclear_grades(row: _Row, dataset: Dataset) -> None:
+    for entry in row.entries:
+        # In a gold file a grade can't lapse, since it is joined by the id alone.
+        if entry.is_in_gold_file and entry.grade is not None and entry not in row.of_reply:
+            cause = f"the reply is not what {row.run.stream.table.name} has, so this grade was given to something else"
+            raise entry.error(cause, "Grade this run's rows, or give the sheet as --review to use the other grades.")
     graded = [entry for entry in row.of_reply if entry.grade is not None and not entry.is_in_gold_file]
     for entry in graded:
         if _grade_key(entry) != _grade_key(graded[0]):
@@ -430,17 +437,27 @@ def _refuse_incomplete_sample(rows: Sequence[_Row], runs: Sequence[Run]) -> None
     drawn = [entry for row in rows for entry in row.entries if entry.was_drawn and entry.draw]
     size, items = rows_drawn_from(entry.draw for entry in drawn if entry.draw), _item_count(runs[-1])
     if drawn and ONE_EDIT_IN * (items - size) > size:
-        cause = f"these rows were drawn from {size:,}, and {runs[-1].name} has {items:,}, of which they are no sample"
-        raise drawn[0].error(cause, "Draw more from today's rows, with evalstats sample --except SHEET.")
+        cause = f"this sheet was drawn from {size:,} items, and {runs[-1].name} now has {items:,}"
+        raise drawn[0].error(cause, "To sample the new items too, run evalstats sample with --except SHEET.")
+
+
+def _refuse_skipped_rows(rows: Sequence[_Row]) -> None:
+    """A sheet is in random order, so a grader may stop anywhere. One who skips rows picks the sample."""
+    graded = [entry for row in rows for entry in row.of_reply if entry.was_drawn and entry.is_answered]
+    last_lines = {entry.sheet: entry.line for entry in sorted(graded, key=lambda entry: entry.line)}
+    to_do = (row for row in rows if _is_still_to_do(row) and not any(entry.drop for entry in row.entries))
+    blank = dict.fromkeys(entry for row in to_do for entry in row.of_reply if entry.was_drawn)
+    skipped = [entry for entry in blank if entry.line < last_lines.get(entry.sheet, 0)]
+    if ONE_EDIT_IN * len(skipped) > len(set(graded)):
+        cause = f"graders skipped {counted(len(skipped), 'row')}, such as this one, so the rest may be no random sample"
+        remedy = "Grade the skipped rows. If they were skipped by pure chance, delete them from the sheet."
+        raise min(skipped, key=lambda entry: entry.line).error(cause, remedy)
 
 
 def _arguments_for_sample(rows: Sequence[_Row]) -> list[str]:
     """The words that give `sample` these files, read as they were here."""
     stream = rows[-1].run.stream
-    given = {
-        name: getattr(stream.options, name) for name in ("id", "system", "where", "split", "hide", "sheet", "rows")
-    }
-    given |= {"cluster": stream.options.cluster} if stream.options.split else {}
+    given = {name: getattr(stream.options, name) for name in OPTIONS_FOR_ROWS}
     judge = str(stream.binding.columns[stream.binding.roles(Purpose.ANSWER)[0]])
     files = dict.fromkeys(row.run.stream.table.name for row in rows)
     return [*files, *(["--judge", judge] if judge != "judge" else []), *command_words(stream.options.declared(), given)]
@@ -448,13 +465,15 @@ def _arguments_for_sample(rows: Sequence[_Row]) -> list[str]:
 
 def _refuse_another_judge(rows: Sequence[_Row]) -> None:
     """A draw by one judge's verdicts is no random sample of another's."""
+    strata: dict[bool | None, int] = {True: checksum_of_stratum("pass"), False: checksum_of_stratum("fail")}
+    labeller = Labeller()
     for row in rows:
         role = row.run.stream.binding.roles(Purpose.ANSWER)[0]
         answer = answers_in(row.run.stream.scorer, {role: row.batch.cells[role][row.place]})[role]
-        verdict = VERDICTS.get(normalised(unwrapped(normalised(text_of(answer)))))
-        for entry in row.entries if verdict is not None else ():
-            draw, stratum = entry.draw, checksum_of_stratum("pass" if verdict else "fail")
-            if draw and draw.how == BY_JUDGE and draw.stratum != stratum:
+        stratum = strata.get(VERDICTS.get(grade_key(labeller, answer) or ""))
+        for entry in row.entries:
+            draw = entry.draw
+            if draw and draw.how == BY_JUDGE and draw.stratum in strata.values() and draw.stratum != stratum:
                 cause = f"these rows were drawn by a judge's verdicts, and {row.run.name} has other verdicts"
                 remedy = "Give the sheet to evalstats judge without --sampling, which weighs its rows as drawn."
                 raise entry.error(cause, remedy)

@@ -24,7 +24,7 @@ from evalstats.dataset.encode.runs import Run
 from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.joining import BoundTable, GoldFile, gold_role
 from evalstats.dataset.sheets.entries import OWN_COLUMNS, was_written_by_us
-from evalstats.dataset.sheets.seen import has_changed, is_another_reply, is_metadata, may_be_the_reply
+from evalstats.dataset.sheets.seen import has_changed
 from evalstats.model.roles import Purpose, Role
 
 # The column in which a baseline stores each input's checksums, in place of its text.
@@ -182,21 +182,13 @@ def refuse_other_replies(stream: Stream) -> None:
     gold = GoldFile(stream.gold.table, stream.gold.binding.with_columns(of_gold), stream.scorer)
     joined, grade = replace(stream, binding=stream.binding.with_columns(of_run), gold=gold), gold_role(stream.scorer)
     hider, may_be_wrapped = Hider(stream.options.hide), not stream.scorer.reading.gold_grades_replies
-    # A sheet of ours has each reply as it was, and someone else's file may have it retyped.
-    replies = [name for name in names if may_be_the_reply(name)]
-    replies = replies or [name for name in names if not is_metadata(name)]
-    exact_replies = replies if not may_be_wrapped and was_written_by_us(gold.table) else []
     for batch in joined.batches(unrolls=False):
         for name, (in_gold, in_run) in roles.items():
             cells = zip(batch.lines, batch.cells[grade], batch.cells[in_gold], batch.cells[in_run], strict=True)
             for row, (line, given, graded, now) in enumerate(cells):
                 if not line or graded == now or is_missing(given):
                     continue
-                if name in exact_replies:
-                    differs = is_another_reply(name, graded, now, hider)
-                else:
-                    differs = has_changed(name, graded, now, hider, may_be_wrapped)
-                if differs:
+                if has_changed(name, graded, now, hider, may_be_wrapped):
                     ids = stream.binding.id_roles
                     item = f" for the id {quoted(shown_id(batch.ids(ids)[row]))}" if ids else ""
                     cause = f"{name} is not what {gold.table.name} has{item}, so that gold was given to something else"

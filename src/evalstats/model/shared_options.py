@@ -26,6 +26,8 @@ from evalstats.model.options import (
 )
 
 METHODS = ("auto", "strict", "bca", "percentile")
+# Those that `sample` shares with the commands that score its sheet, so that both read the same rows.
+OPTIONS_FOR_ROWS = ("id", "system", "where", "split", "cluster", "hide", "sheet", "rows")
 _ROWS, _GROUPS, _GATES, _OUTPUT, _INTERVALS = "Rows", "Comparing and grouping", "Gates", "Output", "Intervals"
 _SEED = Form(WHOLE_NUMBER.read, takes_none=True)
 _OUTPUTS = Form(SEVERAL.read, is_repeatable=True, is_output=True)

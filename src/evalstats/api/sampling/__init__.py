@@ -19,11 +19,11 @@ from evalstats.inputs.source import is_path
 from evalstats.kinds.sample_options import SampleOptions
 from evalstats.layout.blocks import visible
 from evalstats.model.options import command_words
+from evalstats.model.shared_options import OPTIONS_FOR_ROWS
 from evalstats.render.files import refuse_foreign_file, refuse_unwritable, replace_file
 from evalstats.render.grading_sheet import BlankSheet, sheet_text
 
-# The options that the next command needs too, to read the same rows in the same way.
-_OPTIONS_FOR_ROWS = ("id", "system", "where", "split", "cluster", "hide", "sheet", "rows")
+# The next command needs these too, to read the grades in the same way.
 _OPTIONS_FOR_GRADES = ("extract", "find", "pick", "map")
 
 
@@ -105,6 +105,8 @@ def _remarks(population: Population, drawing: Drawing, sheet: BlankSheet, hidden
     options, runs = population.options, population.dataset.runs
     strata = [f"{count:,} {quoted(name)}" for name, count in drawing.counts.items()]
     how = f": {listed(strata, 8)}" if options.stratify else " at random"
+    if len(strata) > 8 and len(sizes := set(drawing.counts.values())) == 1:
+        how = f": {sizes.pop():,} for each of the {len(strata):,} values of {options.stratify}"
     unit = "input" if drawing.repeated else "item" if len(runs) > 1 else "row"
     yield f"{os.fspath(options.output)}: {len(drawing.items):,} of {counted(drawing.eligible, unit)}{how}."
     if len(runs) > 1:
@@ -112,7 +114,8 @@ def _remarks(population: Population, drawing: Drawing, sheet: BlankSheet, hidden
         yield f"They have {replies} to grade, and graders can't see which system gave which."
     if drawing.regraded:
         yield f"{drawing.regraded:,} of them were graded before, with another reply."
-    yield f"Graders see {listed(sheet.shown, 12) or 'only the ids'}."
+    # A column that was named as the id may well be the item's text.
+    yield f"Graders see {listed([*options.id, *sheet.shown], 12) or 'only the ids'}."
     if hidden:
         yield f"Hidden from the graders: {listed(hidden, 12)}."
     if population.judge and (unread := population.unread_grades) and not drawing.unread:
@@ -136,7 +139,7 @@ def _next_command(
     sheets = [os.fspath(data) if is_path(data) else "SHEET" for data in (*options.except_, saved)]
     reviews = [word for name in sheets for word in ("--review", name)]
     gold = reviews if options.except_ else ["--gold-file", *sheets]
-    passed_on = [*_OPTIONS_FOR_ROWS, *(_OPTIONS_FOR_GRADES if population.judge else ())]
+    passed_on = [*OPTIONS_FOR_ROWS, *(_OPTIONS_FOR_GRADES if population.judge else ())]
     if population.judge is None:
         words = ["classify" if sheet.choices else "answers", *files, *gold]
     elif len(population.dataset.runs) > 1 or (drawing.regraded and read_as != "label"):

@@ -21,14 +21,22 @@ from evalstats.base.hiding import Hider
 from evalstats.base.names import is_named_as_output
 from evalstats.base.numbers import number_in
 from evalstats.dataset.columns.binding import ITEM_INPUT, shown_input_column, slice_roles
-from evalstats.dataset.columns.finding import Column
+from evalstats.dataset.columns.finding import Column, ColumnError
 from evalstats.dataset.encode.runs import Dataset, Run
 from evalstats.dataset.encode.stream import Stream
 from evalstats.dataset.hidden_columns import check_hidden
 from evalstats.dataset.reading import read
 from evalstats.dataset.same_items import item_input
 from evalstats.dataset.sheets.applying import AppliedSheets
-from evalstats.dataset.sheets.draws import AGAIN, BY_JUDGE, RANDOM, Draw, checksum_of_stratum, checksum_of_where
+from evalstats.dataset.sheets.draws import (
+    AGAIN,
+    BY_JUDGE,
+    RANDOM,
+    Draw,
+    checksum_of_stratum,
+    checksum_of_where,
+    grade_key,
+)
 from evalstats.dataset.sheets.entries import HUMAN, Entry, by_id, entries_in, open_sheet
 from evalstats.kinds.contract.kind import GOLD
 from evalstats.kinds.contract.replies import without_remarks
@@ -36,14 +44,12 @@ from evalstats.kinds.contract.scorer import Records, Reducer, Scorer
 from evalstats.kinds.sample_options import SampleOptions
 from evalstats.matching.labels import Labeller
 from evalstats.model.roles import Columns, Purpose, Role
-from evalstats.model.shared_options import SharedOptions
-from evalstats.model.statuses import is_not_found
+from evalstats.model.shared_options import OPTIONS_FOR_ROWS, SharedOptions
 
 JUDGE = Role(Purpose.ANSWER, "judge")
 _MESSAGE_COLUMN = re.compile(
     r"(?i)(?:(?:user|customer|input)[_ -]?)?(?:message|text|ticket|utterance|request|query|question)"
 )
-_OPTIONS_FOR_READING = ("id", "where", "sheet", "rows", "hide", "system", "split", "cluster", "item_input")
 
 
 class _GradeReader(Scorer[SampleOptions]):
@@ -57,8 +63,7 @@ class _GradeReader(Scorer[SampleOptions]):
         labeller = Labeller()
 
         def key(cell: Any, *_: Any) -> str | None:
-            found = labeller.answer(cell) if JUDGE in columns else None
-            return None if found is None or is_not_found(found) else labeller.without_wrapper(found)
+            return grade_key(labeller, cell) if JUDGE in columns else None
 
         return key
 
@@ -95,8 +100,13 @@ class Population:
     @classmethod
     def of(cls, inputs: Mapping[str, Any], options: SampleOptions) -> "Population":
         by = (options.stratify,) if options.stratify else ()
-        shared = SharedOptions(by=by, no_detect=True, **{name: getattr(options, name) for name in _OPTIONS_FOR_READING})
-        dataset = read(inputs, _GradeReader(options), shared)
+        given = {name: getattr(options, name) for name in (*OPTIONS_FOR_ROWS, "item_input")}
+        try:
+            dataset = read(inputs, _GradeReader(options), SharedOptions(by=by, no_detect=True, **given))
+        except ColumnError as error:
+            if not options.id and [role.name for role in error.roles] == ["id"]:
+                error.remedy += " If the rows have no ids, give the column that holds each item's text."
+            raise
         check_hidden(dataset.todays_streams, may_be_absent=False)
         for run in dataset.runs:
             if run.ids is None or not run.ids.all():

@@ -7,12 +7,15 @@ import struct
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from evalstats.base.arrays import Floats
 from evalstats.base.errors import InputError
+from evalstats.matching.labels import Labeller
 from evalstats.model.filters import Filter
+from evalstats.model.statuses import is_not_found
 
 VERSION = 1
 RANDOM, BY_JUDGE, AGAIN, PICKED = "random", "by-judge", "again", "picked"
@@ -67,6 +70,12 @@ class Draw:
 def _scrambled(code: bytes, item: str) -> bytes:
     mask = hashlib.blake2b(item.encode(errors="replace"), digest_size=len(code)).digest()
     return bytes(byte ^ masking for byte, masking in zip(code, mask, strict=True))
+
+
+def grade_key(labeller: Labeller, answer: Any) -> str | None:
+    """A judge's answer as the strata of a draw go by it; None where there is none."""
+    found = labeller.answer(answer)
+    return None if found is None or is_not_found(found) else labeller.without_wrapper(found)
 
 
 def checksum_of_stratum(name: str) -> int:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import Any
 
 from evalstats.base.cells import is_missing, key_of, list_in, normalised, text_of, without_point_zero
@@ -113,6 +112,8 @@ def id_in_sheets(text: str) -> str:
 
 def refuse_misnamed_columns(sheet: Table, columns_of_inputs: Collection[str], gold: str | None) -> None:
     """What people wrote in such a column would be passed over."""
+    from difflib import get_close_matches
+
     own = own_columns(sheet.columns)
     for column in (column for column in sheet.columns if column not in (*own.values(), *columns_of_inputs, gold)):
         meant = get_close_matches(column.casefold(), set(FILLED_IN) - own.keys(), n=1, cutoff=0.75)

@@ -34,8 +34,7 @@ _OF_MATERIAL = re.compile(
     r"|rubric|policy|retrieved)s?"
 )
 _OF_METADATA = re.compile(r"(meta|metadata|extra|info|attribute|properties|annotation)s?")
-# An object with one of these keys is what an API wraps a reply in.
-_OF_AN_ENVELOPE = {"choices", "role", "usage", "tokenUsage", "stop_reason", "finish_reason", "function"}
+_SPEAKERS = ("system", "developer", "user", "assistant", "model", "tool")
 _OF_A_REQUEST = re.compile(r"(created|usage|cost|latency|cached|fingerprint|tier|logprob)s?")
 _INSTRUCTIONS = ("system", "developer")
 # What a sheet writes in place of a character that it can't hold.
@@ -70,9 +69,25 @@ def is_metadata(name: str) -> bool:
 
 
 def is_about_the_request(key: str, holder: dict[str, Any]) -> bool:
-    """As the model's name and the request's id are. Among a call's arguments, a model or a date is the reply's own."""
-    is_of_run = has_word(key, OF_RUN) or has_word(key, _OF_A_REQUEST) or is_named_as_id(key)
-    return is_of_run and not _OF_AN_ENVELOPE.isdisjoint(holder)
+    """As the model's name and the request's id are. In the model's own JSON, a key of any name is the reply."""
+    is_of_run = has_word(key, OF_RUN) or has_word(key, _OF_A_REQUEST) or is_named_as_id(key) or is_metadata(key)
+    return is_of_run and _is_an_envelope(holder)
+
+
+def _is_an_envelope(value: dict[str, Any]) -> bool:
+    """Whether it is what an API wraps a reply in. A model's own JSON may have a role or choices too."""
+    choices = value.get("choices")
+    return (
+        (value.get("role") in _SPEAKERS and not {"content", "parts", "tool_calls"}.isdisjoint(value))
+        or (isinstance(choices, list) and any(_has_any(choice, "message", "text", "delta") for choice in choices))
+        or any(_has_any(value.get(key), "total", "total_tokens", "input_tokens") for key in ("usage", "tokenUsage"))
+        or _has_any(value.get("function"), "arguments")
+        or not {"stop_reason", "finish_reason"}.isdisjoint(value)
+    )
+
+
+def _has_any(value: Any, *keys: str) -> bool:
+    return isinstance(value, dict) and any(key in value for key in keys)
 
 
 def is_an_instruction(turn: Any) -> bool:
@@ -126,10 +141,11 @@ class Blinder:
     def _is_hidden(self, key: str, holder: dict[str, Any], path: str) -> bool:
         if f"{path}.{key}" == self._judge or _names_a_grader(key) or is_about_the_request(key, holder):
             return True
-        if is_metadata(path.rpartition(".")[2]) or is_metadata(path.partition(".")[0]):
+        is_in_reply = may_be_the_reply(path.partition(".")[0])
+        if not is_in_reply and any(map(is_metadata, path.split("."))):
             return could_sway(key, [holder[key]])
         holds_the_judge = self._judge is not None and self._judge.rpartition(".")[0] == path
-        return is_written_by_a_grader(key) and (holds_the_judge or not may_be_the_reply(path.partition(".")[0]))
+        return is_written_by_a_grader(key) and (holds_the_judge or not is_in_reply)
 
 
 def has_changed(name: str, seen: Any, now: Any, hider: Hider, may_be_wrapped: bool = False) -> bool:
@@ -164,7 +180,7 @@ def _differs(seen: Any, now: Any) -> bool:
     old, new = (container_in(unfenced(cell) if isinstance(cell, str) else cell) for cell in (seen, now))
     if isinstance(old, dict) and isinstance(new, dict):
         # What sample keeps from graders was never seen, and what describes the request differs in each run.
-        keys = [key for key in old.keys() | new.keys() if not (is_about_the_request(key, new) or is_metadata(key))]
+        keys = [key for key in old.keys() | new.keys() if not is_about_the_request(key, new)]
         return any(
             _differs(old.get(key), new.get(key)) for key in keys if key in old or not is_written_by_a_grader(key)
         )

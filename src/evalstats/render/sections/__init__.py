@@ -28,10 +28,9 @@ def lay_out(report: AnyReport, medium: Medium) -> Document:
     sections = {0: plan.section, 1: system.section, 2: comparison.section}
     lead, blocks = sections.get(len(report.systems), leaderboard.section)(report, medium)
     if report.review:
-        lead, blocks = (
-            [*lead, *review.lead(report, report.review)],
-            [*review.blocks(report, report.review, medium), *blocks],
-        )
+        lead = [*lead, *review.lead(report, report.review)]
+        tags, without = review.tag_blocks(report.review, medium), review.blocks_without(report, report.review, medium)
+        blocks = [*tags, *blocks, *without]
     leads = why.blocks(report, report.why) if report.why else []
     suspects = why.suspects(report.why, medium) if report.why else []
     if warnings := common.reading_warnings(report):

@@ -107,7 +107,8 @@ def _worked_back(report: Report, comparison: Comparison) -> str:
     shown, own = tables.shown(report, comparison.metrics, name), report.systems[0].metrics[name].point_estimate
     if not name.startswith("corrected_") or shown.number(own) == shown.number(comparison.metrics[name].first):
         return ""
-    return f" By itself {comparison.first} gets {shown.number(own)}; here the paired difference sets its {name}."
+    alone = f"Scored alone, {comparison.first} has a {name} of {shown.number(own)}."
+    return f" {alone} The table shows {comparison.second}'s value minus the difference, so that the row adds up."
 
 
 def _is_clear(result: Difference) -> bool:

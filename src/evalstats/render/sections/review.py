@@ -38,40 +38,43 @@ def _without(report: Report, review: Review) -> str:
         (results,) = review.without.values()
         return f"Without that, {name} is {tables.shown(report, results, name).with_interval()}."
     if not review.difference_without:
-        return ""
+        return f"A table below has each system's {name} without that."
     shown, result = tables.shown(report, review.difference_without, name), review.difference_without[name]
     gap = f"{shown.gap(result.point_estimate or 0)}{shown.gap_unit}"
     limits = f" ({limits})" if (limits := shown.limits_in_prose(as_gap=True)) else ""
     return f"Without that, {name} is {shown.in_prose(result.first)} → {shown.in_prose(result.second)}, {gap}{limits}."
 
 
-def blocks(report: Report, review: Review, medium: Medium) -> list[Block]:
-    found: list[Block] = [_tag_table(review, medium)] if review.tags else []
-    if len(review.without) > 2:
-        found.append(_table_without(report, review, medium))
-    return found
-
-
-def _tag_table(review: Review, medium: Medium) -> TableBlock:
-    # A leaderboard's hundred systems have no room side by side.
-    systems = sorted(review.reviewed, key=lambda system: -review.reviewed[system])[:3]
-    systems = [system for system in review.reviewed if system in systems and review.reviewed[system]]
-    commonest, caption = tables.first_few(list(review.tags.items()), medium, "commonest", "tags")
-    rows: list[list[Cell]] = [
-        [tag, *(f"{counts[system]:,} ({percent(counts[system] / review.reviewed[system], 0)})" for system in systems)]
-        for tag, counts in commonest
-    ]
-    if len(review.reviewed) == 1:
-        title, headers = f"Tags on the {counted(review.reviewed[systems[0]], 'reviewed item')}", ["items"]
+def tag_blocks(review: Review, medium: Medium) -> list[Block]:
+    if not review.tags:
+        return []
+    sizes = {system: size for system, size in review.reviewed.items() if size}
+    are_alike = all(len({counts[system] for system in sizes}) == 1 for counts in (sizes, *review.tags.values()))
+    remark = ""
+    # Each column adds up these systems.
+    if are_alike and len(sizes) == len(review.reviewed):
+        system = next(iter(sizes))
+        title, columns = f"Tags on the {counted(sizes[system], 'reviewed item')}", {"items": [system]}
+    elif len(sizes) <= 2:
+        title, columns = "Tags on the reviewed items", {f"{name}, of {size:,}": [name] for name, size in sizes.items()}
     else:
-        title, headers = (
-            "Tags on the reviewed items",
-            [f"{system}, of {review.reviewed[system]:,}" for system in systems],
-        )
-    return TableBlock(title, [Header("tag"), *(Header(header, True) for header in headers)], rows, caption)
+        title, columns = f"Tags on the {sum(sizes.values()):,} reviewed replies", {"replies": list(sizes)}
+        remark = " The JSON report has each system's counts."
+
+    def cell(counts: dict[str, int], systems: list[str]) -> str:
+        count, size = (sum(own[system] for system in systems) for own in (counts, sizes))
+        return f"{count:,} ({percent(count / size, 0)})"
+
+    commonest, caption = tables.first_few(list(review.tags.items()), medium, "commonest", "tags")
+    rows: list[list[Cell]] = [[tag, *(cell(counts, own) for own in columns.values())] for tag, counts in commonest]
+    headers = [Header("tag"), *(Header(header, True) for header in columns)]
+    return [TableBlock(title, headers, rows, (caption + remark).strip())]
 
 
-def _table_without(report: Report, review: Review, medium: Medium) -> TableBlock:
+def blocks_without(report: Report, review: Review, medium: Medium) -> list[Block]:
+    """For a leaderboard. One or two systems have a sentence."""
+    if len(review.without) <= 2:
+        return []
     name, results = report.headline[0], {system.name: system.metrics for system in report.systems}
     sign = report._metrics[name].sign
     systems = sorted(review.without, key=lambda system: -sign * (results[system][name].point_estimate or 0))
@@ -81,4 +84,4 @@ def _table_without(report: Report, review: Review, medium: Medium) -> TableBlock
         for system in best
     ]
     columns = [Header("system"), Header("with", True), Header("without", True)]
-    return TableBlock(f"{name} with and without the review", columns, rows, caption)
+    return [TableBlock(f"{name} with and without the review", columns, rows, caption)]
