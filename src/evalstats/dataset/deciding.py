@@ -14,7 +14,7 @@ from evalstats.dataset.reshape.derived import Head
 from evalstats.dataset.reshape.gold import as_records
 from evalstats.dataset.reshape.shapes import Shaper
 from evalstats.dataset.reshape.wide import WIDE_SYSTEM
-from evalstats.dataset.review import Sheets
+from evalstats.dataset.review.opening import Sheets
 from evalstats.dataset.same_items import refuse_other_tasks
 from evalstats.inputs.table import Table
 from evalstats.kinds.contract.kind import Detected

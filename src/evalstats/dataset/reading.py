@@ -24,7 +24,7 @@ from evalstats.dataset.encode.stream import LeftOut, Stream
 from evalstats.dataset.hidden_columns import refuse_hidden_roles
 from evalstats.dataset.identity import identified, in_given_order
 from evalstats.dataset.joining import BoundTable, GoldFile
-from evalstats.dataset.review import review_of
+from evalstats.dataset.review.counting import review_of
 from evalstats.dataset.same_items import refuse_other_replies, refuse_other_tasks, with_other_items_apart
 from evalstats.dataset.saved import SAVE_AGAIN, SavedTable
 from evalstats.dataset.slices import sliced

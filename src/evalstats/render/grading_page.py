@@ -1,6 +1,6 @@
 """The page in which people grade a sheet's rows. It holds the sheet, and nothing else of the input."""
 
-from evalstats.dataset.sheets.seen import may_be_the_reply
+from evalstats.dataset.sheets.blind import may_be_the_reply
 from evalstats.render.grading_sheet import BlankSheet
 from evalstats.render.html import template_text
 from evalstats.render.scripts import script_values, storage_key

@@ -19,15 +19,9 @@ from evalstats.dataset.columns.batches import ID_SEPARATOR, batches_of, id_texts
 from evalstats.dataset.columns.binding import WHOLE_ROW, lasting_input_column
 from evalstats.dataset.columns.finding import Column, find
 from evalstats.dataset.columns.picking import InputColumns
+from evalstats.dataset.sheets.blind import Blinder, could_sway, is_metadata, is_of_the_item, may_be_the_reply
 from evalstats.dataset.sheets.entries import DRAWN, GOLD, HUMAN, id_in_sheets, own_columns
-from evalstats.dataset.sheets.seen import (
-    Blinder,
-    could_sway,
-    is_another_reply,
-    is_metadata,
-    is_of_the_item,
-    may_be_the_reply,
-)
+from evalstats.dataset.sheets.seen import is_another_reply
 from evalstats.inputs.table import Row
 from evalstats.model.roles import Purpose, Role
 from evalstats.render.grading_sheet import BlankSheet, Line, cell_text, rows_in

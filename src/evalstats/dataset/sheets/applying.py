@@ -10,15 +10,9 @@ from evalstats.base.names import OF_RUN, has_word, is_named_as_id, is_named_as_o
 from evalstats.dataset.columns.batches import Batch
 from evalstats.dataset.columns.binding import WEIGHT, Binding
 from evalstats.dataset.columns.finding import Column, named
+from evalstats.dataset.sheets.blind import is_metadata, is_of_the_item, is_written_by_a_grader, may_be_the_reply
 from evalstats.dataset.sheets.entries import SYSTEM, Entry, id_in_sheets
-from evalstats.dataset.sheets.seen import (
-    has_changed,
-    is_another_reply,
-    is_metadata,
-    is_of_the_item,
-    is_written_by_a_grader,
-    may_be_the_reply,
-)
+from evalstats.dataset.sheets.seen import has_changed, is_another_reply
 from evalstats.inputs.table import Table
 from evalstats.model.roles import Purpose, Role
 
@@ -135,7 +129,7 @@ class AppliedSheets:
             batch.cells[role] = list(batch.cells.get(role) or [None] * len(batch.lines))
         entries = self.entries_of(batch)
         for row, own in enumerate(entries):
-            for entry in (entry for entry in own if not entry.is_in_gold_file):
+            for entry in (entry for entry in own if not entry.is_in_the_rows):
                 if gold and entry.gold is not None and (self.corrects or is_missing(batch.cells[gold][row])):
                     batch.cells[gold][row] = entry.gold
                 if grade and entry.grade is not None and self.name is not None and self.is_about(entry, batch, row):

@@ -46,8 +46,8 @@ class Entry:
     system: str | None
     # The other columns, among which are the item and the reply as the person saw them.
     seen: Row
-    # Or in an input. Then its gold or grade is in the rows already.
-    is_in_gold_file: bool = False
+    # Whether its sheet is the gold file or an input, so that the rows have its gold or grade already.
+    is_in_the_rows: bool = False
 
     @property
     def is_answered(self) -> bool:

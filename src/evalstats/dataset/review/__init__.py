@@ -1,0 +1,1 @@
+"""--review: the sheets before the rows are read, and afterwards."""
