@@ -38,7 +38,7 @@ def _without(report: Report, review: Review) -> str:
         (results,) = review.without.values()
         return f"Without that, {name} is {tables.shown(report, results, name).with_interval()}."
     if not review.difference_without:
-        return f"A table below has each system's {name} without that."
+        return f"The full report has a table of each system's {name} without that."
     shown, result = tables.shown(report, review.difference_without, name), review.difference_without[name]
     gap = f"{shown.gap(result.point_estimate or 0)}{shown.gap_unit}"
     limits = f" ({limits})" if (limits := shown.limits_in_prose(as_gap=True)) else ""
